@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The steps that the Makefile calls. Each is quick when it has nothing to do."""
+
+import argparse
+from pathlib import Path
+
+from . import debian, files, host, isa, kernel, lists, module, options, toolchain
+from .steps import Error, say
+
+LINUX_HEADERS = ("kselftest.h", "kselftest_harness.h")
+
+
+def setup(args: argparse.Namespace) -> None:
+    """Install the host's packages, and write the configuration for make."""
+    host.install(lists.gather("host-packages.txt", isa.host()))
+    files.write(args.path, "".join(f"{symbol}\n" for symbol in options.symbols()))
+    args.path.touch()
+
+
+def update(_: argparse.Namespace) -> None:
+    """Forget which versions of Debian's packages were chosen."""
+    for each in isa.ALL:
+        debian.Archive(each).forget()
+
+
+def make_toolchain(args: argparse.Namespace) -> None:
+    """Make PATH/cc and PATH/sysroot."""
+    toolchain.install(isa.named(args.isa), args.path)
+
+
+def make_headers(args: argparse.Namespace) -> None:
+    """Copy kselftest's headers from the Linux source to PATH."""
+    for name in LINUX_HEADERS:
+        original = kernel.source() / "tools/testing/selftests" / name
+        files.write(args.path / name, original.read_bytes())
+
+
+def make_kernel(args: argparse.Namespace) -> None:
+    """Build a kernel, and link PATH to it."""
+    files.symlink(args.path, kernel.Kernel(isa.named(args.isa), args.flavour).build())
+
+
+def check_nohooks(args: argparse.Namespace) -> None:
+    """Compile the patched files with the hooks off."""
+    kernel.Kernel(isa.named(args.isa), "nohooks").compile_patched_files()
+
+
+def make_module(args: argparse.Namespace) -> None:
+    """Build PATH/popcorn.ko for the kernel in KERNEL."""
+    module.build(isa.named(args.isa), args.kernel / "build", args.path, options.symbols())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/build", description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    for name, function, arguments in (
+        ("setup", setup, ["path"]),
+        ("update", update, []),
+        ("toolchain", make_toolchain, ["isa", "path"]),
+        ("headers", make_headers, ["path"]),
+        ("kernel", make_kernel, ["isa", "flavour", "path"]),
+        ("nohooks", check_nohooks, ["isa"]),
+        ("module", make_module, ["isa", "kernel", "path"]),
+    ):
+        command = commands.add_parser(name, help=function.__doc__)
+        command.set_defaults(function=function)
+        for argument in arguments:
+            command.add_argument(
+                argument,
+                type=Path if argument in ("path", "kernel") else str,
+                choices=kernel.FLAVOURS if argument == "flavour" else None,
+            )
+    args = parser.parse_args()
+    try:
+        args.function(args)
+    except (Error, OSError) as error:
+        say(f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

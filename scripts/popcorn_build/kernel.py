@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Building Debian's Linux 6.12 with our patches.
+
+One scratch tree, with a directory of objects for each ISA and flavour, makes rebuilds
+incremental. Each result is copied out of it into a cache entry that is keyed by its inputs
+and holds the image and all that a module needs to build.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from . import cache, debian, files, series
+from .isa import Isa, host
+from .lists import TOP
+from .steps import Error, run, step
+
+SOURCE_PACKAGE = "linux-source-6.12"
+FLAVOURS = ("default", "debug", "nohooks")
+PATCHES = TOP / "kernel/patches"
+CONFIGS = TOP / "kernel/configs"
+RESULTS_KEPT = 4
+# Change this when _export() changes what a result holds.
+RESULT_LAYOUT = "1"
+
+
+def source_package() -> debian.Package:
+    return debian.Archive(host()).binary(SOURCE_PACKAGE)
+
+
+def source() -> Path:
+    """The scratch tree. Files that the series touches may change at any time."""
+    package = source_package()
+
+    def fill(into: Path) -> None:
+        with step(f"Unpacking Linux {package.version}"):
+            tarball = package.tree() / f"usr/src/{SOURCE_PACKAGE}.tar.xz"
+            run(["tar", "-I", "xz -T0", "--no-same-owner", "-xf", tarball, "-C", into])
+
+    return cache.entry(f"linux/{cache.key(package.version)}", fill) / SOURCE_PACKAGE
+
+
+def make_command(isa: Isa, directory: Path) -> list[str]:
+    jobs = f"-j{len(os.sched_getaffinity(0))}"
+    cross = [f"ARCH={isa.kernel_arch}", f"CROSS_COMPILE={isa.triplet}-"]
+    return ["make", "-s", jobs, "-C", str(directory), *cross]
+
+
+def make_environment() -> dict[str, str]:
+    """Kbuild reads many variables that our own make, or the user, may have set."""
+    kept = {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ}
+    return {**kept, "KBUILD_BUILD_USER": "popcorn", "KBUILD_BUILD_HOST": "lab"}
+
+
+def settings(texts: Iterable[str]) -> dict[str, str]:
+    """The symbols that configuration files set; the last one wins."""
+    line = re.compile(r"^(?:(CONFIG_\w+)=(.*)|# (CONFIG_\w+) is not set)$", re.MULTILINE)
+    return {on or off: value or "n" for text in texts for on, value, off in line.findall(text)}
+
+
+def render(symbols: dict[str, str]) -> str:
+    return "".join(f"{name}={value}\n" for name, value in symbols.items())
+
+
+def check_settings(wanted: dict[str, str], config: str) -> None:
+    """Kconfig silently drops a symbol that is misspelt or whose dependencies are off."""
+    actual = settings([config])
+    if lost := {name: value for name, value in wanted.items() if actual.get(name, "n") != value}:
+        raise Error(f"Kconfig did not keep these; check their dependencies:\n{render(lost)}")
+
+
+class Kernel:
+    def __init__(self, isa: Isa, flavour: str = "default") -> None:
+        self.isa = isa
+        self.name = f"{isa.name}-{flavour}"
+        fragments = ["base", isa.name, *([] if flavour == "default" else [flavour])]
+        self.wanted = settings((CONFIGS / f"{name}.config").read_text() for name in fragments)
+        self.patches = series.read(PATCHES)
+
+    def build(self) -> Path:
+        """The cache entry: "image", "vmlinux", "config", and "build/" for modules."""
+        # Commit messages and hashes do not change the result.
+        diffs = [patch.read_text().partition("\n--- ")[2] for patch in self.patches]
+        compiler = run([f"{self.isa.triplet}-gcc", "--version"])
+        key = cache.key(
+            RESULT_LAYOUT, source_package().version, compiler, render(self.wanted), *diffs
+        )
+
+        def fill(into: Path) -> None:
+            with cache.lock("linux"):
+                self._compile([self.isa.kernel_image, "modules"])
+                self._export(into)
+
+        result = cache.entry(f"kernels/{self.name}/{key}", fill)
+        result.touch()
+        cache.prune(f"kernels/{self.name}", RESULTS_KEPT)
+        return result
+
+    def compile_patched_files(self) -> None:
+        """Compile just the C files that the series touches."""
+        names = sorted(name for name in series.touched(self.patches) if name.endswith(".c"))
+        ours = f"arch/{self.isa.kernel_arch}/"
+        names = [name for name in names if name.startswith(ours) or not name.startswith("arch/")]
+        with cache.lock("linux"):
+            self._compile([name.removesuffix(".c") + ".o" for name in names])
+
+    @property
+    def _objects(self) -> Path:
+        return source().parent / self.name
+
+    def _make(self, *arguments: str, show_warnings: bool = False) -> None:
+        command = [*make_command(self.isa, source()), f"O={self._objects}", *arguments]
+        run(command, env=make_environment(), show_warnings=show_warnings)
+
+    def _configure(self) -> None:
+        # Working on a copy keeps the objects' own .config, and so every object, up to date
+        # when the outcome is the same.
+        config = self._objects / "new.config"
+        self._make("tinyconfig", f"KCONFIG_CONFIG={config}")
+        tiny = settings([config.read_text()])
+        config.write_text(render({**tiny, **self.wanted}))
+        self._make("olddefconfig", f"KCONFIG_CONFIG={config}")
+        check_settings(self.wanted, config.read_text())
+        files.write(self._objects / ".config", config.read_bytes())
+
+    def _compile(self, targets: Sequence[str]) -> None:
+        tree, objects = source(), self._objects
+
+        def progress() -> str:
+            return f"({sum(1 for _ in objects.rglob('*.o'))} objects)"
+
+        with step(f"Building the {self.name} kernel", progress):
+            series.apply(self.patches, tree, tree.parent / "originals")
+            self._configure()
+            self._make(*targets, show_warnings=True)
+
+    def _export(self, into: Path) -> None:
+        tree, objects, arch = source(), self._objects, f"arch/{self.isa.kernel_arch}"
+        shutil.copy2(objects / arch / "boot" / self.isa.kernel_image, into / "image")
+        shutil.copy2(objects / "vmlinux", into / "vmlinux")
+        shutil.copy2(objects / ".config", into / "config")
+        build = into / "build"
+        for name in ("include", "scripts", f"{arch}/include", f"{arch}/tools"):
+            # The tree's files are replaced, never written to, so links to them are safe.
+            shutil.copytree(tree / name, build / name, True, copy_function=files.link_or_copy)
+        for name in ("include", "scripts", f"{arch}/include"):
+            files.merge(objects / name, build / name, copy=shutil.copy2)
+        for path in (tree / "Makefile", *(tree / arch).glob("Makefile*")):
+            shutil.copy2(path, build / path.relative_to(tree))
+        for name in (".config", "Module.symvers", "tools/objtool/objtool"):
+            if (objects / name).exists():
+                (build / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(objects / name, build / name)
