@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Ordered, reliable messages between this node and its peers. */
+#ifndef _POPCORN_LINK_H
+#define _POPCORN_LINK_H
+
+#include <linux/sizes.h>
+#include <linux/types.h>
+
+#define LINK_MAX_PAYLOAD	SZ_4M
+#define LINK_HEARTBEAT_MS	250
+
+/* Part of the wire format. */
+enum link_channel {
+	LINK_CHANNEL_LINK,	/* the link's own messages */
+	LINK_CHANNEL_MVX,
+	LINK_NR_CHANNELS
+};
+
+enum link_isa {
+	LINK_ISA_AARCH64,
+	LINK_ISA_X86_64,
+	LINK_NR_ISAS
+};
+
+#define LINK_THIS_ISA \
+	(IS_ENABLED(CONFIG_ARM64) ? LINK_ISA_AARCH64 : LINK_ISA_X86_64)
+
+/* "aarch64" or "x86-64", as in the names of a pair of binaries. */
+const char *link_isa_name(enum link_isa isa);
+
+/*
+ * One connection to a peer. A link that has gone down never comes back: the
+ * peer returns as a new link.
+ */
+struct link;
+
+/**
+ * struct link_client - the user of a channel
+ * @receive: take a message. Runs in the link's receiver thread, so it may
+ *	     sleep on a lock but must never wait for the peer or for user space.
+ *	     @data is 8-byte aligned and lasts for the call. An error means that
+ *	     the message was malformed, and takes the link down.
+ * @down: the link is down. Called once, after its last @receive.
+ */
+struct link_client {
+	int (*receive)(struct link *link, u16 type, const void *data, u32 len);
+	void (*down)(struct link *link);
+};
+
+void link_set_client(enum link_channel channel, const struct link_client *client);
+
+/*
+ * The live link to a node, or NULL. A silent link stays up for as long as
+ * anyone holds it: its users have their own timeouts.
+ */
+struct link *link_get(int node);
+void link_hold(struct link *link);
+void link_put(struct link *link);
+
+/* This node's id, or -1 before popcornd has set the list. */
+int link_this_node(void);
+int link_node(const struct link *link);
+enum link_isa link_isa(const struct link *link);
+bool link_is_up(const struct link *link);
+/* Jiffies since any byte came from the peer. */
+unsigned long link_silence(const struct link *link);
+
+/*
+ * Send a message. May sleep on a lock or for memory, but never waits for the
+ * network and ignores signals: what the socket cannot take now is copied and
+ * sent later. A message that cannot be kept takes the link down, so there is no
+ * error to handle.
+ */
+void link_send(struct link *link, enum link_channel channel, u16 type,
+	       const void *data, u32 len);
+
+#endif /* _POPCORN_LINK_H */

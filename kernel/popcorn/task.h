@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module keeps for each task that it is attached to. */
+#ifndef _POPCORN_TASK_H
+#define _POPCORN_TASK_H
+
+#include <linux/popcorn_hooks.h>
+#include <uapi/linux/popcorn.h>
+
+enum mvx_policy {
+	MVX_POLICY_NO_LEAK,
+	MVX_POLICY_STRICT,
+	MVX_NR_POLICIES
+};
+
+/**
+ * struct task_settings - protection asked for ahead of an exec
+ * @mvx_pending: the next exec starts an MVX session.
+ * @policy: the policy that the session starts with.
+ * @timeout_ms: see &struct popcorn_mvx_options.
+ * @followers: see &struct popcorn_mvx_options.
+ */
+struct task_settings {
+	bool mvx_pending;
+	enum mvx_policy policy;
+	u32 timeout_ms;
+	u32 followers;
+};
+
+/**
+ * struct task_state - the module's side of task->popcorn
+ * @hooks: the kernel's side.
+ * @settings: under task_lock(); children inherit them.
+ * @thread: the task's place in an MVX session, or NULL. The task itself
+ *	    changes the pointer, under task_lock().
+ */
+struct task_state {
+	struct popcorn_task hooks;
+	struct task_settings settings;
+	struct mvx_thread *thread;
+};
+
+/* For a task other than current, hold task_lock(). */
+static inline struct task_state *task_state(const struct task_struct *task)
+{
+	struct popcorn_task *hooks = task_popcorn(task);
+
+	return hooks ? container_of(hooks, struct task_state, hooks) : NULL;
+}
+
+static inline bool current_is_protected(void)
+{
+	const struct task_state *state = task_state(current);
+
+	return state && state->thread;
+}
+
+int task_state_ensure(struct task_struct *task);
+struct task_state *task_state_inherit(void);
+void task_state_free(struct popcorn_task *hooks);
+int task_set_mvx_options(const struct popcorn_mvx_options *options);
+
+#endif /* _POPCORN_TASK_H */
