@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From registers to a row, and from a row to the native handler. */
+
+#include <linux/popcorn_hooks.h>
+#include <linux/sched/task_stack.h>
+#include <asm/syscall.h>
+
+#include "abi.h"
+#include "call.h"
+
+/* Make @call the canonical call @nr, on the arguments that it has. */
+void sc_select(struct sc_call *call, int nr)
+{
+	const struct sc_row *row = sc_row_by_number(nr);
+
+	if (row && row->commands)
+		row = sc_command_row(row, row->key(call->args)) ?: row;
+	call->nr = nr;
+	call->row = row;
+	call->done = 0;
+}
+
+/**
+ * sc_decode - find out which canonical call the registers ask for
+ * @call: filled in.
+ * @regs: the thread's registers at entry.
+ * @nr: the number that it gave.
+ *
+ * Return: 0, or the error that a legacy spelling gives for its own arguments.
+ */
+int sc_decode(struct sc_call *call, struct pt_regs *regs, int nr)
+{
+	const struct sc_row *row = sc_row_by_number(nr);
+	unsigned long args[SC_MAX_ARGS];
+	int i;
+
+	syscall_get_arguments(current, regs, args);
+	for (i = 0; i < SC_MAX_ARGS; i++)
+		call->args[i] = args[i];
+	call->in_kernel = 0;
+	call->finish = NULL;
+
+	if (row && row->respell) {
+		nr = row->respell(call);
+		if (nr < 0)
+			return nr;
+	} else if (nr == __NR_clone) {
+		sc_swap_clone_args(call->args);
+	}
+	sc_select(call, nr);
+	return 0;
+}
+
+/* Handlers take their arguments from the registers they are given. */
+long sc_native(int nr, const u64 *args)
+{
+	struct pt_regs regs = {};
+	u64 native[SC_MAX_ARGS];
+
+	memcpy(native, args, sizeof(native));
+	if (nr == __NR_clone)
+		sc_swap_clone_args(native);
+	sc_set_arguments(&regs, native);
+	return popcorn_native_syscall(&regs, nr);
+}
+
+long sc_run(const struct sc_call *call)
+{
+	return sc_native(call->nr, call->run_args);
+}
+
+/* The bytes that this part of a write carries, or NULL. */
+const struct sc_field *sc_payload(const struct sc_call *call)
+{
+	int i;
+
+	for (i = 0; i < call->nr_fields; i++)
+		if (call->fields[i].bulk)
+			return &call->fields[i];
+	return NULL;
+}
+
+unsigned int sc_msg_flags(const struct sc_call *call)
+{
+	int i;
+
+	for (i = 0; i < SC_MAX_ARGS; i++)
+		if (call->row->args[i].kind == SC_MSG_FLAGS)
+			return call->args[i];
+	return 0;
+}
+
+/* Whether @ret is a code that must not reach user space without a signal. */
+bool sc_interrupted(long ret)
+{
+	return ret == -ERESTARTSYS || ret == -ERESTARTNOINTR ||
+	       ret == -ERESTARTNOHAND || ret == -ERESTART_RESTARTBLOCK;
+}

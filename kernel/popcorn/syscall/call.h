@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One system call on its way through the table:
+ *
+ *	sc_decode()	registers -> a row and canonical arguments
+ *	sc_capture()	arguments -> the window, and fields to compare
+ *	sc_run()	the native handler, on the window
+ *	sc_collect()	the window -> ISA-neutral outputs
+ *	sc_apply()	outputs -> the program's memory
+ *
+ * A node that does not run the call takes its outputs from the one that did.
+ */
+#ifndef _POPCORN_SYSCALL_CALL_H
+#define _POPCORN_SYSCALL_CALL_H
+
+#include <linux/sockptr.h>
+#include <linux/time_types.h>
+#include <linux/uio.h>
+
+#include "cookie.h"
+#include "table.h"
+#include "window.h"
+
+struct pt_regs;
+struct seq_buf;
+
+/* The value of a pointer's field, unless it is 1 + a length. */
+#define SC_POINTER_NULL	0
+#define SC_POINTER_BAD	U64_MAX
+
+/**
+ * struct sc_field - a piece of a call that must be the same on every node
+ * @arg: the argument that it is, or is part of.
+ * @kind: that argument's &enum sc_kind.
+ * @bulk: @data is the payload of a write.
+ * @len: of @data.
+ * @value: a scalar, or what a pointer points to.
+ * @data: the bytes that the handler reads, or NULL.
+ */
+struct sc_field {
+	u8 arg;
+	u8 kind;
+	bool bulk;
+	u32 len;
+	u64 value;
+	const void *data;
+};
+
+/* The ISA-neutral bytes of one output. */
+struct sc_bytes {
+	const void *data;
+	u32 len;
+};
+
+/**
+ * struct sc_output - a piece of the program's memory that the call may write
+ * @kind: an &enum sc_kind, which picks the conversion.
+ * @when: an &enum sc_when.
+ * @unit: if not 0, the result counts elements of this many bytes.
+ * @size: the most ISA-neutral bytes that it can take.
+ * @buffer: where the handler writes.
+ * @length: if not NULL, where the handler says how much it wrote.
+ * @target: where the program wants it.
+ * @nr_segs: for an iovec, how many entries @target has.
+ */
+struct sc_output {
+	u8 kind;
+	u8 when;
+	u32 unit;
+	u32 size;
+	void *buffer;
+	const u32 *length;
+	sockptr_t target;
+	u32 nr_segs;
+};
+
+/**
+ * struct sc_call - a system call of one thread
+ * @window: the thread's; the caller sets it.
+ * @jar: the process's; the caller sets it.
+ * @nr: the canonical call's number on this ISA.
+ * @row: its row, or its command's. NULL if it has none.
+ * @args: the arguments in canonical order.
+ * @in_kernel: a bit for each argument that points into @scratch.
+ * @scratch: arguments that a legacy spelling lacks.
+ * @finish: turns the result into a legacy spelling's.
+ * @done: the bytes that earlier parts of a split call have moved.
+ * @part: the bytes that this part can move.
+ * @partial: there are more after this part.
+ * @run_args: what the native handler gets.
+ * @nr_fields: how many @fields.
+ * @fields: what is compared.
+ * @nr_outputs: how many @outputs.
+ * @outputs: what may be written.
+ * @exec_bytes: the size of the string vectors so far.
+ * @cookie: a word to keep if the call succeeds.
+ */
+struct sc_call {
+	struct sc_window *window;
+	struct sc_jar *jar;
+
+	int nr;
+	const struct sc_row *row;
+	u64 args[SC_MAX_ARGS];
+	u8 in_kernel;
+	struct __kernel_timespec scratch[4];
+	long (*finish)(struct sc_call *call, long ret);
+
+	size_t done;
+	size_t part;
+	bool partial;
+
+	u64 run_args[SC_MAX_ARGS];
+	unsigned int nr_fields;
+	struct sc_field fields[SC_MAX_FIELDS];
+	unsigned int nr_outputs;
+	struct sc_output outputs[SC_MAX_OUTPUTS];
+	size_t exec_bytes;
+	u64 cookie;
+};
+
+int sc_decode(struct sc_call *call, struct pt_regs *regs, int nr);
+void sc_select(struct sc_call *call, int nr);
+int sc_capture(struct sc_call *call);
+long sc_run(const struct sc_call *call);
+long sc_native(int nr, const u64 *args);
+long sc_collect(struct sc_call *call, long ret, struct sc_bytes *bytes);
+int sc_check_outputs(const struct sc_call *call, const struct sc_bytes *bytes,
+		     unsigned int count);
+int sc_apply(struct sc_call *call, long *ret, const struct sc_bytes *bytes);
+
+const struct sc_field *sc_payload(const struct sc_call *call);
+unsigned int sc_msg_flags(const struct sc_call *call);
+bool sc_interrupted(long ret);
+
+const char *sc_kind_name(enum sc_kind kind);
+void sc_format(struct seq_buf *out, const char *name,
+	       const struct sc_field *fields, unsigned int count);
+
+#endif /* _POPCORN_SYSCALL_CALL_H */

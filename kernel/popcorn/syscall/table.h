@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The table of system calls. A row describes a call in its canonical spelling,
+ * which is the one that both ISAs have; rows.h has the notation.
+ */
+#ifndef _POPCORN_SYSCALL_TABLE_H
+#define _POPCORN_SYSCALL_TABLE_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+
+#include "limits.h"
+
+enum sc_class {
+	SC_REFUSED,	/* never runs */
+	SC_LOCAL,	/* has no effect outside the process */
+	SC_INPUT,	/* learns about the outside, or consumes from it */
+	SC_OUTPUT,	/* changes the outside */
+	SC_CONTROL,	/* changes the process's code, privilege or lifetime */
+};
+
+/* Usually sleeps, whatever its descriptors are. */
+#define SC_SLEEPS	BIT(0)
+/* Moves bytes, and may be split into several calls. */
+#define SC_STREAM	BIT(1)
+/* On a connected socket, does what send() does. */
+#define SC_SEND		BIT(2)
+/* Never sleeps for long, and must not overlap with other threads' code. */
+#define SC_ATOMIC	BIT(3)
+/* Returns open flags. */
+#define SC_RET_OFLAGS	BIT(4)
+/* A refusal that programs expect and recover from: it raises no event. */
+#define SC_QUIET	BIT(5)
+/* Sets state that local calls depend on, so every copy of the process runs it. */
+#define SC_MIRRORED	BIT(6)
+
+/* Part of the wire format: add at the end. */
+enum sc_kind {
+	SC_UNUSED,		/* the handler gets 0 */
+	SC_INT,
+	SC_LONG,
+	SC_FD,
+	SC_OFLAGS,		/* open flags, which differ between the ISAs */
+	SC_MSG_FLAGS,
+	SC_OFFSET,		/* a file position, or -1 */
+	SC_SIZE_OF,		/* counts only if the pointer @ref is set */
+	SC_ADDRESS,		/* only whether it is NULL is compared */
+	SC_PRIVATE,		/* depends on the address space: not compared */
+	SC_PATH,
+	SC_STRING,		/* cut off after @size bytes */
+	SC_STRINGS,		/* as argv */
+	SC_MEMORY,		/* @size bytes, or @ref elements of @size bytes */
+	SC_IOVEC,		/* @ref entries */
+	SC_SOCKADDR,		/* @ref bytes */
+	SC_SIZED,		/* written; @ref points to its length */
+	SC_SIZED_LENGTH,	/* that pointer */
+	SC_MSGHDR,
+	SC_FDSET,		/* @ref bits */
+	SC_SIGSET_PAIR,		/* the last argument of pselect6() */
+	SC_STAT,
+	SC_EPOLL_EVENT,
+	SC_EPOLL_EVENTS,	/* at most @ref */
+	SC_SIGEVENT,
+	SC_SIGINFO,
+	SC_NR_KINDS
+};
+
+/* What the kernel does with the memory that an argument points to. */
+#define SC_READS	BIT(0)
+#define SC_WRITES	BIT(1)
+/* @ref holds the number of elements. */
+#define SC_COUNTED	BIT(2)
+/* The call's result is the number of elements written. */
+#define SC_BY_RESULT	BIT(3)
+
+/* Which results mean that the kernel wrote. */
+enum sc_when {
+	SC_ON_SUCCESS,
+	SC_ON_POSITIVE,
+	SC_ON_INTERRUPT,
+	SC_ALWAYS,
+};
+
+/* A member of a struct. A list of them ends with an empty one. */
+struct sc_span {
+	u16 offset;
+	u16 size;
+};
+
+/**
+ * struct sc_arg - one argument of a call
+ * @kind: an &enum sc_kind.
+ * @access: SC_READS and its kin.
+ * @when: an &enum sc_when.
+ * @ref: the index of the argument that sizes this one.
+ * @size: in bytes.
+ * @spans: the members that the kernel reads, or NULL for all bytes. The rest
+ *	   is not compared, and the handler sees zeroes there.
+ */
+struct sc_arg {
+	u8 kind;
+	u8 access;
+	u8 when;
+	u8 ref;
+	u32 size;
+	const struct sc_span *spans;
+};
+
+struct sc_call;
+
+/**
+ * struct sc_row - a system call, or one command of a multiplexed one
+ * @name: the call's or the command's.
+ * @number: the call's on this ISA, or the command's key.
+ * @class: an &enum sc_class.
+ * @flags: SC_SLEEPS and its kin.
+ * @error: what a refusal returns, or a command that has no row.
+ * @reason: why it is refused.
+ * @args: its arguments.
+ * @commands: rows for the commands, ending with a nameless one.
+ * @key: picks the command from the arguments.
+ * @respell: turns a legacy spelling into a canonical call, and returns that
+ *	     call's number or an error.
+ */
+struct sc_row {
+	const char *name;
+	u64 number;
+	u8 class;
+	u8 flags;
+	u16 error;
+	const char *reason;
+	struct sc_arg args[SC_MAX_ARGS];
+	const struct sc_row *commands;
+	u64 (*key)(const u64 *args);
+	int (*respell)(struct sc_call *call);
+};
+
+int sc_table_init(void);
+const struct sc_row *sc_row_by_number(int nr);
+const struct sc_row *sc_command_row(const struct sc_row *row, u64 key);
+u32 sc_call_id(int nr);
+const struct sc_row *sc_row_by_id(u32 id);
+
+#endif /* _POPCORN_SYSCALL_TABLE_H */

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Mapping and growing a thread's window. */
+
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/mm.h>
+#include <linux/mman.h>
+#include <linux/module.h>
+#include <linux/vmalloc.h>
+
+#include "limits.h"
+#include "window.h"
+
+static int window_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	void *base = file->private_data;
+	unsigned long offset;
+	int err;
+
+	/* /proc/PID/map_files can name the file, but it maps only once. */
+	if (!base)
+		return -EACCES;
+	file->private_data = NULL;
+
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_SEALED);
+	vm_flags_clear(vma, VM_MAYEXEC);
+	if (!(vma->vm_flags & VM_WRITE))
+		vm_flags_clear(vma, VM_MAYWRITE);
+
+	for (offset = 0; offset < vma->vm_end - vma->vm_start; offset += PAGE_SIZE) {
+		err = vm_insert_page(vma, vma->vm_start + offset,
+				     vmalloc_to_page(base + offset));
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static const struct file_operations window_fops = {
+	.owner = THIS_MODULE,
+	.mmap = window_mmap,
+};
+
+bool sc_is_window(const struct vm_area_struct *vma)
+{
+	return vma->vm_file && vma->vm_file->f_op == &window_fops;
+}
+
+static int area_map(struct sc_area *area, size_t size, unsigned long prot)
+{
+	unsigned long address;
+	struct file *file;
+	void *base;
+
+	base = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	if (!base)
+		return -ENOMEM;
+
+	file = anon_inode_getfile("[popcorn]", &window_fops, base, O_RDWR);
+	if (IS_ERR(file)) {
+		vfree(base);
+		return PTR_ERR(file);
+	}
+	address = vm_mmap(file, 0, size, prot, MAP_SHARED, 0);
+	fput(file);
+	if (IS_ERR_VALUE(address)) {
+		vfree(base);
+		return address;
+	}
+
+	*area = (struct sc_area){ .base = base, .address = address, .size = size };
+	return 0;
+}
+
+static void area_free(struct sc_area *area)
+{
+	/* A mapping that is left has its own references to the pages. */
+	vfree(area->base);
+	*area = (struct sc_area){};
+}
+
+static void area_unmap(struct sc_area *area)
+{
+	struct mm_struct *mm = current->mm;
+	struct vm_area_struct *vma;
+	VMA_ITERATOR(vmi, mm, area->address);
+
+	if (!area->base)
+		return;
+
+	/* There may be several, since mlock() and madvise() split mappings. */
+	mmap_write_lock(mm);
+	for_each_vma_range(vmi, vma, area->address + area->size)
+		vm_flags_clear(vma, VM_SEALED);
+	mmap_write_unlock(mm);
+
+	vm_munmap(area->address, area->size);
+	area_free(area);
+}
+
+static int area_grow(struct sc_area *area, unsigned long prot)
+{
+	size_t size = area->used;
+
+	if (size <= area->size)
+		return 0;
+	if (size > SC_MAX_WINDOW)
+		return -E2BIG;
+
+	area_unmap(area);
+	size = max_t(size_t, roundup_pow_of_two(size), SC_MIN_WINDOW);
+	return area_map(area, PAGE_ALIGN(size), prot);
+}
+
+/* Returns NULL if the area is full; sc_window_grow() then makes room. */
+void *sc_area_take(struct sc_area *area, size_t size, size_t align)
+{
+	size_t start = ALIGN(area->used, align);
+
+	/* Even an empty object needs an address that is not NULL. */
+	area->used = start + max_t(size_t, size, 1);
+	return area->used <= area->size ? area->base + start : NULL;
+}
+
+/* Discards the contents. */
+int sc_window_grow(struct sc_window *window)
+{
+	return area_grow(&window->in, PROT_READ) ?:
+	       area_grow(&window->out, PROT_READ | PROT_WRITE);
+}
+
+/* For a thread that is about to leave an address space that others keep. */
+void sc_window_unmap(struct sc_window *window)
+{
+	area_unmap(&window->in);
+	area_unmap(&window->out);
+}
+
+void sc_window_free(struct sc_window *window)
+{
+	area_free(&window->in);
+	area_free(&window->out);
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A thread's window: kernel pages, mapped into the process, that native
+ * handlers are pointed at. The process can never unmap or re-protect them.
+ */
+#ifndef _POPCORN_SYSCALL_WINDOW_H
+#define _POPCORN_SYSCALL_WINDOW_H
+
+#include <linux/types.h>
+
+struct vm_area_struct;
+
+/**
+ * struct sc_area - one mapping of a window
+ * @base: the kernel's view.
+ * @address: the process's view.
+ * @size: of both.
+ * @used: by the current call. Past @size if that call does not fit.
+ */
+struct sc_area {
+	void *base;
+	unsigned long address;
+	size_t size;
+	size_t used;
+};
+
+/**
+ * struct sc_window - where a call's memory arguments live while it runs
+ * @in: what the handler reads. The process cannot write here, so what was
+ *	compared is what runs.
+ * @out: what the handler writes. Another thread could write here too, so no
+ *	 length or pointer in it is trusted.
+ */
+struct sc_window {
+	struct sc_area in;
+	struct sc_area out;
+};
+
+void *sc_area_take(struct sc_area *area, size_t size, size_t align);
+
+static inline void __user *sc_area_user(const struct sc_area *area, const void *p)
+{
+	return (void __user *)(area->address + (p - area->base));
+}
+
+static inline void sc_window_reset(struct sc_window *window)
+{
+	window->in.used = 0;
+	window->out.used = 0;
+}
+
+int sc_window_grow(struct sc_window *window);
+void sc_window_unmap(struct sc_window *window);
+void sc_window_free(struct sc_window *window);
+bool sc_is_window(const struct vm_area_struct *vma);
+
+#endif /* _POPCORN_SYSCALL_WINDOW_H */
