@@ -11,7 +11,7 @@ STEP := scripts/build
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all setup debug demo lint install menuconfig update clean help always
+.PHONY: all setup debug bench demo lint install menuconfig update clean help always
 
 all: ## Build everything; host commands land in build/bin
 
@@ -24,6 +24,8 @@ $(BUILD)/config.mk: $(if $(MAKE_RESTARTS),,always)
 
 ISAS := $(if $(CONFIG_POPCORN_NODE_ARM64),arm64) $(if $(CONFIG_POPCORN_NODE_X86_64),x86-64)
 
+NODE_CFLAGS := -O2 -g -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter
+
 # $(call each,NAME) is build/ISA/NAME for each ISA.
 each = $(foreach isa,$(ISAS),$(addprefix $(BUILD)/$(isa)/,$(1)))
 
@@ -34,6 +36,9 @@ include $(sort $(wildcard */build.mk userspace-tools/*/build.mk))
 
 setup: ## Install the host's packages, and nothing else
 	@:
+
+# Each NAME in BENCHMARKS has a target bench-NAME.
+bench: $(addprefix bench-,$(or $(ONLY),$(BENCHMARKS))) ## Run the benchmarks
 
 demo: all ## Serve a page from a protected server, and show an attack being stopped
 	@PATH="$(BUILD)/bin:$$PATH" userspace-tools/demo

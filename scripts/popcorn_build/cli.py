@@ -4,7 +4,20 @@
 import argparse
 from pathlib import Path
 
-from . import debian, files, host, isa, kernel, lists, module, options, toolchain
+from . import (
+    debian,
+    files,
+    host,
+    install,
+    isa,
+    kernel,
+    lint,
+    lists,
+    module,
+    options,
+    rootfs,
+    toolchain,
+)
 from .steps import Error, say
 
 LINUX_HEADERS = ("kselftest.h", "kselftest_harness.h")
@@ -50,6 +63,21 @@ def make_module(args: argparse.Namespace) -> None:
     module.build(isa.named(args.isa), args.kernel / "build", args.path, options.symbols())
 
 
+def make_root(args: argparse.Namespace) -> None:
+    """Make the nodes' root file system, and link PATH to it."""
+    files.symlink(args.path, rootfs.base(isa.named(args.isa)))
+
+
+def install_lab(args: argparse.Namespace) -> None:
+    """Copy popcorn-lab and the nodes' files to PATH."""
+    install.lab(args.path, args.isas.split())
+
+
+def run_linter(args: argparse.Namespace) -> None:
+    """Run one linter."""
+    lint.check(args.linter, [isa.named(name) for name in args.isas.split()])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/build", description=__doc__)
     commands = parser.add_subparsers(required=True)
@@ -61,6 +89,9 @@ def main() -> int:
         ("kernel", make_kernel, ["isa", "flavour", "path"]),
         ("nohooks", check_nohooks, ["isa"]),
         ("module", make_module, ["isa", "kernel", "path"]),
+        ("root", make_root, ["isa", "path"]),
+        ("install", install_lab, ["path", "isas"]),
+        ("lint", run_linter, ["linter", "isas"]),
     ):
         command = commands.add_parser(name, help=function.__doc__)
         command.set_defaults(function=function)
@@ -68,7 +99,7 @@ def main() -> int:
             command.add_argument(
                 argument,
                 type=Path if argument in ("path", "kernel") else str,
-                choices=kernel.FLAVOURS if argument == "flavour" else None,
+                choices={"flavour": kernel.FLAVOURS, "linter": lint.LINTERS}.get(argument),
             )
     args = parser.parse_args()
     try:

@@ -189,7 +189,9 @@ Dir::Etc::preferencesparts "{state}/empty";
         try:
             cache.entry(
                 f"debian/sources/{package.stem}",
-                lambda into: self._apt("apt-get", "source", "-d", "--only-source", wanted, cwd=into),
+                lambda into: self._apt(
+                    "apt-get", "source", "-d", "--only-source", wanted, cwd=into
+                ),
             )
         except Error as error:
             say(f"    {str(error).splitlines()[-1]}")

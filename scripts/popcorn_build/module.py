@@ -23,15 +23,17 @@ def mirror(source: Path, into: Path) -> None:
             files.symlink(into / path.relative_to(source), path)
 
 
-def make_command(isa: Isa, headers: Path, objects: Path, symbols: Sequence[str]) -> list[str]:
+def make_command(
+    isa: Isa, headers: Path, source: Path, objects: Path, symbols: Sequence[str]
+) -> list[str]:
     """SYMBOLS, as "CONFIG_X=y", become variables of Kbuild and macros of C."""
-    mirror(SOURCE, objects)
+    mirror(source, objects)
     macros = [f"-D{symbol.removesuffix('=y')}=1" for symbol in symbols if symbol.endswith("=y")]
     command = kernel.make_command(isa, headers.resolve())
     return [*command, f"M={objects.resolve()}", *symbols, f"KCPPFLAGS={' '.join(macros)}"]
 
 
 def build(isa: Isa, headers: Path, objects: Path, symbols: Sequence[str]) -> None:
-    command = [*make_command(isa, headers, objects, symbols), "modules"]
+    command = [*make_command(isa, headers, SOURCE, objects, symbols), "modules"]
     if subprocess.run(command, env=kernel.make_environment(), check=False).returncode:
         raise Error(f"popcorn.ko does not build for {isa.name}")

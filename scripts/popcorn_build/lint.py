@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The linters. Each finds its own files, so a new file cannot be forgotten."""
+
+import os
+import re
+import subprocess
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from . import files, host, kernel, module, options, series
+from .isa import Isa
+from .lists import TOP
+from .steps import Error, say
+
+BUILD = TOP / "build"
+SOURCE_SUFFIXES = {".c", ".h", ".cpp", ".S", ".py", ".sh", ".mk", ".rst", ".config"}
+SOURCE_NAMES = {"Makefile", "Kbuild", "Kconfig"}
+# C that is compiled against the nodes' sysroot. Other parts lint their own.
+USER_C = ("userspace-tools", "tests/selftests", "tests/attacks", "tests/programs", "tests/unit")
+INCLUDES = ("kernel/popcorn/include/uapi", "userspace-tools", "userspace-tools/common")
+# sparse exits with 0 whatever it finds, and falls silent at syntax that is too new for it.
+SPARSE_CANARY = """\
+#include <linux/module.h>
+#include <linux/uaccess.h>
+#include <net/tcp.h>
+static inline int peek(int __user *pointer) { return *pointer; }
+static int __init canary(void) { return peek(NULL); }
+module_init(canary);
+"""
+
+Command = Sequence[str | Path]
+
+
+def project_files() -> Iterator[Path]:
+    for directory, subdirectories, names in os.walk(TOP):
+        subdirectories[:] = sorted(
+            name
+            for name in subdirectories
+            if Path(directory, name) != BUILD
+            and (name == ".ci" or not name.startswith((".", "__")))
+        )
+        yield from (Path(directory, name).relative_to(TOP) for name in sorted(names))
+
+
+def head(path: Path) -> str:
+    with (TOP / path).open(errors="replace") as file:
+        return file.read(400)
+
+
+def written_in(suffix: str, interpreter: str) -> list[Path]:
+    line = re.compile(rf"#!.*\b{interpreter}\b")
+    return [path for path in project_files() if path.suffix == suffix or line.match(head(path))]
+
+
+def capture(command: Command, env: Mapping[str, str] | None = None) -> tuple[int, str]:
+    done = subprocess.run(
+        command, cwd=TOP, env=env, capture_output=True, text=True, errors="replace", check=False
+    )
+    return done.returncode, done.stdout + done.stderr
+
+
+def failures(commands: Iterable[Command]) -> list[str]:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return [output for status, output in pool.map(capture, commands) if status]
+
+
+def python_tool(name: str) -> list[str | Path]:
+    return [host.venv(TOP / "scripts/lint-requirements.txt") / "bin/python", "-m", name]
+
+
+def spdx(_: Sequence[Isa]) -> list[str]:
+    return [
+        f"{path}: no SPDX-License-Identifier line"
+        for path in project_files()
+        if path.suffix in SOURCE_SUFFIXES or path.name in SOURCE_NAMES or head(path)[:2] == "#!"
+        if "SPDX-License-Identifier: " not in head(path) and path != Path(".config")
+    ]
+
+
+def ruff(_: Sequence[Isa]) -> list[str]:
+    return failures([[*python_tool("ruff"), "check", *written_in(".py", "python3")]])
+
+
+def mypy(_: Sequence[Isa]) -> list[str]:
+    # Test suites inside a part are tests too.
+    paths = [path for path in written_in(".py", "python3") if not {"test", "tests"} & {*path.parts}]
+    return failures([[*python_tool("mypy"), *paths]])
+
+
+def shellcheck(_: Sequence[Isa]) -> list[str]:
+    return failures([["shellcheck", "-x", *written_in(".sh", "(ba|da)?sh")]])
+
+
+def checkpatch(_: Sequence[Isa]) -> list[str]:
+    script: Command = ["perl", kernel.source() / "scripts/checkpatch.pl", "--no-tree", "--terse"]
+    script = [*script, "--show-types", "--no-signoff", "--ignore=FILE_PATH_CHANGES"]
+    sources = sorted(path.relative_to(TOP) for path in module.SOURCE.rglob("*.[ch]"))
+    patches = [path.relative_to(TOP) for path in series.read(kernel.PATCHES)]
+    return failures([*([*script, "-f", p] for p in sources), *([*script, p] for p in patches)])
+
+
+def clang_tidy(isas: Sequence[Isa]) -> list[str]:
+    def command(path: Path, isa: Isa) -> Command:
+        flags = [f"--target={isa.triplet}", f"--sysroot={BUILD / isa.name / 'sysroot'}"]
+        flags += ["-std=gnu11", "-D_GNU_SOURCE", "-Wall", f"-isystem{BUILD}/include"]
+        return ["clang-tidy-19", "--quiet", path, "--", *flags, *(f"-I{i}" for i in INCLUDES)]
+
+    return failures(
+        command(path, isa)
+        for path in project_files()
+        if path.suffix == ".c" and any(path.is_relative_to(part) for part in USER_C)
+        for isa in (isas if re.search("__(aarch64|x86_64)__", path.read_text()) else isas[:1])
+    )
+
+
+def sparse(isas: Sequence[Isa]) -> list[str]:
+    def findings(isa: Isa, source: Path, name: str) -> list[str]:
+        headers, objects = BUILD / isa.name / "kernel/build", BUILD / isa.name / name
+        command = module.make_command(isa, headers, source, objects, options.symbols())
+        status, output = capture([*command, "C=2", "modules"], kernel.make_environment())
+        if status:
+            return [output]
+        # What sparse thinks of the kernel's own inline functions is not ours to mend.
+        ours = re.compile(rf"{re.escape(str(objects.resolve()))}/\S+ warning: |\S+ error: ")
+        return [line for line in output.splitlines() if ours.match(line)]
+
+    canary = BUILD / "sparse-canary"
+    files.write(canary / "canary.c", SPARSE_CANARY + 'MODULE_LICENSE("GPL");\n')
+    files.write(canary / "Kbuild", "obj-m := canary.o\n")
+    problems = []
+    for isa in isas:
+        if "noderef" not in "".join(found := findings(isa, canary, "sparse-canary")):
+            problems += [f"sparse misses a planted bug on {isa.name}", *found]
+        problems += findings(isa, module.SOURCE, "module")
+    return problems
+
+
+LINTERS: dict[str, Callable[[Sequence[Isa]], list[str]]] = {
+    "checkpatch": checkpatch,
+    "clang-tidy": clang_tidy,
+    "mypy": mypy,
+    "ruff": ruff,
+    "shellcheck": shellcheck,
+    "sparse": sparse,
+    "spdx": spdx,
+}
+
+
+def check(name: str, isas: Sequence[Isa]) -> None:
+    say(f"  LINT    {name}")
+    if problems := LINTERS[name](isas):
+        say("\n".join(problem.rstrip() for problem in problems))
+        raise Error(f"{name} found problems; 'make lint-{name}' runs it alone")

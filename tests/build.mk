@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+
+TEST_SOURCES := $(wildcard tests/selftests/*.c tests/attacks/*.c tests/programs/*.c)
+TEST_CFLAGS := -pthread -Ikernel/popcorn/include/uapi -isystem $(BUILD)/include
+TESTS_ON_NODE := root/usr/lib/popcorn/tests
+PYTEST = $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)') $(PYTEST_FLAGS)
+
+.PHONY: test-programs test test-full soak stress bench-lighttpd
+
+all: test-programs
+test-programs: $(call each,$(TEST_SOURCES:tests/%.c=$(TESTS_ON_NODE)/%))
+
+$(BUILD)/include/kselftest_harness.h:
+	@$(STEP) headers $(@D)
+
+# A source's own flags go on a line of it that reads " * build-flags: FLAGS".
+define test_program
+$(BUILD)/$(1)/$(TESTS_ON_NODE)/%: tests/%.c $(BUILD)/$(1)/cc $(BUILD)/include/kselftest_harness.h
+	@mkdir -p $$(@D) $$(dir $(BUILD)/$(1)/tests/$$*)
+	@echo "  CC      $(1) $$*"
+	@$(BUILD)/$(1)/cc $(NODE_CFLAGS) $(TEST_CFLAGS) -MMD -MP -MF $(BUILD)/$(1)/tests/$$*.d \
+		-o $$@ $$< $$$$(sed -n 's/^ \* build-flags://p' $$<)
+endef
+$(foreach isa,$(ISAS),$(eval $(call test_program,$(isa))))
+-include $(wildcard $(call each,tests/*/*.d))
+
+test: all ## Run the tests; ONLY=NAME picks some, here and in the next four
+	@$(PYTEST) -m 'not full and not soak and not stress'
+
+test-full: all ## Run the tests with every matrix in full
+	@$(PYTEST) -m 'not soak and not stress'
+
+soak: all ## Run servers under load for a long time
+	@$(PYTEST) -m soak
+
+stress: all ## Inject faults, on the debug kernels
+	@$(PYTEST) -m stress
+
+BENCHMARKS += lighttpd
+bench-lighttpd: all
+	@PYTHONPATH=tests $(PYTHON) -m bench.lighttpd $(BENCH_FLAGS)

@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Fixtures for labs, the check of their consoles, and the last line of "make test"."""
+
+import contextlib
+
+import pytest
+
+from harness import Lab
+
+ISAS = ("arm64", "x86-64")
+CONSOLE_LINES = 25
+FAILED = pytest.StashKey[bool]()
+STARTED = pytest.StashKey[float]()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-link", action="store_true", help="start labs without the module")
+    parser.addoption("--lab-debug", action="store_true", help="start labs on the debug kernels")
+
+
+@pytest.fixture(scope="session")
+def new_lab(request, tmp_path_factory):
+    """Makes a Lab that is not up yet; "with" brings it up. For fixtures of a wider scope."""
+
+    def make(nodes=ISAS, *, options=(), **arguments):
+        arguments.setdefault("link", not request.config.getoption("--no-link"))
+        debug = ["--debug"] if request.config.getoption("--lab-debug") else []
+        return Lab(tmp_path_factory.mktemp("lab"), nodes, options=[*options, *debug], **arguments)
+
+    return make
+
+
+@pytest.fixture
+def start_lab(new_lab):
+    """Starts a lab for this test alone. Takes the arguments of Lab, but for the directory."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *nodes, **arguments: stack.enter_context(new_lab(*nodes, **arguments))
+
+
+@pytest.fixture(scope="session")
+def shared_labs():
+    labs = {}
+    yield labs
+    for lab in labs.values():
+        lab.down()
+
+
+@pytest.fixture
+def shared_lab(request, shared_labs, new_lab):
+    """As start_lab, but tests that ask for the same lab share it, until one of them fails."""
+    used = set()
+
+    def get(nodes=ISAS, **arguments):
+        key = repr((tuple(nodes), sorted(arguments.items())))
+        if key not in shared_labs:
+            shared_labs[key] = new_lab(nodes, **arguments).up()
+        used.add(key)
+        return shared_labs[key]
+
+    yield get
+    for key in used:
+        shared_labs[key].end_processes()
+        if request.node.stash.get(FAILED, False):
+            shared_labs.pop(key).down()
+
+
+@pytest.fixture
+def lab(shared_lab):
+    """The shared, linked pair. Leave it as you found it, or use start_lab."""
+    return shared_lab()
+
+
+@pytest.fixture(params=ISAS)
+def node(request, lab):
+    """Each node of the shared pair in turn; node.peer is the other."""
+    return lab[request.param]
+
+
+@pytest.fixture(params=[ISAS, ISAS[::-1]], ids=lambda nodes: f"{nodes[0]}-leads")
+def either_order(request):
+    """The nodes for a lab, with each ISA as node 0 in turn."""
+    return request.param
+
+
+@pytest.fixture
+def tap_lab(shared_lab, either_order):
+    """A shared, linked pair whose node 0 is at tap_lab.address for tap_lab.client()."""
+    return shared_lab(either_order, tap=True)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Fail the phase of a test in which a kernel complained."""
+    report = (yield).get_result()
+    item.stash.setdefault(STARTED, call.start)
+    nodes = [node for lab in Lab.watched for node in lab]
+    complaints = [f"{node}:\n{text}" for node in nodes if (text := node.new_complaint())]
+    if complaints:
+        if report.failed:
+            report.sections.append(("A kernel complained", "\n".join(complaints)))
+        else:
+            report.outcome = "failed"
+            report.longrepr = "A kernel complained on " + "\n".join(complaints)
+            vars(report).pop("wasxfail", None)
+    elif report.failed:
+        for node in (node for node in nodes if node.lab.last_used >= item.stash[STARTED]):
+            tail = "\n".join(node.console().splitlines()[-CONSOLE_LINES:])
+            report.sections.append((f"Console of {node}", tail))
+    if report.failed:
+        item.stash[FAILED] = True
+    if call.when == "teardown":
+        Lab.watched[:] = [lab for lab in Lab.watched if lab.is_up]
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if not reporter or config.option.help or config.option.collectonly:
+        return
+
+    def tests(*outcomes):
+        return {report.nodeid for name in outcomes for report in reporter.stats.get(name, [])}
+
+    failed = tests("failed", "error")
+    if not tests("passed", "failed", "error", "skipped", "xfailed"):
+        reporter.write_line("No test ran: this set is empty, or nothing in it matches ONLY.")
+    reporter.write_line(f"{len(tests('passed') - failed)} passed, {len(failed)} failed")

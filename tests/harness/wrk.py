@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0
+"""HTTP load from wrk."""
+
+import re
+
+MILLISECONDS = {"us": 0.001, "ms": 1, "s": 1000, "m": 60_000}
+
+
+def parse(output):
+    """wrk's figures. A run with any error has none worth having."""
+    assert not re.search("Socket errors|Non-2xx", output), f"wrk saw errors:\n{output}"
+    figures = {"requests_per_s": float(re.search(r"Requests/sec: *(\S+)", output)[1])}
+    assert figures["requests_per_s"], f"wrk got no answer:\n{output}"
+    for percent, value, unit in re.findall(r"^ *(50|99)% +([\d.]+)(\w+)", output, re.MULTILINE):
+        figures[f"p{percent}_ms"] = float(value) * MILLISECONDS[unit]
+    return figures
+
+
+def load(lab, url, seconds, connections=50):
+    options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", "--latency"]
+    return parse(lab.client("wrk", *options, url, timeout=seconds + 60).stdout)

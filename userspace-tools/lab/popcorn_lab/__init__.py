@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
+"""popcorn-lab: ARM64 and x86-64 nodes in QEMU."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the build made for the nodes, and the roots that a lab makes of it."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from popcorn_build import debian, files, rootfs
+from popcorn_build.isa import Isa
+from popcorn_build.lists import TOP
+from popcorn_build.steps import Error, step
+
+from .state import State
+
+INSTALLED = Path(__file__).resolve().parents[1] / "nodes"
+MODULE = "/usr/lib/popcorn/popcorn.ko"
+
+
+def find(isa: Isa, name: str) -> Path:
+    path = (INSTALLED if INSTALLED.is_dir() else TOP / "build") / isa.name / name
+    if not path.exists():
+        raise Error(f"{path} has not been built; run 'make' in Popcorn Shield's source")
+    return path
+
+
+def kernel(isa: Isa, debug: bool) -> Path:
+    return find(isa, "kernel-debug/image" if debug else "kernel/image")
+
+
+def module(isa: Isa, debug: bool) -> Path:
+    return find(isa, "module-debug/popcorn.ko" if debug else "module/popcorn.ko")
+
+
+def build_debug_kernels() -> None:
+    if INSTALLED.is_dir():
+        return
+    if subprocess.run(["make", "-s", "-C", TOP, "debug"], stdout=2, check=False).returncode:
+        raise Error("the debug kernels did not build; see above")
+
+
+def make_root(state: State, isa: Isa, debug: bool, need_module: bool) -> None:
+    root = state.root(isa.name)
+    shutil.rmtree(root, ignore_errors=True)
+    files.merge(find(isa, "base/root"), root)
+    shutil.copyfile(find(isa, "base/packages"), state.packages(isa.name))
+    # Copies, so that a build does not change files that a running node has cached.
+    files.merge(find(isa, "root"), root, copy=shutil.copy)
+    try:
+        files.write(root / MODULE.lstrip("/"), module(isa, debug).read_bytes())
+    except Error:
+        if need_module:
+            raise
+
+
+def add_packages(state: State, isa: Isa, packages: list[debian.Package]) -> None:
+    """Unpack those of the packages that the root lacks."""
+    listing = state.packages(isa.name)
+    present = listing.read_text().split()
+    if new := [package for package in packages if package.name not in present]:
+        with step(f"Unpacking {len(new)} packages for {isa.name}"):
+            debian.unpack(new, state.root(isa.name))
+        files.write(listing, listing.read_text() + rootfs.listing(new))

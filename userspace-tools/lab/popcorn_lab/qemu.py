@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+"""QEMU's command line for a node."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from popcorn_build import isa
+
+from . import images, network
+from .state import Spec, State
+
+# Both emulate quickly: neither has pointer authentication or wide vectors. Both fault, as
+# servers do, when the kernel touches user memory by accident.
+EMULATED_CPU = {isa.ARM64: "neoverse-n1", isa.X86_64: "qemu64,+rdrand,+smep,+smap"}
+KERNEL_ARGUMENTS = (
+    "root=root rootfstype=9p ro"
+    " rootflags=trans=virtio,version=9p2000.L,cache=loose,msize=512000,noxattr"
+    " init=/usr/lib/popcorn/lab/init panic=-1 printk.devkmsg=on"
+)
+
+
+def quoted(value: str | Path) -> str:
+    return str(value).replace(",", ",,")
+
+
+def command(state: State, spec: Spec, node: int, agent: int, links: Mapping[int, int]) -> list[str]:
+    """AGENT is the descriptor of a socket to the supervisor; LINKS has one for each peer."""
+    target = spec.isa(node)
+    kvm = spec.kvm and target.is_host
+    words = [f"qemu-system-{target.machine}", "-name", f"popcorn-node{node}"]
+    words += ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
+    words += ["-accel", "kvm" if kvm else "tcg", "-cpu", "host" if kvm else EMULATED_CPU[target]]
+    words += ["-smp", str(spec.cpus), "-m", str(spec.memory)]
+
+    arguments = KERNEL_ARGUMENTS + (" popcorn_share=1" if spec.share else "")
+    if target == isa.ARM64:
+        bus, no_rom = "device", ""
+        words += ["-machine", f"virt,gic-version={'host' if kvm else 3}"]
+        words += ["-global", "virtio-mmio.force-legacy=false"]
+        arguments += " console=ttyAMA0"
+    else:
+        bus, no_rom = "pci", ",romfile="
+        words += ["-machine", "q35,sata=off,smbus=off,smm=off"]
+        # A busy host fails the kernel's checks of its timers against each other.
+        arguments += " console=ttyS0 tsc=reliable no_timer_check"
+    words += ["-kernel", str(images.kernel(target, spec.debug)), "-append", arguments]
+
+    words += ["-chardev", f"file,id=console,path={quoted(state.console(node))}"]
+    words += ["-serial", "chardev:console", "-device", f"virtio-rng-{bus}"]
+    words += ["-chardev", f"socket,id=agent,fd={agent}"]
+    words += ["-device", f"virtio-serial-{bus},max_ports=2"]
+    words += ["-device", "virtserialport,chardev=agent,name=agent"]
+
+    folders = {"root": f"{quoted(state.root(target.name))},readonly=on"}
+    if spec.share:
+        folders["share"] = f"{quoted(spec.share)},multidevs=remap"
+    for tag, path in folders.items():
+        words += ["-fsdev", f"local,id={tag},security_model=none,path={path}"]
+        words += ["-device", f"virtio-9p-{bus},fsdev={tag},mount_tag={tag}"]
+
+    for name, mac, _, peer in network.interfaces(spec, node):
+        device = f"virtio-net-{bus},netdev={name},mac={mac}{no_rom}"
+        if peer is not None:
+            backend = f"socket,fd={links[peer]}"
+            device += f",host_mtu={network.LINK_MTU}"
+        else:
+            backend = client_backend(spec, name)
+        words += ["-netdev", f"{backend},id={name}", "-device", device]
+        if peer is None and spec.capture:
+            file = quoted(state.capture(name))
+            words += ["-object", f"filter-dump,id=dump-{name},netdev={name},file={file}"]
+    return words
+
+
+def client_backend(spec: Spec, name: str) -> str:
+    if name == "tap" and spec.tap:
+        # QEMU 7 would write the offload header into the capture.
+        offload = ",vnet_hdr=off" if spec.capture else ""
+        return f"tap,ifname={quoted(spec.tap.interface)},script=no,downscript=no{offload}"
+    rules = (f",hostfwd={f.protocol}:127.0.0.1:{f.host_port}-:{f.port}" for f in spec.forwards)
+    return "user,restrict=on,ipv6=off" + "".join(rules)
