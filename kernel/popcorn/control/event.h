@@ -30,7 +30,10 @@ void event_subject_of(struct event_subject *subject, struct task_struct *task);
  */
 struct event;
 
-/* Starts with "time", "kind", "pid", "comm" and a "message" for people. */
+/*
+ * Starts with "time", "kind", "pid", "comm" and a "message" for people.
+ * @subject is NULL for an event about the node.
+ */
 __printf(3, 4)
 struct event *event_begin(const char *kind, const struct event_subject *subject,
 			  const char *fmt, ...);

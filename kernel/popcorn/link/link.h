@@ -7,7 +7,9 @@
 #include <linux/types.h>
 
 #define LINK_MAX_PAYLOAD	SZ_4M
+#define LINK_MAX_BACKLOG	SZ_64M	/* unsent bytes, beyond the socket's own */
 #define LINK_HEARTBEAT_MS	250
+#define LINK_IDLE_TIMEOUT_MS	5000
 
 /* Part of the wire format. */
 enum link_channel {

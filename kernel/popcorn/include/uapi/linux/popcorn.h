@@ -6,11 +6,31 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#define POPCORN_VERSION		"0.1.0"
+
+/*
+ * Covers all that passes between nodes, and between popcornd and the module.
+ * Nodes link only if theirs are equal.
+ */
+#define POPCORN_PROTOCOL_VERSION 1
+
 #define POPCORN_EXIT_DIVERGED	120
 #define POPCORN_EXIT_PEER_LOST	121
 #define POPCORN_EXIT_NO_START	125
 
 #define POPCORN_MAX_NODES	32
+#define POPCORN_ADDRESS_SIZE	264
+#define POPCORN_REASON_SIZE	256
+
+#define POPCORN_ISA_AARCH64	0
+#define POPCORN_ISA_X86_64	1
+
+/*
+ * read() gives events, one JSON object a line, from the oldest that is kept.
+ * lseek() to offset 0 of SEEK_SET or SEEK_END picks the oldest or the next one.
+ * No line is longer than this.
+ */
+#define POPCORN_EVENT_LINE_MAX	8256
 
 #define POPCORN_TIMEOUT_MIN_MS		1000
 #define POPCORN_TIMEOUT_DEFAULT_MS	10000
@@ -28,8 +48,123 @@ struct popcorn_mvx_options {
 	__u32 reserved[6];
 };
 
+/**
+ * struct popcorn_mvx_probe - ask whether followers could start a program
+ * @path: the address of the program's absolute path.
+ * @followers: as in &struct popcorn_mvx_options.
+ * @error: set to 0, or to the errno that a follower got.
+ */
+struct popcorn_mvx_probe {
+	__u64 path;
+	__u32 followers;
+	__u32 error;
+};
+
+#define POPCORN_INFO_DAEMON	(1U << 0)	/* popcornd is running */
+
+/**
+ * struct popcorn_info - the state of this node
+ * @protocol: the module's POPCORN_PROTOCOL_VERSION.
+ * @flags: POPCORN_INFO_*.
+ * @this_node: this node's id, or -1 before the list is set.
+ * @nr_nodes: the length of the list.
+ * @online: a bit for each node with a live link.
+ * @reserved: set to zero.
+ */
+struct popcorn_info {
+	__u32 protocol;
+	__u32 flags;
+	__s32 this_node;
+	__u32 nr_nodes;
+	__u32 online;
+	__u32 reserved[11];
+};
+
+#define POPCORN_NODE_TRUSTED	(1U << 0)
+
+/**
+ * struct popcorn_node - a line of the nodes file
+ * @address: for display: printable ASCII without spaces, ended by a NUL.
+ * @flags: POPCORN_NODE_*.
+ */
+struct popcorn_node {
+	char address[POPCORN_ADDRESS_SIZE];
+	__u32 flags;
+};
+
+/**
+ * struct popcorn_nodes - the list of nodes
+ * @nr_nodes: how many of @nodes count.
+ * @this_node: this node's position.
+ * @key_id: any value that changes when the key does.
+ * @nodes: the nodes, by id.
+ *
+ * A link survives a new list if the key and both its ends are unchanged.
+ */
+struct popcorn_nodes {
+	__u32 nr_nodes;
+	__u32 this_node;
+	__u8 key_id[16];
+	struct popcorn_node nodes[POPCORN_MAX_NODES];
+};
+
+/**
+ * struct popcorn_link - an authenticated connection for the module to take over
+ * @fd: a connected TCP socket, with kernel TLS in both directions unless both
+ *	nodes are trusted. The caller closes it afterwards.
+ * @node: the peer's id.
+ * @isa: the peer's POPCORN_ISA_*.
+ * @reserved: must be zero.
+ */
+struct popcorn_link {
+	__s32 fd;
+	__u32 node;
+	__u32 isa;
+	__u32 reserved;
+};
+
+/**
+ * struct popcorn_offline - why there is no link to a node
+ * @node: its id.
+ * @reason: printable ASCII, ended by a NUL.
+ */
+struct popcorn_offline {
+	__u32 node;
+	char reason[POPCORN_REASON_SIZE];
+};
+
 #define POPCORN_IOC_MAGIC	0xbd
 
+/* For every user. */
+#define POPCORN_IOC_INFO	_IOR(POPCORN_IOC_MAGIC, 0, struct popcorn_info)
 #define POPCORN_IOC_MVX_OPTIONS	_IOW(POPCORN_IOC_MAGIC, 1, struct popcorn_mvx_options)
+#define POPCORN_IOC_MVX_PROBE	_IOWR(POPCORN_IOC_MAGIC, 2, struct popcorn_mvx_probe)
+
+/* For a task with CAP_SYS_ADMIN in the initial namespace that is not protected. */
+#define POPCORN_IOC_SET_NODES	_IOW(POPCORN_IOC_MAGIC, 16, struct popcorn_nodes)
+#define POPCORN_IOC_ADD_LINK	_IOW(POPCORN_IOC_MAGIC, 17, struct popcorn_link)
+/* Returns 1 if the node is offline and the reason is new, else 0. */
+#define POPCORN_IOC_SET_OFFLINE	_IOW(POPCORN_IOC_MAGIC, 18, struct popcorn_offline)
+/*
+ * Returns the daemon descriptor, of which there is one at a time (EBUSY). It
+ * polls POLLIN while a ticket waits, and POLLPRI while the set of live links
+ * differs from what POPCORN_IOC_GET_LINKS last gave.
+ */
+#define POPCORN_IOC_BE_DAEMON	_IO(POPCORN_IOC_MAGIC, 19)
+
+/* On the daemon descriptor, with the same privilege. */
+#define POPCORN_IOC_GET_LINKS	_IOR(POPCORN_IOC_MAGIC, 32, __u32)
+/*
+ * Returns a ticket: a descriptor that stands for one request for a process.
+ * EAGAIN if none waits. Closing it unredeemed fails the request.
+ */
+#define POPCORN_IOC_TAKE_TICKET	_IO(POPCORN_IOC_MAGIC, 33)
+
+/*
+ * On a ticket, once, from a single-threaded process with no_new_privs and no
+ * root ids, groups or capabilities. The process becomes what was asked for; if
+ * the call returns, the process has nothing left to do.
+ */
+#define POPCORN_IOC_REDEEM	_IO(POPCORN_IOC_MAGIC, 48)
 
 #endif /* _UAPI_LINUX_POPCORN_H */

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The list of nodes, and the link to each. */
+#ifndef _POPCORN_LINK_NODES_H
+#define _POPCORN_LINK_NODES_H
+
+#include <linux/wait.h>
+#include <uapi/linux/popcorn.h>
+
+#include "link.h"
+
+/**
+ * struct link_node_state - what is known of a node at one moment
+ * @address: its address, as the nodes file has it.
+ * @self: it is this node.
+ * @online: it has a live link.
+ * @encrypted: that link is encrypted.
+ * @isa: its ISA, if it is this node or online.
+ * @reason: why it is neither.
+ */
+struct link_node_state {
+	char address[POPCORN_ADDRESS_SIZE];
+	bool self;
+	bool online;
+	bool encrypted;
+	enum link_isa isa;
+	char reason[POPCORN_REASON_SIZE];
+};
+
+/* Woken when a link comes up or goes down. */
+extern struct wait_queue_head link_changes;
+
+int link_init(void);
+/* Takes every link down, and returns once the clients have been told. */
+void link_exit(void);
+
+unsigned int link_nr_nodes(void);
+/* A bit for each node with a live link. */
+u32 link_online_nodes(void);
+/* Returns false if the list has no such node. */
+bool link_node_state(int node, struct link_node_state *state);
+
+/* The ioctls of the same names. These check their arguments. */
+int link_set_nodes(const struct popcorn_nodes *nodes);
+int link_add(const struct popcorn_link *request);
+int link_set_offline(const struct popcorn_offline *request);
+
+#endif /* _POPCORN_LINK_NODES_H */

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The framing of a link. A change here needs a new POPCORN_PROTOCOL_VERSION. */
+#ifndef _POPCORN_LINK_WIRE_H
+#define _POPCORN_LINK_WIRE_H
+
+#include <linux/align.h>
+#include <linux/build_bug.h>
+#include <linux/types.h>
+
+#define LINK_FRAME_ALIGN	8
+
+/**
+ * struct link_frame - the header of a message
+ * @len: the length of the payload. Padding to LINK_FRAME_ALIGN follows it, so
+ *	 that the receiver can pass every payload on where it lies.
+ * @type: the message's type, which belongs to the channel.
+ * @channel: an &enum link_channel.
+ * @reserved: zero.
+ */
+struct link_frame {
+	__le32 len;
+	__le16 type;
+	u8 channel;
+	u8 reserved;
+};
+
+static_assert(sizeof(struct link_frame) == LINK_FRAME_ALIGN);
+
+/* The types of LINK_CHANNEL_LINK. */
+enum link_message {
+	LINK_MESSAGE_HEARTBEAT,	/* no payload */
+};
+
+static inline size_t link_frame_size(u32 len)
+{
+	return sizeof(struct link_frame) + ALIGN((size_t)len, LINK_FRAME_ALIGN);
+}
+
+#endif /* _POPCORN_LINK_WIRE_H */

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loading and unloading popcorn.ko. */
+
+#include <linux/module.h>
+#include <uapi/linux/popcorn.h>
+
+#include "control/device.h"
+#include "control/event_log.h"
+#include "control/peers.h"
+#include "link/nodes.h"
+
+/*
+ * The users of the link come before it, so that they are still there when its
+ * exit takes the links down. What user space can reach comes last.
+ */
+static int __init popcorn_init(void)
+{
+	int err;
+
+	err = link_init();
+	if (err)
+		return err;
+	err = peers_init();
+	if (err)
+		goto err_link;
+	err = control_device_init();
+	if (err)
+		goto err_peers;
+	return 0;
+
+err_peers:
+	peers_exit();
+err_link:
+	link_exit();
+	return err;
+}
+
+static void __exit popcorn_exit(void)
+{
+	control_device_exit();
+	peers_exit();
+	link_exit();
+	event_log_exit();
+}
+
+module_init(popcorn_init);
+module_exit(popcorn_exit);
+
+MODULE_DESCRIPTION("Popcorn Shield: runs a program on two instruction sets");
+MODULE_VERSION(POPCORN_VERSION);
+MODULE_LICENSE("GPL");
