@@ -2,20 +2,27 @@
 """Fixtures for labs, the check of their consoles, and the last line of "make test"."""
 
 import contextlib
+import signal
 
 import pytest
 
 from harness import Lab
 
 ISAS = ("arm64", "x86-64")
-CONSOLE_LINES = 25
+CONSOLE_LINES = 40
 FAILED = pytest.StashKey[bool]()
-STARTED = pytest.StashKey[float]()
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-link", action="store_true", help="start labs without the module")
     parser.addoption("--lab-debug", action="store_true", help="start labs on the debug kernels")
+
+
+def pytest_configure():
+    # Started by nohup or with "&", we would pass deafness to these on to what we test.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
@@ -92,7 +99,6 @@ def tap_lab(shared_lab, either_order):
 def pytest_runtest_makereport(item, call):
     """Fail the phase of a test in which a kernel complained."""
     report = (yield).get_result()
-    item.stash.setdefault(STARTED, call.start)
     nodes = [node for lab in Lab.watched for node in lab]
     complaints = [f"{node}:\n{text}" for node in nodes if (text := node.new_complaint())]
     if complaints:
@@ -102,10 +108,9 @@ def pytest_runtest_makereport(item, call):
             report.outcome = "failed"
             report.longrepr = "A kernel complained on " + "\n".join(complaints)
             vars(report).pop("wasxfail", None)
-    elif report.failed:
-        for node in (node for node in nodes if node.lab.last_used >= item.stash[STARTED]):
-            tail = "\n".join(node.console().splitlines()[-CONSOLE_LINES:])
-            report.sections.append((f"Console of {node}", tail))
+    for node in nodes:
+        if (lines := node.new_console().splitlines()) and report.failed and not complaints:
+            report.sections.append((f"Console of {node}", "\n".join(lines[-CONSOLE_LINES:])))
     if report.failed:
         item.stash[FAILED] = True
     if call.when == "teardown":

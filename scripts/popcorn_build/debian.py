@@ -235,6 +235,9 @@ Dir::Etc::preferencesparts "{state}/empty";
                 " check the names, or try another DEBIAN_MIRROR"
             ) from None
         rows = re.findall(r"^Inst (\S+) \((\S+) .*?\[(\w+)\]\)", plan, re.MULTILINE)
+        # apt also takes virtual packages, and "NAME-" for a removal.
+        if unknown := set(names) - {name for name, _, _ in rows}:
+            raise Error(f"Debian 12 has no package '{min(unknown)}'; check the name")
         return sorted(Package(*row) for row in rows)
 
     def _closure(self, names: list[str]) -> list[Package]:

@@ -4,13 +4,12 @@
 import re
 
 COMPLAINT = re.compile(
-    r"^\[ *\d+\.\d+\] (?:\[ *[TC]\d+\] )?(?:"
+    r"\[ *\d+\.\d+\] (?:\[ *[TC]\d+\] )?(?:"
     r"-+\[ cut here \]-+|WARNING: |BUG[: ]|kernel BUG |Oops|Internal error: |Kernel panic"
     r"|Unable to handle kernel |general protection fault|UBSAN: |unreferenced object "
     r"|watchdog: BUG|(?:rcu: )?INFO: (?:task .* blocked|rcu_\w+ .*stall|trying to register)"
     r"|unregister_netdevice: waiting|refcount_t: |list_\w+ corruption"
-    r")",
-    re.MULTILINE,
+    r")"
 )
 REPORT_LINES = 70
 

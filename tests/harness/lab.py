@@ -62,14 +62,20 @@ def run(argv, *, input=None, text=True, check=True, timeout=TIMEOUT, **options):
     return done
 
 
-class Process(subprocess.Popen):
-    """A command that is running on a node. Signals reach it; kill() ends its process group."""
+class Process:
+    """A command that is running on a node, with Popen's methods.
+
+    Signals reach the command, and kill() ends its process group.
+    """
 
     def __init__(self, argv, env, **options):
         # Files, so that a talkative server never blocks on a pipe that nobody reads.
         self._files = [tempfile.TemporaryFile() for _ in range(2)]  # noqa: SIM115
         streams = {"stdin": subprocess.DEVNULL, "stdout": self._files[0], "stderr": self._files[1]}
-        super().__init__(argv, env=env, **{**streams, **options})
+        self._popen = subprocess.Popen(argv, env=env, **{**streams, **options})
+
+    def __getattr__(self, name):
+        return getattr(self._popen, name)
 
     def _text(self, index):
         fd = self._files[index].fileno()
@@ -84,7 +90,7 @@ class Process(subprocess.Popen):
         return self._text(1)
 
     def wait(self, timeout=TIMEOUT):
-        return super().wait(timeout)
+        return self._popen.wait(timeout)
 
     def wait_for(self, condition, what, timeout=60):
         """As wait_until(), but fail at once if the command ends first."""
@@ -100,9 +106,12 @@ class Process(subprocess.Popen):
     def wait_for_output(self, text):
         self.wait_for(lambda: text in self.output + self.errors, repr(text))
 
+    def __enter__(self):
+        return self
+
     def __exit__(self, *exception):
         self.kill()
-        super().__exit__(*exception)
+        self._popen.__exit__(*exception)
 
 
 class Node:
@@ -112,6 +121,7 @@ class Node:
         self.isa = isa
         self.address = f"10.0.0.{index + 1}"
         self._console_checked = 0
+        self._console_seen = 0
 
     def __repr__(self):
         return f"node {self.index} ({self.isa})"
@@ -122,7 +132,6 @@ class Node:
 
     def _exec(self, command, user):
         drop = ["setpriv", f"--reuid={user}", "--regid=nogroup", "--clear-groups"] if user else []
-        self.lab.last_used = time.time()
         return ["exec", str(self.index), "--", *drop, *words(command)]
 
     def run(self, *command, user=None, **options):
@@ -168,6 +177,12 @@ class Node:
         path = self.lab.path / f"console-{self.index}.log"
         return path.read_text(errors="replace") if path.exists() else ""
 
+    def new_console(self):
+        """What the console has shown since the last call."""
+        text = self.console()
+        start, self._console_seen = self._console_seen, len(text)
+        return text[start:]
+
     def new_complaint(self):
         """The kernel's first complaint since the last call, or None."""
         text = self.console()
@@ -208,7 +223,6 @@ class Lab:
         self.address = Namespace.NODE_ADDRESS if tap else "127.0.0.1"
         self.processes = []
         self.is_up = False
-        self.last_used = 0
         self._tap = tap
         self._packages = packages
         self._added = set()
@@ -243,7 +257,6 @@ class Lab:
         return run([POPCORN_LAB, *map(str, arguments)], env=self.env, **options)
 
     def client_argv(self, *command):
-        self.last_used = time.time()
         return self.namespace.wrap(*words(command)) if self.namespace else words(command)
 
     def client(self, *command, **options):
@@ -261,6 +274,8 @@ class Lab:
         except BaseException:
             self.down()
             raise
+        for node in self:
+            node.new_console()
         return self
 
     def down(self):

@@ -33,7 +33,7 @@ tools-%: $(BUILD)/%/cc
 		DESTDIR=$(BUILD)/$*/root PREFIX=/usr install
 
 install: install-lab
-install-lab: all
+install-lab: lab kernels modules tools
 	@$(STEP) install "$(LAB_HOME)" "$(ISAS)"
 	@install -d "$(DESTDIR)$(PREFIX)/bin"
 	@ln -sf ../lib/popcorn-lab/popcorn-lab "$(DESTDIR)$(PREFIX)/bin/popcorn-lab"
