@@ -8,6 +8,7 @@
 #include "control/event_log.h"
 #include "control/peers.h"
 #include "link/nodes.h"
+#include "syscall/table.h"
 
 /*
  * The users of the link come before it, so that they are still there when its
@@ -17,6 +18,9 @@ static int __init popcorn_init(void)
 {
 	int err;
 
+	err = sc_table_init();
+	if (err)
+		return err;
 	err = link_init();
 	if (err)
 		return err;
@@ -26,6 +30,7 @@ static int __init popcorn_init(void)
 	err = control_device_init();
 	if (err)
 		goto err_peers;
+	sc_listing_init();
 	return 0;
 
 err_peers:
@@ -37,6 +42,7 @@ err_link:
 
 static void __exit popcorn_exit(void)
 {
+	sc_listing_exit();
 	control_device_exit();
 	peers_exit();
 	link_exit();

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Converting between this ISA's layouts and the neutral ones. */
 
-#include <linux/eventpoll.h>
 #include <linux/fcntl.h>
+#include <linux/poll.h>
 
 #include "abi.h"
 
 /* Outputs are made neutral where the handler left them. */
 static_assert(sizeof(struct sc_stat) <= sizeof(struct stat));
+static_assert(sizeof(struct sc_semid_ds) <= sizeof(struct semid64_ds));
 static_assert(sizeof(struct sc_epoll_event) <= sizeof(struct epoll_event));
 
 /* The same four bits, in another order. The neutral one is asm-generic's. */
@@ -87,4 +88,21 @@ void sc_stat_unpack(struct stat *to, const struct sc_stat *from)
 	to->st_uid = from->uid;
 	to->st_gid = from->gid;
 	to->st_blksize = from->blksize;
+}
+
+void sc_semid_pack(struct sc_semid_ds *to, const struct semid64_ds *from)
+{
+	memcpy(&to->perm, &from->sem_perm, sizeof(to->perm));
+	to->otime = from->sem_otime;
+	to->ctime = from->sem_ctime;
+	to->nsems = from->sem_nsems;
+}
+
+void sc_semid_unpack(struct semid64_ds *to, const struct sc_semid_ds *from)
+{
+	memset(to, 0, sizeof(*to));
+	memcpy(&to->sem_perm, &from->perm, sizeof(to->sem_perm));
+	to->sem_otime = from->otime;
+	to->sem_ctime = from->ctime;
+	to->sem_nsems = from->nsems;
 }

@@ -4,6 +4,7 @@
 #define _POPCORN_SYSCALL_ABI_H
 
 #include <linux/ptrace.h>
+#include <linux/sem.h>
 #include <linux/stat.h>
 
 /* Both ISAs are little-endian and LP64, so all else is sent as it is. */
@@ -30,6 +31,15 @@ struct sc_epoll_event {
 	u64 key;
 } __packed;
 
+struct sc_semid_ds {
+	struct ipc64_perm perm;
+	s64 otime;
+	s64 ctime;
+	u64 nsems;
+};
+
+void sc_semid_pack(struct sc_semid_ds *to, const struct semid64_ds *from);
+void sc_semid_unpack(struct semid64_ds *to, const struct sc_semid_ds *from);
 void sc_stat_pack(struct sc_stat *to, const struct stat *from);
 void sc_stat_unpack(struct stat *to, const struct sc_stat *from);
 u32 sc_oflags_pack(u32 flags);

@@ -8,6 +8,13 @@
 #include "abi.h"
 #include "call.h"
 
+/* Writes only once, so that the cache line stays shared. */
+static void mark_used(const struct sc_row *row)
+{
+	if (row && !READ_ONCE(*row->used))
+		WRITE_ONCE(*row->used, true);
+}
+
 /* Make @call the canonical call @nr, on the arguments that it has. */
 void sc_select(struct sc_call *call, int nr)
 {
@@ -15,6 +22,7 @@ void sc_select(struct sc_call *call, int nr)
 
 	if (row && row->commands)
 		row = sc_command_row(row, row->key(call->args)) ?: row;
+	mark_used(row);
 	call->nr = nr;
 	call->row = row;
 	call->done = 0;
@@ -41,6 +49,7 @@ int sc_decode(struct sc_call *call, struct pt_regs *regs, int nr)
 	call->finish = NULL;
 
 	if (row && row->respell) {
+		mark_used(row);
 		nr = row->respell(call);
 		if (nr < 0)
 			return nr;

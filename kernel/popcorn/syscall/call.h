@@ -57,6 +57,7 @@ struct sc_bytes {
  * @kind: an &enum sc_kind, which picks the conversion.
  * @when: an &enum sc_when.
  * @unit: if not 0, the result counts elements of this many bytes.
+ * @header: bytes that come before those elements.
  * @size: the most ISA-neutral bytes that it can take.
  * @buffer: where the handler writes.
  * @length: if not NULL, where the handler says how much it wrote.
@@ -67,6 +68,7 @@ struct sc_output {
 	u8 kind;
 	u8 when;
 	u32 unit;
+	u32 header;
 	u32 size;
 	void *buffer;
 	const u32 *length;

@@ -36,6 +36,10 @@ static const struct {
 	[SC_EPOLL_EVENTS]	= { "epoll_events", sc_capture_epoll_events },
 	[SC_SIGEVENT]		= { "sigevent", sc_capture_sigevent },
 	[SC_SIGINFO]		= { "siginfo", sc_capture_siginfo },
+	[SC_PREFIXED]		= { "struct", sc_capture_prefixed },
+	[SC_CAP_DATA]		= { "capabilities", sc_capture_cap_data },
+	[SC_SEMID_DS]		= { "semid_ds", sc_capture_semid_ds },
+	[SC_IFCONF]		= { "ifconf", sc_capture_ifconf },
 };
 
 const char *sc_kind_name(enum sc_kind kind)
@@ -106,6 +110,9 @@ static u64 scalar_to_run(const struct sc_call *call, int i)
 		return (s64)value < 0 ? value : value + call->done;
 	case SC_SIZE_OF:
 		return call->args[arg->ref] ? value : 0;
+	case SC_SIZED_LENGTH:
+		/* Until its buffer is captured; never the program's own pointer. */
+		return value ? SC_BAD_ADDRESS : 0;
 	default:
 		return value;
 	}
@@ -134,14 +141,15 @@ static void capture_scalar(struct sc_call *call, int i)
 static int capture_pointer(struct sc_call *call, int i)
 {
 	unsigned int nr_fields = call->nr_fields, nr_outputs = call->nr_outputs;
+	const struct sc_arg *arg = sc_arg(call, i);
 	int err;
 
-	if (!call->args[i]) {
+	if (!call->args[i] && !(arg->kind == SC_SIZED && arg->access)) {
 		sc_add_field(call, i, SC_POINTER_NULL, NULL, 0);
 		return 0;
 	}
 
-	err = kinds[sc_arg(call, i)->kind].capture(call, i);
+	err = kinds[arg->kind].capture(call, i);
 	if (err != -EFAULT)
 		return err;
 

@@ -50,6 +50,8 @@ struct sc_output *sc_add_output(struct sc_call *call, void *buffer, size_t size,
 				sockptr_t target);
 
 int sc_capture_memory(struct sc_call *call, int i);
+int sc_capture_prefixed(struct sc_call *call, int i);
+int sc_capture_cap_data(struct sc_call *call, int i);
 int sc_capture_iovec(struct sc_call *call, int i);
 int sc_capture_segments(struct sc_call *call, int i,
 			const struct iovec __user *from, u64 count,
@@ -60,6 +62,7 @@ int sc_capture_strings(struct sc_call *call, int i);
 int sc_capture_sockaddr(struct sc_call *call, int i);
 int sc_capture_sized(struct sc_call *call, int i);
 int sc_capture_msghdr(struct sc_call *call, int i);
+int sc_capture_ifconf(struct sc_call *call, int i);
 
 int sc_capture_fdset(struct sc_call *call, int i);
 int sc_capture_sigset_pair(struct sc_call *call, int i);
@@ -68,5 +71,6 @@ int sc_capture_epoll_event(struct sc_call *call, int i);
 int sc_capture_epoll_events(struct sc_call *call, int i);
 int sc_capture_sigevent(struct sc_call *call, int i);
 int sc_capture_siginfo(struct sc_call *call, int i);
+int sc_capture_semid_ds(struct sc_call *call, int i);
 
 #endif /* _POPCORN_SYSCALL_CAPTURE_H */

@@ -2,6 +2,7 @@
 /* Capturing plain memory: objects, arrays, iovecs and strings. */
 
 #include <linux/binfmts.h>
+#include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/uaccess.h>
 
@@ -67,6 +68,10 @@ static long element_count(struct sc_call *call, const struct sc_arg *arg)
 	if (!(arg->access & SC_COUNTED))
 		return 1;
 	count = call->run_args[arg->ref];
+	if (arg->access & SC_PER_PAGE) {
+		count = DIV_ROUND_UP(count, PAGE_SIZE);
+		return count <= max ? count : -EFAULT;
+	}
 	if (count <= max)
 		return count;
 	if ((s64)count < 0 || (arg->access & SC_READS))
@@ -76,21 +81,12 @@ static long element_count(struct sc_call *call, const struct sc_arg *arg)
 	return max;
 }
 
-int sc_capture_memory(struct sc_call *call, int i)
+static int capture_objects(struct sc_call *call, int i, size_t count)
 {
 	const struct sc_arg *arg = sc_arg(call, i);
+	size_t offset, size = arg->header + count * arg->size;
 	struct sc_output *output;
 	void *in = NULL, *out;
-	size_t size, offset;
-	long count;
-
-	if ((call->row->flags & SC_STREAM) && (arg->access & SC_COUNTED))
-		return capture_stream(call, i);
-
-	count = element_count(call, arg);
-	if (count < 0)
-		return count;
-	size = count * arg->size;
 
 	if (arg->access & SC_READS) {
 		in = sc_take_in(call, size);
@@ -100,6 +96,12 @@ int sc_capture_memory(struct sc_call *call, int i)
 			return -EFAULT;
 		for (offset = 0; arg->spans && offset < size; offset += arg->size)
 			keep_spans(in + offset, arg->size, arg->spans);
+		if (arg->tidy)
+			arg->tidy(in);
+		if (arg->access & SC_TEXT) {
+			offset = strnlen(in, size);
+			memset(in + offset, 0, size - offset);
+		}
 		sc_point_at(call, i, in);
 	}
 	sc_add_field(call, i, 1 + size, in, in ? size : 0);
@@ -117,7 +119,63 @@ int sc_capture_memory(struct sc_call *call, int i)
 	output->when = arg->when;
 	if (arg->access & SC_BY_RESULT)
 		output->unit = arg->size;
+	output->header = arg->header;
 	sc_point_at(call, i, out);
+	return 0;
+}
+
+int sc_capture_memory(struct sc_call *call, int i)
+{
+	const struct sc_arg *arg = sc_arg(call, i);
+	long count;
+
+	if ((call->row->flags & SC_STREAM) && (arg->access & SC_COUNTED))
+		return capture_stream(call, i);
+
+	count = element_count(call, arg);
+	return count < 0 ? count : capture_objects(call, i, count);
+}
+
+/* The first field is the header, which is captured by now. */
+int sc_capture_cap_data(struct sc_call *call, int i)
+{
+	const struct __user_cap_header_struct *header = call->fields[0].data;
+	size_t count = _LINUX_CAPABILITY_U32S_3;
+
+	if (header && header->version == _LINUX_CAPABILITY_VERSION_1)
+		count = _LINUX_CAPABILITY_U32S_1;
+	return capture_objects(call, i, count);
+}
+
+int sc_capture_prefixed(struct sc_call *call, int i)
+{
+	const struct sc_arg *arg = sc_arg(call, i);
+	bool reads = arg->access & SC_READS;
+	sockptr_t user = sc_pointer(call, i);
+	u32 length, *object;
+	size_t size;
+
+	if (copy_from_sockptr(&length, user, sizeof(length)))
+		return -EFAULT;
+	/* Every handler refuses a length past this without reading further. */
+	size = length > SZ_4K ? 0 : length ?: arg->ref;
+	size = max(size + arg->header, sizeof(length));
+
+	object = reads ? sc_take_in(call, size) : sc_take_out(call, size);
+	if (!object)
+		return -ENOBUFS;
+	if (reads) {
+		if (copy_from_sockptr(object, user, size))
+			return -EFAULT;
+		sc_add_field(call, i, 1 + size, object, size);
+	} else {
+		memset(object, 0, size);
+		sc_add_field(call, i, 1ULL + length, NULL, 0);
+		/* A buffer that is too short comes back with the length needed. */
+		sc_add_output(call, object, size, user)->when = SC_ALWAYS;
+	}
+	*object = length;
+	sc_point_at(call, i, object);
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Capturing socket addresses and messages. */
 
+#include <linux/if.h>
 #include <linux/in.h>
 #include <linux/netlink.h>
 #include <linux/socket.h>
@@ -85,7 +86,9 @@ static void *add_sized_output(struct sc_call *call, void __user *target,
 int sc_capture_sized(struct sc_call *call, int i)
 {
 	u8 ref = sc_arg(call, i)->ref;
+	void __user *target = u64_to_user_ptr(call->args[i]);
 	int __user *user_length = u64_to_user_ptr(call->args[ref]);
+	struct sc_output *output;
 	void *buffer;
 	u32 *length;
 	int size;
@@ -100,14 +103,50 @@ int sc_capture_sized(struct sc_call *call, int i)
 	if (!length)
 		return -ENOBUFS;
 	*length = size;
-	buffer = add_sized_output(call, u64_to_user_ptr(call->args[i]), size, length);
-	if (!buffer)
-		return -ENOBUFS;
-	sc_add_output(call, length, sizeof(*length), USER_SOCKPTR(user_length));
+	if (target) {
+		buffer = add_sized_output(call, target, size, length);
+		if (!buffer)
+			return -ENOBUFS;
+		sc_point_at(call, i, buffer);
+	}
+	output = sc_add_output(call, length, sizeof(*length), USER_SOCKPTR(user_length));
+	/* Some socket options fail with ERANGE and the length that they need. */
+	if (sc_arg(call, i)->access)
+		output->when = SC_ALWAYS;
 
 	sc_add_field(call, i, 1 + size, NULL, 0);
-	sc_point_at(call, i, buffer);
+	if (!target)
+		sc_add_field(call, i, SC_POINTER_NULL, NULL, 0);
 	sc_point_at(call, ref, length);
+	return 0;
+}
+
+int sc_capture_ifconf(struct sc_call *call, int i)
+{
+	struct ifconf user, *conf = sc_take_out(call, sizeof(*conf));
+	struct ifconf __user *target = u64_to_user_ptr(call->args[i]);
+	void *buffer;
+	int size;
+
+	if (!conf)
+		return -ENOBUFS;
+	if (copy_from_user(&user, target, sizeof(user)))
+		return -EFAULT;
+
+	/* Without a buffer, the call only measures. */
+	memset(conf, 0, sizeof(*conf));
+	size = user.ifc_buf ? clamp(user.ifc_len, 0, SC_MAX_BUFFER) : 0;
+	if (user.ifc_buf) {
+		buffer = add_sized_output(call, user.ifc_buf, size, (u32 *)&conf->ifc_len);
+		if (!buffer)
+			return -ENOBUFS;
+		conf->ifc_buf = sc_user_view(call, buffer);
+		conf->ifc_len = size;
+	}
+	sc_add_output(call, &conf->ifc_len, sizeof(conf->ifc_len),
+		      USER_SOCKPTR(&target->ifc_len));
+	sc_add_field(call, i, 1 + sizeof(*conf) + size, NULL, 0);
+	sc_point_at(call, i, conf);
 	return 0;
 }
 

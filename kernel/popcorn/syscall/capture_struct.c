@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Capturing structs that hold pointers, or whose layout depends on the ISA. */
 
-#include <linux/eventpoll.h>
+#include <linux/poll.h>
 #include <linux/signal.h>
 #include <linux/uaccess.h>
 
@@ -17,6 +17,9 @@ static struct sc_output *add_converted(struct sc_call *call, int i, size_t size,
 
 	if (!buffer)
 		return NULL;
+	/* waitid() sets only some members. Arrays are written whole. */
+	if (sc_arg(call, i)->kind != SC_EPOLL_EVENTS)
+		memset(buffer, 0, size);
 	sc_add_field(call, i, 1 + neutral_size, NULL, 0);
 	sc_point_at(call, i, buffer);
 	output = sc_add_output(call, buffer, neutral_size, sc_pointer(call, i));
@@ -169,5 +172,30 @@ int sc_capture_siginfo(struct sc_call *call, int i)
 	info->si_int = user.si_int;
 	sc_add_field(call, i, 1 + sizeof(*info), info, sizeof(*info));
 	sc_point_at(call, i, info);
+	return 0;
+}
+
+int sc_capture_semid_ds(struct sc_call *call, int i)
+{
+	struct semid64_ds user, *set;
+
+	if (sc_arg(call, i)->access & SC_WRITES) {
+		if (!add_converted(call, i, sizeof(*set), sizeof(struct sc_semid_ds)))
+			return -ENOBUFS;
+		return 0;
+	}
+
+	set = sc_take_in(call, sizeof(*set));
+	if (!set)
+		return -ENOBUFS;
+	if (copy_from_sockptr(&user, sc_pointer(call, i), sizeof(user)))
+		return -EFAULT;
+
+	memset(set, 0, sizeof(*set));
+	set->sem_perm.uid = user.sem_perm.uid;
+	set->sem_perm.gid = user.sem_perm.gid;
+	set->sem_perm.mode = user.sem_perm.mode;
+	sc_add_field(call, i, 1 + sizeof(set->sem_perm), set, sizeof(set->sem_perm));
+	sc_point_at(call, i, set);
 	return 0;
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking a call's outputs from the window, and giving them to the program. */
 
-#include <linux/eventpoll.h>
 #include <linux/file.h>
 #include <linux/net.h>
+#include <linux/poll.h>
 #include <linux/uaccess.h>
 #include <linux/unistd.h>
 #include <net/sock.h>
+/* This one needs the others first. */
+#include <linux/eventpoll.h>
 
 #include "abi.h"
 #include "call.h"
@@ -53,7 +55,8 @@ static u32 written_length(const struct sc_call *call,
 		return output->size;
 	if (ret < 0 || discards_input(call))
 		return 0;
-	return min_t(u64, ret, output->size / output->unit) * output->unit;
+	ret = min_t(u64, ret, (output->size - output->header) / output->unit);
+	return output->header + ret * output->unit;
 }
 
 static void pack_epoll_events(void *buffer, unsigned int count)
@@ -78,6 +81,7 @@ static void pack_epoll_events(void *buffer, unsigned int count)
  */
 long sc_collect(struct sc_call *call, long ret, struct sc_bytes *bytes)
 {
+	struct semid64_ds semid;
 	struct stat native;
 	int i;
 
@@ -92,6 +96,9 @@ long sc_collect(struct sc_call *call, long ret, struct sc_bytes *bytes)
 		if (output->kind == SC_STAT) {
 			memcpy(&native, output->buffer, sizeof(native));
 			sc_stat_pack(output->buffer, &native);
+		} else if (output->kind == SC_SEMID_DS) {
+			memcpy(&semid, output->buffer, sizeof(semid));
+			sc_semid_pack(output->buffer, &semid);
 		} else if (output->kind == SC_EPOLL_EVENTS) {
 			pack_epoll_events(output->buffer, bytes[i].len / output->unit);
 		}
@@ -161,6 +168,7 @@ static int put_siginfo(const struct sc_call *call, const struct sc_output *outpu
 static int put_output(const struct sc_call *call, const struct sc_output *output,
 		      const struct sc_bytes *bytes)
 {
+	struct semid64_ds semid;
 	struct stat native;
 
 	switch (output->kind) {
@@ -173,6 +181,9 @@ static int put_output(const struct sc_call *call, const struct sc_output *output
 	case SC_STAT:
 		sc_stat_unpack(&native, bytes->data);
 		return copy_to_sockptr(output->target, &native, sizeof(native));
+	case SC_SEMID_DS:
+		sc_semid_unpack(&semid, bytes->data);
+		return copy_to_sockptr(output->target, &semid, sizeof(semid));
 	default:
 		return copy_to_sockptr(output->target, bytes->data, bytes->len);
 	}

@@ -1,28 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Calls on open descriptors: reading, writing and waiting. */
+/* Calls on open descriptors: making them, reading and writing. */
 
-#include <linux/eventpoll.h>
-#include <linux/poll.h>
-#include <linux/signal.h>
-#include <linux/time_types.h>
+#include <linux/mman.h>
 
 #include "rows.h"
 
-static const struct sc_span pollfd_fields[] = {
-	SPAN(struct pollfd, fd),
-	SPAN(struct pollfd, events),
-	{}
-};
+#define POSITION	INOUT(loff_t, SC_ON_SUCCESS, NULL)
 
-static u64 second_int(const u64 *args)
+#define ASYNCHRONOUS	"the kernel would read and write memory between calls"
+
+static u64 by_positions(const u64 *args)
 {
-	return (u32)args[1];
+	return args[1] || args[3];
 }
 
-static const struct sc_row epoll_commands[] = {
-	COMMAND(EPOLL_CTL_ADD, INPUT, SC_ATOMIC, FD, INT, FD, EPOLL_EVENT),
-	COMMAND(EPOLL_CTL_MOD, INPUT, SC_ATOMIC, FD, INT, FD, EPOLL_EVENT),
-	COMMAND(EPOLL_CTL_DEL, INPUT, SC_ATOMIC, FD, INT, FD),
+/* A position lives where other threads could change it, so they must not run. */
+static const struct sc_row splice_commands[] = {
+	ROW("default", false, OUTPUT, SC_SLEEPS, FD, UNUSED, FD, UNUSED, LONG, INT),
+	ROW("positioned", true, OUTPUT, SC_ATOMIC, FD, POSITION, FD, POSITION, LONG, INT),
 	{}
 };
 
@@ -30,17 +25,51 @@ const struct sc_row sc_io_rows[] = {
 	CALL(read, INPUT, SC_STREAM, FD, OUT_BYTES(2), LONG),
 	CALL(readv, INPUT, SC_STREAM, FD, OUT_IOVEC(2), INT),
 	CALL(pread64, INPUT, SC_STREAM, FD, OUT_BYTES(2), LONG, OFFSET),
+	CALL(preadv, INPUT, SC_STREAM, FD, OUT_IOVEC(2), INT, OFFSET),
+	CALL(preadv2, INPUT, SC_STREAM, FD, OUT_IOVEC(2), INT, OFFSET, UNUSED, INT),
 	CALL(write, OUTPUT, SC_STREAM | SC_SEND, FD, IN_BYTES(2), LONG),
 	CALL(writev, OUTPUT, SC_STREAM | SC_SEND, FD, IN_IOVEC(2), INT),
 	CALL(pwrite64, OUTPUT, SC_STREAM, FD, IN_BYTES(2), LONG, OFFSET),
-	CALL(sendfile, OUTPUT, 0, FD, FD, INOUT(loff_t, SC_ON_SUCCESS, NULL), LONG),
+	CALL(pwritev, OUTPUT, SC_STREAM, FD, IN_IOVEC(2), INT, OFFSET),
+	CALL(pwritev2, OUTPUT, SC_STREAM, FD, IN_IOVEC(2), INT, OFFSET, UNUSED, INT),
+	CALL(lseek, INPUT, 0, FD, LONG, INT),
+
+	CALL(sendfile, OUTPUT, 0, FD, FD, POSITION, LONG),
+	CALL(copy_file_range, OUTPUT, SC_ATOMIC, FD, POSITION, FD, POSITION, LONG, INT),
+	MULTIPLEX(splice, EINVAL, by_positions, splice_commands),
+	CALL(tee, OUTPUT, SC_SLEEPS, FD, FD, LONG, INT),
+	REFUSE(vmsplice, ENOSYS, 0, "the pipe would hold pages that can change after the check"),
+
+	CALL(pipe2, INPUT, 0, OUT(int[2]), OFLAGS),
+	CALL(eventfd2, INPUT, 0, INT, INT),
+	CALL(dup, INPUT, 0, FD),
+	/* It closes the descriptor that it replaces. */
+	CALL(dup3, OUTPUT, 0, FD, FD, INT),
 	CALL(close, OUTPUT, 0, FD),
-	CALL(ppoll, INPUT, SC_SLEEPS,
-	     ARRAY(struct pollfd, 1, SC_READS | SC_WRITES, pollfd_fields), INT,
-	     INOUT(struct __kernel_timespec, SC_ALWAYS, NULL), IN(sigset_t), SIZE_OF(3)),
-	CALL(epoll_create1, INPUT, 0, INT),
-	MULTIPLEX(epoll_ctl, EINVAL, second_int, epoll_commands),
-	CALL(epoll_pwait, INPUT, SC_SLEEPS, FD, EPOLL_EVENTS(2), INT, INT,
-	     IN(sigset_t), SIZE_OF(4)),
+	CALL(close_range, OUTPUT, 0, INT, INT, INT),
+
+	CALL(ftruncate, OUTPUT, 0, FD, LONG),
+	CALL(fallocate, OUTPUT, 0, FD, INT, LONG, LONG),
+	CALL(flock, OUTPUT, SC_SLEEPS, FD, INT),
+	CALL(fsync, OUTPUT, SC_SLEEPS, FD),
+	CALL(fdatasync, OUTPUT, SC_SLEEPS, FD),
+	CALL(sync_file_range, OUTPUT, SC_SLEEPS, FD, LONG, LONG, INT),
+	CALL(syncfs, OUTPUT, SC_SLEEPS, FD),
+	CALL(sync, OUTPUT, SC_SLEEPS),
+
+	/* These change the page cache no more than a read does. */
+	CALL(fadvise64, INPUT, 0, FD, LONG, LONG, INT),
+	CALL(readahead, INPUT, 0, FD, LONG, LONG),
+	CALL(cachestat, INPUT, 0, FD, IN(struct cachestat_range), OUT(struct cachestat), INT),
+
+	REFUSE(io_setup, ENOSYS, SC_QUIET, ASYNCHRONOUS),
+	REFUSE(io_destroy, ENOSYS, 0, ASYNCHRONOUS),
+	REFUSE(io_submit, ENOSYS, 0, ASYNCHRONOUS),
+	REFUSE(io_cancel, ENOSYS, 0, ASYNCHRONOUS),
+	REFUSE(io_getevents, ENOSYS, 0, ASYNCHRONOUS),
+	REFUSE(io_pgetevents, ENOSYS, 0, ASYNCHRONOUS),
+	REFUSE(io_uring_setup, ENOSYS, SC_QUIET, ASYNCHRONOUS),
+	REFUSE(io_uring_enter, ENOSYS, 0, ASYNCHRONOUS),
+	REFUSE(io_uring_register, ENOSYS, 0, ASYNCHRONOUS),
 	{}
 };

@@ -12,12 +12,24 @@
 #include "rows.h"
 
 static const struct sc_row *const lists[] __initconst = {
+	sc_fcntl_rows,
 	sc_file_rows,
+	sc_identity_rows,
 	sc_io_rows,
-	sc_memory_rows,
-	sc_net_rows,
-	sc_process_rows,
+	sc_ioctl_rows,
+	sc_ipc_rows,
 	sc_legacy_rows,
+	sc_memory_rows,
+	sc_mount_rows,
+	sc_net_rows,
+	sc_poll_rows,
+	sc_prctl_rows,
+	sc_process_rows,
+	sc_sched_rows,
+	sc_signal_rows,
+	sc_sockopt_rows,
+	sc_system_rows,
+	sc_time_rows,
 };
 
 static const struct sc_row *rows[NR_syscalls] __ro_after_init;

@@ -62,6 +62,10 @@ enum sc_kind {
 	SC_EPOLL_EVENTS,	/* at most @ref */
 	SC_SIGEVENT,
 	SC_SIGINFO,
+	SC_PREFIXED,		/* starts with its length, which is @ref if 0 */
+	SC_CAP_DATA,		/* as long as the version in argument 0 says */
+	SC_SEMID_DS,
+	SC_IFCONF,
 	SC_NR_KINDS
 };
 
@@ -72,6 +76,10 @@ enum sc_kind {
 #define SC_COUNTED	BIT(2)
 /* The call's result is the number of elements written. */
 #define SC_BY_RESULT	BIT(3)
+/* @ref holds a length, with one element for each page of it. */
+#define SC_PER_PAGE	BIT(4)
+/* What follows a NUL is ignored. */
+#define SC_TEXT		BIT(5)
 
 /* Which results mean that the kernel wrote. */
 enum sc_when {
@@ -94,16 +102,21 @@ struct sc_span {
  * @when: an &enum sc_when.
  * @ref: the index of the argument that sizes this one.
  * @size: in bytes.
+ * @header: bytes that come first, and that no count includes.
  * @spans: the members that the kernel reads, or NULL for all bytes. The rest
  *	   is not compared, and the handler sees zeroes there.
+ * @tidy: zeroes what the kernel ignores in an object, where that depends on
+ *	  the object's contents.
  */
 struct sc_arg {
 	u8 kind;
 	u8 access;
 	u8 when;
 	u8 ref;
-	u32 size;
+	u16 size;
+	u16 header;
 	const struct sc_span *spans;
+	void (*tidy)(void *object);
 };
 
 struct sc_call;
@@ -121,6 +134,7 @@ struct sc_call;
  * @key: picks the command from the arguments.
  * @respell: turns a legacy spelling into a canonical call, and returns that
  *	     call's number or an error.
+ * @used: set when a protected task asks for this row.
  */
 struct sc_row {
 	const char *name;
@@ -133,6 +147,7 @@ struct sc_row {
 	const struct sc_row *commands;
 	u64 (*key)(const u64 *args);
 	int (*respell)(struct sc_call *call);
+	bool *used;
 };
 
 int sc_table_init(void);
@@ -140,5 +155,8 @@ const struct sc_row *sc_row_by_number(int nr);
 const struct sc_row *sc_command_row(const struct sc_row *row, u64 key);
 u32 sc_call_id(int nr);
 const struct sc_row *sc_row_by_id(u32 id);
+
+void sc_listing_init(void);
+void sc_listing_exit(void);
 
 #endif /* _POPCORN_SYSCALL_TABLE_H */

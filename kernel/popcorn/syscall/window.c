@@ -11,17 +11,26 @@
 #include "limits.h"
 #include "window.h"
 
+/* madvise() may unmap the pages. The mapping cannot grow, so the page exists. */
+static vm_fault_t window_fault(struct vm_fault *vmf)
+{
+	vmf->page = vmalloc_to_page(vmf->vma->vm_private_data + (vmf->pgoff << PAGE_SHIFT));
+	get_page(vmf->page);
+	return 0;
+}
+
+static const struct vm_operations_struct window_vm_ops = {
+	.fault = window_fault,
+};
+
 static int window_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	void *base = file->private_data;
 	unsigned long offset;
 	int err;
 
-	/* /proc/PID/map_files can name the file, but it maps only once. */
-	if (!base)
-		return -EACCES;
-	file->private_data = NULL;
-
+	vma->vm_ops = &window_vm_ops;
+	vma->vm_private_data = base;
 	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_SEALED);
 	vm_flags_clear(vma, VM_MAYEXEC);
 	if (!(vma->vm_flags & VM_WRITE))
@@ -36,8 +45,16 @@ static int window_mmap(struct file *file, struct vm_area_struct *vma)
 	return 0;
 }
 
+static int window_release(struct inode *inode, struct file *file)
+{
+	vfree(file->private_data);
+	return 0;
+}
+
+/* No descriptor ever names the file, and its inode cannot be opened. */
 static const struct file_operations window_fops = {
 	.owner = THIS_MODULE,
+	.release = window_release,
 	.mmap = window_mmap,
 };
 
@@ -62,20 +79,20 @@ static int area_map(struct sc_area *area, size_t size, unsigned long prot)
 		return PTR_ERR(file);
 	}
 	address = vm_mmap(file, 0, size, prot, MAP_SHARED, 0);
-	fput(file);
 	if (IS_ERR_VALUE(address)) {
-		vfree(base);
+		fput(file);
 		return address;
 	}
 
-	*area = (struct sc_area){ .base = base, .address = address, .size = size };
+	*area = (struct sc_area){ .file = file, .base = base, .address = address, .size = size };
 	return 0;
 }
 
 static void area_free(struct sc_area *area)
 {
-	/* A mapping that is left has its own references to the pages. */
-	vfree(area->base);
+	/* A mapping that is left has its own reference to the file. */
+	if (area->file)
+		fput(area->file);
 	*area = (struct sc_area){};
 }
 

@@ -8,16 +8,19 @@
 
 #include <linux/types.h>
 
+struct file;
 struct vm_area_struct;
 
 /**
  * struct sc_area - one mapping of a window
+ * @file: owns the pages.
  * @base: the kernel's view.
  * @address: the process's view.
  * @size: of both.
  * @used: by the current call. Past @size if that call does not fit.
  */
 struct sc_area {
+	struct file *file;
 	void *base;
 	unsigned long address;
 	size_t size;
