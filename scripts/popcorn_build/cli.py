@@ -2,6 +2,7 @@
 """The steps that the Makefile calls. Each is quick when it has nothing to do."""
 
 import argparse
+import os
 from pathlib import Path
 
 from . import (
@@ -102,6 +103,7 @@ def main() -> int:
                 choices={"flavour": kernel.FLAVOURS, "linter": lint.LINTERS}.get(argument),
             )
     args = parser.parse_args()
+    os.umask(files.UMASK)
     try:
         args.function(args)
     except (Error, OSError) as error:

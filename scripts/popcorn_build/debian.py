@@ -49,6 +49,8 @@ class Package(NamedTuple):
                 run(["dpkg-source", "--no-copy", "-x", self.path, into])
             else:
                 run(["dpkg-deb", "-x", self.path, into])
+                # Set-id bits would lend the identity of whoever unpacked the file.
+                run(["chmod", "-R", "ug-s", into])
 
         return cache.entry(f"debian/trees/{self.stem.replace('%3a', '-')}", fill)
 

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from .steps import Error
 
+# A node's users must be able to read what the host unpacks for it.
+UMASK = 0o022
+
 
 def write(path: Path, data: str | bytes, mode: int = 0o644) -> None:
     """Replace PATH in one step, unless it already holds DATA."""
@@ -34,6 +37,12 @@ def link_or_copy(source: str, target: str) -> None:
         os.link(source, target)
     except OSError:
         shutil.copy2(source, target)
+
+
+def copy_for_all(source: str, target: str) -> None:
+    """Copy a file so that anyone may read it, and run it if its owner could."""
+    shutil.copyfile(source, target)
+    os.chmod(target, 0o755 if os.stat(source).st_mode & 0o100 else 0o644)
 
 
 def merge(

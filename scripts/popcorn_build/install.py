@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from . import files
 from .lists import TOP
 
 PROGRAM = ("userspace-tools/lab/popcorn_lab", "scripts/popcorn_build")
@@ -22,7 +23,7 @@ def lab(home: Path, isas: Iterable[str]) -> None:
     for isa in isas:
         built, installed = TOP / "build" / isa, home / "nodes" / isa
         for name in TREES:
-            shutil.copytree(built / name, installed / name, symlinks=True)
+            files.merge(built / name, installed / name, copy=files.copy_for_all)
         for name in FILES:
             if (built / name).exists():
                 (installed / name).parent.mkdir()

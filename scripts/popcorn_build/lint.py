@@ -93,8 +93,9 @@ def shellcheck(_: Sequence[Isa]) -> list[str]:
 
 
 def checkpatch(_: Sequence[Isa]) -> list[str]:
-    script: Command = ["perl", kernel.source() / "scripts/checkpatch.pl", "--no-tree", "--terse"]
-    script = [*script, "--show-types", "--no-signoff", "--ignore=FILE_PATH_CHANGES"]
+    # checkpatch would take a patch that git tracks for a source file.
+    hide_git = ["env", f"GIT_DIR={BUILD}/none"]
+    script: Command = [*hide_git, "perl", kernel.source() / "scripts/checkpatch.pl", "--terse"]
     sources = sorted(path.relative_to(TOP) for path in module.SOURCE.rglob("*.[ch]"))
     patches = [path.relative_to(TOP) for path in series.read(kernel.PATCHES)]
     return failures([*([*script, "-f", p] for p in sources), *([*script, p] for p in patches)])
@@ -117,8 +118,11 @@ def clang_tidy(isas: Sequence[Isa]) -> list[str]:
 def sparse(isas: Sequence[Isa]) -> list[str]:
     def findings(isa: Isa, source: Path, name: str) -> list[str]:
         headers, objects = BUILD / isa.name / "kernel/build", BUILD / isa.name / name
-        command = module.make_command(isa, headers, source, objects, options.symbols())
-        status, output = capture([*command, "C=2", "modules"], kernel.make_environment())
+        with module.lock(objects):
+            command = module.make_command(isa, headers, source, objects, options.symbols())
+            # sparse does not see the unlock at the end of a guard(); lockdep checks locks.
+            command += ["C=2", "CF=-Wno-context", "modules"]
+            status, output = capture(command, kernel.make_environment())
         if status:
             return [output]
         # What sparse thinks of the kernel's own inline functions is not ours to mend.

@@ -3,14 +3,19 @@
 
 import subprocess
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from . import files, kernel
+from . import cache, files, kernel
 from .isa import Isa
 from .lists import TOP
 from .steps import Error
 
 SOURCE = TOP / "kernel/popcorn"
+
+
+def lock(objects: Path) -> AbstractContextManager[None]:
+    return cache.lock(f"module-{cache.key(str(objects.resolve()))}")
 
 
 def mirror(source: Path, into: Path) -> None:
@@ -34,6 +39,7 @@ def make_command(
 
 
 def build(isa: Isa, headers: Path, objects: Path, symbols: Sequence[str]) -> None:
-    command = [*make_command(isa, headers, SOURCE, objects, symbols), "modules"]
-    if subprocess.run(command, env=kernel.make_environment(), check=False).returncode:
-        raise Error(f"popcorn.ko does not build for {isa.name}")
+    with lock(objects):
+        command = [*make_command(isa, headers, SOURCE, objects, symbols), "modules"]
+        if subprocess.run(command, env=kernel.make_environment(), check=False).returncode:
+            raise Error(f"popcorn.ko does not build for {isa.name}")

@@ -4,6 +4,8 @@
 import re
 import time
 
+from harness import TOP
+
 
 def test_popcorn_files(lab):
     keys = {node.read("/etc/popcorn/key") for node in lab}
@@ -47,6 +49,12 @@ def test_add_refuses_a_bad_name(lab):
         done = lab.cli("add", name, check=False)
         assert done.returncode == 1
         assert message in done.stderr
+
+
+def test_version_is_the_modules(lab):
+    header = (TOP / "kernel/popcorn/include/uapi/linux/popcorn.h").read_text()
+    version = re.search(r'#define POPCORN_VERSION\s+"(.*)"', header)[1]
+    assert lab.cli("--version").stdout == f"popcorn-lab {version}\n"
 
 
 def test_status_and_log(lab):

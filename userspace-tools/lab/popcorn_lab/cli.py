@@ -8,10 +8,10 @@ counted from 0, or the name of an ISA.
 import json
 import os
 import signal
-import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
 from collections.abc import Callable
 
+from popcorn_build import files
 from popcorn_build.steps import Error, say
 
 from . import VERSION, arguments, network, stdio
@@ -185,7 +185,8 @@ def main() -> int:
     while (fd := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(fd)
-    args = make_parser().parse_args(sys.argv[1:])
+    os.umask(files.UMASK)
+    args = make_parser().parse_args()
     try:
         return args.function(State(), args) or 0
     except (Error, OSError) as error:

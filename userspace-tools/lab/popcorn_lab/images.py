@@ -44,7 +44,7 @@ def make_root(state: State, isa: Isa, debug: bool, need_module: bool) -> None:
     files.merge(find(isa, "base/root"), root)
     shutil.copyfile(find(isa, "base/packages"), state.packages(isa.name))
     # Copies, so that a build does not change files that a running node has cached.
-    files.merge(find(isa, "root"), root, copy=shutil.copy)
+    files.merge(find(isa, "root"), root, copy=files.copy_for_all)
     try:
         files.write(root / MODULE.lstrip("/"), module(isa, debug).read_bytes())
     except Error:

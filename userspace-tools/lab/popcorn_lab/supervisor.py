@@ -128,7 +128,8 @@ class Supervisor:
         try:
             self.start_nodes()
             relays = [asyncio.create_task(node.relay_to_clients()) for node in self.nodes]
-            await asyncio.start_unix_server(
+            # Not start_unix_server(), which looks up the socket's name: only "up" could.
+            await asyncio.start_server(
                 self.serve, sock=socket.socket(fileno=listener), backlog=1024, limit=1 << 20
             )
             # A lab whose directory was deleted could never be reached again.
