@@ -56,4 +56,4 @@ clean: ## Remove build/; the cache stays
 
 help: ## Show this list
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1 \2/p' $(MAKEFILE_LIST) | \
-		while read -r name text; do printf '  %-14s %s\n' "$$name" "$$text"; done
+		while read -r name text; do printf '  %-19s %s\n' "$$name" "$$text"; done

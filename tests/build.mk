@@ -24,7 +24,7 @@ endef
 $(foreach isa,$(ISAS),$(eval $(call test_program,$(isa))))
 -include $(wildcard $(call each,tests/*/*.d))
 
-test: all ## Run the tests; ONLY=NAME picks some, here and in the next four
+test: all ## Run the tests; ONLY=NAME picks some, as for each long run
 	@$(PYTEST) -m 'not full and not soak and not stress'
 
 test-full: all ## Run the tests with every matrix in full

@@ -99,8 +99,9 @@ class Kernel:
         return result
 
     def compile_patched_files(self) -> None:
-        """Compile just the C files that the series touches."""
-        names = sorted(name for name in series.touched(self.patches) if name.endswith(".c"))
+        """Compile just the C files that the series changes. Those that it adds need the hooks."""
+        changed = series.touched(self.patches) - series.created(self.patches)
+        names = sorted(name for name in changed if name.endswith(".c"))
         ours = f"arch/{self.isa.kernel_arch}/"
         names = [name for name in names if name.startswith(ours) or not name.startswith("arch/")]
         with cache.lock("linux"):

@@ -22,6 +22,11 @@ def touched(patches: Sequence[Path]) -> set[str]:
     return {name for patch in patches for name in header.findall(patch.read_text())}
 
 
+def created(patches: Sequence[Path]) -> set[str]:
+    header = re.compile(r"^--- /dev/null\n\+\+\+ b/(\S+)", re.MULTILINE)
+    return {name for patch in patches for name in header.findall(patch.read_text())}
+
+
 def apply(patches: Sequence[Path], tree: Path, saved: Path) -> None:
     """Make TREE its original self plus PATCHES, whatever was applied to it before.
 

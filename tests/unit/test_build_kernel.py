@@ -54,6 +54,12 @@ def test_a_patch_that_does_not_fit_changes_nothing(patched):
     assert patched(change("one", "old", "a")) == ({"one": "a", "two": "old"}, set())
 
 
+def test_created_files_are_told_from_changed_ones(tmp_path):
+    files.write(tmp_path / "patch", change("one", "old", "a") + create("new", "n"))
+    assert series.touched([tmp_path / "patch"]) == {"one", "new"}
+    assert series.created([tmp_path / "patch"]) == {"new"}
+
+
 def test_a_setting_that_kconfig_dropped_is_an_error():
     wanted = kernel.settings(["CONFIG_A=y\nCONFIG_B=y\n", "# CONFIG_B is not set\n"])
     kernel.check_settings(wanted, "CONFIG_A=y\n")
