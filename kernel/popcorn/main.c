@@ -7,7 +7,9 @@
 #include "control/device.h"
 #include "control/event_log.h"
 #include "control/peers.h"
+#include "control/pid_files.h"
 #include "link/nodes.h"
+#include "mvx/mvx.h"
 #include "syscall/table.h"
 
 /*
@@ -21,31 +23,43 @@ static int __init popcorn_init(void)
 	err = sc_table_init();
 	if (err)
 		return err;
-	err = link_init();
+	err = mvx_init();
 	if (err)
 		return err;
+	err = link_init();
+	if (err)
+		goto err_mvx;
 	err = peers_init();
 	if (err)
 		goto err_link;
 	err = control_device_init();
 	if (err)
 		goto err_peers;
+	err = pid_files_init();
+	if (err)
+		goto err_device;
 	sc_listing_init();
 	return 0;
 
+err_device:
+	control_device_exit();
 err_peers:
 	peers_exit();
 err_link:
 	link_exit();
+err_mvx:
+	mvx_exit();
 	return err;
 }
 
 static void __exit popcorn_exit(void)
 {
 	sc_listing_exit();
+	pid_files_exit();
 	control_device_exit();
 	peers_exit();
 	link_exit();
+	mvx_exit();
 	event_log_exit();
 }
 
@@ -54,4 +68,5 @@ module_exit(popcorn_exit);
 
 MODULE_DESCRIPTION("Popcorn Shield: runs a program on two instruction sets");
 MODULE_VERSION(POPCORN_VERSION);
+MODULE_IMPORT_NS(POPCORN);
 MODULE_LICENSE("GPL");

@@ -54,6 +54,7 @@ static inline bool current_is_protected(void)
 	return state && state->thread;
 }
 
+struct task_settings task_settings(struct task_struct *task);
 int task_state_ensure(struct task_struct *task);
 struct task_state *task_state_inherit(void);
 void task_state_free(struct popcorn_task *hooks);

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The files in /proc/PID/popcorn. Their modes let the owner write, which is
+ * enough to raise protection.
+ */
+
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/seq_file.h>
+
+#include "../link/link.h"
+#include "../mvx/mvx.h"
+#include "pid_files.h"
+
+static const char *const policy_names[MVX_NR_POLICIES] = {
+	[MVX_POLICY_NO_LEAK] = "no-leak",
+	[MVX_POLICY_STRICT] = "strict",
+};
+
+struct snapshot {
+	bool protected;
+	bool pending;
+	struct mvx_status mvx;
+};
+
+/* The first thread may have exited and left the others running. */
+static struct task_struct *lock_live_thread(struct task_struct *process)
+{
+	struct task_struct *task;
+
+	for_each_thread(process, task) {
+		task_lock(task);
+		if (task_state(task))
+			return task;
+		task_unlock(task);
+	}
+	return NULL;
+}
+
+static struct snapshot take_snapshot(struct task_struct *process)
+{
+	struct snapshot snapshot = {};
+	const struct task_state *state;
+	struct task_struct *task;
+
+	guard(rcu)();
+	task = lock_live_thread(process);
+	if (!task)
+		return snapshot;
+	state = task_state(task);
+	snapshot.protected = state->thread;
+	snapshot.pending = state->settings.mvx_pending;
+	snapshot.mvx.policy = state->settings.policy;
+	if (state->thread)
+		mvx_get_status(state->thread, &snapshot.mvx);
+	task_unlock(task);
+	return snapshot;
+}
+
+static const char *mode_name(const struct snapshot *snapshot)
+{
+	return snapshot->protected ? "mvx" : "off";
+}
+
+static int mode_show(struct seq_file *m, struct task_struct *task)
+{
+	struct snapshot snapshot = take_snapshot(task);
+
+	seq_printf(m, "%s\n", mode_name(&snapshot));
+	return 0;
+}
+
+static int ask_for_mvx(struct task_struct *task)
+{
+	int err;
+
+	if (!IS_ENABLED(CONFIG_POPCORN_MVX))
+		return -EINVAL;
+	/*
+	 * Only the process knows that an exec is coming, and only if it has one
+	 * thread. Any other write would seem to protect, and might not.
+	 */
+	if (task != current || !thread_group_empty(current))
+		return -EBUSY;
+	if (current_is_protected())
+		return 0;
+	err = task_state_ensure(current);
+	if (err)
+		return err;
+
+	/* Or a user's follower could stall and stop a set-user-ID program. */
+	if (!ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
+		task_set_no_new_privs(current);
+	task_lock(current);
+	task_state(current)->settings.mvx_pending = true;
+	task_unlock(current);
+	return 0;
+}
+
+/* A variant that has run with another cannot be taken out of its session. */
+static int turn_off(struct task_struct *process, bool may_lower)
+{
+	struct task_struct *task;
+	struct task_state *state;
+	int err = 0;
+
+	guard(rcu)();
+	for_each_thread(process, task) {
+		task_lock(task);
+		state = task_state(task);
+		if (state && (state->thread || state->settings.mvx_pending)) {
+			if (!may_lower)
+				err = -EPERM;
+			else if (state->thread)
+				err = -EBUSY;
+			else
+				state->settings.mvx_pending = false;
+		}
+		task_unlock(task);
+	}
+	return err;
+}
+
+static int mode_write(struct task_struct *task, char *text, bool may_lower)
+{
+	text = strim(text);
+	if (!strcmp(text, "mvx"))
+		return ask_for_mvx(task);
+	if (!strcmp(text, "off"))
+		return turn_off(task, may_lower);
+	return -EINVAL;
+}
+
+static int policy_show(struct seq_file *m, struct task_struct *task)
+{
+	seq_printf(m, "%s\n", policy_names[take_snapshot(task).mvx.policy]);
+	return 0;
+}
+
+/* The policies are listed from the weakest up. */
+static int set_policy(struct task_state *state, enum mvx_policy policy, bool may_lower)
+{
+	struct mvx_status status = { .leads = true, .policy = state->settings.policy };
+
+	if (state->thread)
+		mvx_get_status(state->thread, &status);
+	if (!status.leads)
+		return -EOPNOTSUPP;
+	if (policy < status.policy && !may_lower &&
+	    (state->thread || state->settings.mvx_pending))
+		return -EPERM;
+
+	state->settings.policy = policy;
+	if (state->thread)
+		mvx_set_policy(state->thread, policy);
+	return 0;
+}
+
+static int policy_write(struct task_struct *process, char *text, bool may_lower)
+{
+	int err, policy = match_string(policy_names, MVX_NR_POLICIES, strim(text));
+	struct task_struct *task;
+
+	if (policy < 0)
+		return -EINVAL;
+	err = task_state_ensure(process);
+
+	guard(rcu)();
+	for_each_thread(process, task) {
+		task_lock(task);
+		if (task_state(task))
+			err = set_policy(task_state(task), policy, may_lower);
+		task_unlock(task);
+		if (err && err != -ESRCH)
+			break;
+	}
+	return err;
+}
+
+static int status_show(struct seq_file *m, struct task_struct *task)
+{
+	struct snapshot snapshot = take_snapshot(task);
+	const struct mvx_status *mvx = &snapshot.mvx;
+
+	seq_printf(m, "mode: %s\n", mode_name(&snapshot));
+	seq_printf(m, "pending: %s\n", snapshot.pending ? "mvx" : "none");
+	seq_printf(m, "role: %s\n",
+		   !snapshot.protected ? "none" : mvx->leads ? "leader" : "follower");
+	seq_printf(m, "node: %d\n", link_this_node());
+	if (snapshot.protected) {
+		seq_printf(m, "peer: %d\n", mvx->peer);
+		seq_printf(m, "timeout_ms: %u\n", mvx->timeout_ms);
+	}
+	if (snapshot.protected && !mvx->leads)
+		seq_printf(m, "leader_pid: %d\n", mvx->leaders_pid);
+	else
+		seq_printf(m, "policy: %s\n", policy_names[mvx->policy]);
+	seq_printf(m, "calls: %llu\n", mvx->calls);
+	seq_printf(m, "waits: %llu\n", mvx->waits);
+	seq_printf(m, "held: %llu\n", mvx->held);
+	return 0;
+}
+
+static bool may_lower(void)
+{
+	return !current_is_protected() && ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
+
+static const struct popcorn_proc_file files[] = {
+	{ "mode", mode_show, mode_write },
+	{ "policy", policy_show, policy_write },
+	{ "status", status_show },
+};
+
+static const struct popcorn_proc_ops proc_ops = {
+	.files = files,
+	.nr_files = ARRAY_SIZE(files),
+	.may_lower = may_lower,
+};
+
+int __init pid_files_init(void)
+{
+	return popcorn_proc_register(&proc_ops);
+}
+
+void pid_files_exit(void)
+{
+	popcorn_proc_unregister();
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The follower's side of a compared call: check it, and take the leader's result. */
+
+#include "arbiter.h"
+#include "compare.h"
+#include "inbox.h"
+#include "report.h"
+#include "signal.h"
+
+/* The leader's records do not fit the call that both agreed on. */
+int mvx_out_of_step(struct mvx_thread *thread)
+{
+	mvx_lose(thread->session, "the follower on node %d got a record out of step; check that both nodes run the same release",
+		 link_this_node());
+	return -EINTR;
+}
+
+/* The thread's next record, which must be of @type, or ERR_PTR(-EINTR). */
+const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_type type)
+{
+	const struct mvx_record *record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+
+	if (!IS_ERR(record) && record->type != type)
+		return ERR_PTR(mvx_out_of_step(thread));
+	return record;
+}
+
+static const struct mvx_record *wait_for_call(struct mvx_thread *thread,
+					      const struct mvx_point *point)
+{
+	const struct mvx_record *record;
+
+	for (;;) {
+		record = mvx_inbox_peek(thread, thread->session->timeout);
+		/* Only the leader knows whether its thread is merely stopped. */
+		if (record == ERR_PTR(-ETIMEDOUT)) {
+			mvx_report_stall(thread, point);
+			continue;
+		}
+		if (IS_ERR(record) || record->type == MVX_REC_CALL)
+			return record;
+		if (record->type != MVX_REC_SIGNAL)
+			return ERR_PTR(mvx_out_of_step(thread));
+
+		/* The leader unblocked signals where this variant did not. */
+		if (point->id == MVX_CALL_FAULT) {
+			mvx_inbox_consume(thread);
+			continue;
+		}
+		mvx_signal_replay(thread, record);
+		if (mvx_signal_is_armed(thread))
+			return ERR_PTR(-ERESTARTNOINTR);
+	}
+}
+
+/* Returns 0 if the leader reached the same point, else the call's result. */
+int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point)
+{
+	const struct mvx_record *record = wait_for_call(thread, point);
+	struct mvx_process *process = thread->process;
+	struct mvx_difference difference;
+
+	if (IS_ERR(record))
+		return PTR_ERR(record);
+	if (mvx_compare(thread, point, record, &difference)) {
+		mvx_report_mismatch(thread, point, record, &difference);
+		return -EINTR;
+	}
+	process->loading = false;
+	WRITE_ONCE(process->calls, process->calls + 1);
+	mvx_inbox_consume(thread);
+	return 0;
+}
+
+static void remember(struct mvx_thread *thread, long ret)
+{
+	const struct sc_call *call = &thread->call;
+
+	thread->past[thread->nr_past++ % MVX_HISTORY] = (struct mvx_past_call){
+		.name = sc_row_by_number(call->nr)->name,
+		.fd = call->row->args[0].kind == SC_FD ? (int)call->args[0] : -1,
+		.ret = ret,
+	};
+}
+
+static long take_result(struct mvx_thread *thread, const struct mvx_record *record,
+			bool *more)
+{
+	const struct mvx_result *result = mvx_body(record);
+	bool signalled = record->flags & MVX_SIGNALLED;
+	struct sc_bytes outputs[SC_MAX_OUTPUTS];
+	struct sc_call *call = &thread->call;
+	long ret = result->ret;
+
+	*more = record->flags & MVX_MORE;
+	mvx_read_outputs(record, outputs);
+	if (sc_check_outputs(call, outputs, result->nr_outputs) ||
+	    (*more && !call->partial) || (sc_interrupted(ret) && !signalled))
+		return mvx_out_of_step(thread);
+	if (sc_apply(call, &ret, outputs)) {
+		mvx_lose(thread->session, "node %d is out of memory", link_this_node());
+		return -EINTR;
+	}
+	/* Whether it works here matters only to this variant's dynamic loader. */
+	if ((call->row->flags & SC_MIRRORED) && ret >= 0)
+		sc_run(call);
+	remember(thread, ret);
+	mvx_inbox_consume(thread);
+
+	if (signalled) {
+		record = mvx_expect(thread, MVX_REC_SIGNAL);
+		if (IS_ERR(record))
+			return PTR_ERR(record);
+		mvx_signal_replay(thread, record);
+	}
+	return ret;
+}
+
+/* Follow the thread's captured call. *@more: go on with its next part. */
+long mvx_follow(struct mvx_thread *thread, bool *more)
+{
+	struct mvx_point point = mvx_point_of(&thread->call);
+	const struct mvx_record *record;
+	int err, nr = thread->call.nr;
+
+	err = mvx_follow_point(thread, &point);
+	while (!err) {
+		record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+		if (IS_ERR(record))
+			return PTR_ERR(record);
+
+		if (record->type == MVX_REC_RESULT)
+			return take_result(thread, record, more);
+		if (record->type == MVX_REC_FORK && nr == __NR_clone)
+			err = mvx_follow_fork(thread, record);
+		else if (record->type != MVX_REC_EXEC ||
+			 (nr != __NR_execve && nr != __NR_execveat))
+			err = mvx_out_of_step(thread);
+		/* If this variant cannot exec, the leader's exec fails too. */
+		else if (!mvx_follow_exec(thread, record))
+			return 0;
+	}
+	return err;
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making a new program see the same world in both variants. */
+
+#include <linux/auxvec.h>
+#include <linux/binfmts.h>
+#include <linux/elf.h>
+#include <linux/sched/coredump.h>
+#include <linux/sched/signal.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include "arbiter.h"
+#include "loader.h"
+
+bool mvx_is_native_image(const struct linux_binprm *bprm)
+{
+	const struct elf64_hdr *header = (const void *)bprm->buf;
+
+	return !memcmp(header->e_ident, ELFMAG, SELFMAG) &&
+	       header->e_ident[EI_CLASS] == ELFCLASS64 && elf_check_arch(header);
+}
+
+static void adjust_entry(struct mvx_thread *thread, unsigned long *entry)
+{
+	const struct mvx_exec *image = &thread->image;
+
+	switch (entry[0]) {
+	case AT_SYSINFO_EHDR:
+		/* The vDSO would read the clock without a call. */
+		entry[0] = AT_IGNORE;
+		entry[1] = 0;
+		break;
+	case AT_BASE:
+		mvx_find_loader(thread->process, entry[1]);
+		break;
+	case AT_UID:
+		entry[1] = image->uid;
+		break;
+	case AT_EUID:
+		entry[1] = image->euid;
+		break;
+	case AT_GID:
+		entry[1] = image->gid;
+		break;
+	case AT_EGID:
+		entry[1] = image->egid;
+		break;
+	case AT_SECURE:
+		entry[1] = image->secure;
+		break;
+	}
+}
+
+/* The vector follows argc, argv and envp at the top of the new stack. */
+static int adjust_auxv(struct mvx_thread *thread)
+{
+	unsigned long __user *stack = (void __user *)user_stack_pointer(current_pt_regs());
+	unsigned long *auxv = current->mm->saved_auxv;
+	size_t n;
+
+	for (n = 0; auxv[n] != AT_NULL; n += 2)
+		adjust_entry(thread, &auxv[n]);
+	stack += 1 + thread->image.argc + 1 + thread->image.envc + 1;
+	return copy_to_user(stack, auxv, n * sizeof(*auxv)) ? -EFAULT : 0;
+}
+
+/* A program can ask what it inherited, and those calls are local. */
+static void inherit_signals(const struct mvx_exec *image)
+{
+	sigset_t blocked = { { image->blocked & ~SIG_KERNEL_ONLY_MASK } };
+	u64 ignored = image->ignored & ~SIG_KERNEL_ONLY_MASK;
+	int signr;
+
+	scoped_guard(spinlock_irq, &current->sighand->siglock) {
+		for (signr = 1; signr <= _NSIG; signr++)
+			current->sighand->action[signr - 1].sa.sa_handler =
+				ignored & sigmask(signr) ? SIG_IGN : SIG_DFL;
+	}
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+}
+
+/* Runs before the first instruction of a new program. */
+void mvx_prepare_image(struct mvx_thread *thread)
+{
+	thread->tid = thread->image.tid;
+	WRITE_ONCE(thread->process->pid, thread->image.tid);
+	thread->process->loading = true;
+
+	if (!thread->session->leads) {
+		set_dumpable(current->mm, SUID_DUMP_DISABLE);
+		inherit_signals(&thread->image);
+	}
+	if (adjust_auxv(thread))
+		mvx_lose(thread->session, "the new program's stack on node %d is unusable",
+			 link_this_node());
+}

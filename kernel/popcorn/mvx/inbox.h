@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The follower's end of a stream. */
+#ifndef _POPCORN_MVX_INBOX_H
+#define _POPCORN_MVX_INBOX_H
+
+#include "stream.h"
+
+void mvx_inbox_destroy(struct mvx_inbox *in);
+int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len);
+void mvx_inbox_advance(struct mvx_stream *stream);
+void mvx_inbox_report(struct mvx_stream *stream);
+
+const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout);
+const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread);
+void mvx_inbox_answer(struct mvx_thread *thread, int exec_error);
+
+static inline void mvx_inbox_consume(struct mvx_thread *thread)
+{
+	mvx_inbox_answer(thread, 0);
+}
+
+#endif /* _POPCORN_MVX_INBOX_H */

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The leader's side of a compared call: record it, run it, record its result. */
+
+#include <linux/sched/signal.h>
+
+#include "arbiter.h"
+#include "outbox.h"
+#include "plan.h"
+#include "signal.h"
+#include "turn.h"
+
+static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
+		      const struct mvx_plan *plan)
+{
+	struct mvx_process *process = thread->process;
+	struct mvx_call_draft call;
+
+	process->loading = false;
+	WRITE_ONCE(process->calls, process->calls + 1);
+	WRITE_ONCE(process->waits, process->waits + plan->wait);
+	WRITE_ONCE(process->held, process->held + plan->held);
+
+	mvx_draft_call(&call, point,
+		       (plan->wait ? MVX_WAITED : 0) | (plan->held ? MVX_HELD : 0),
+		       &thread->session->key);
+	return mvx_outbox_write(thread, &call.draft, plan->hold);
+}
+
+/* Record a point that has no result. The thread keeps the turn. */
+int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait)
+{
+	struct mvx_plan plan = {
+		.wait = wait || READ_ONCE(thread->process->policy) == MVX_POLICY_STRICT,
+	};
+	s64 position = write_call(thread, point, &plan);
+
+	if (position < 0)
+		return position;
+	return plan.wait ? mvx_outbox_wait(thread->stream, position) : 0;
+}
+
+int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
+		     const struct sc_bytes *outputs, unsigned int count)
+{
+	struct mvx_result body = { .ret = ret, .nr_outputs = count };
+	struct mvx_draft draft;
+	int i;
+
+	mvx_draft_init(&draft, MVX_REC_RESULT, flags, &body, sizeof(body));
+	for (i = 0; i < count; i++) {
+		body.len[i] = outputs[i].len;
+		mvx_draft_add(&draft, outputs[i].data, outputs[i].len);
+	}
+	return mvx_outbox_write(thread, &draft, NULL) < 0 ? -EINTR : 0;
+}
+
+/* Announce the call, and return when the policy lets it run. */
+static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
+{
+	struct mvx_point point = mvx_point_of(&thread->call);
+	struct mvx_stream *stream = thread->stream;
+	s64 position = write_call(thread, &point, plan);
+
+	if (position < 0)
+		return position;
+	if (!plan->atomic)
+		mvx_turn_give(thread);
+	if (plan->wait)
+		return mvx_outbox_wait(stream, position);
+	if (mvx_outbox_is_urgent(stream) && mvx_plan_may_sleep(plan, &thread->call))
+		mvx_outbox_flush(stream);
+	return 0;
+}
+
+static long run_once(struct mvx_thread *thread, const struct mvx_plan *plan, long last)
+{
+	static const u64 no_args[SC_MAX_ARGS];
+
+	if (last == -ERESTART_RESTARTBLOCK)
+		return sc_native(__NR_restart_syscall, no_args);
+	if (thread->call.nr == __NR_clone)
+		return mvx_lead_clone(thread);
+	return mvx_plan_run(plan, &thread->call);
+}
+
+/* Whether the thread is on its way into a new program, and must not be used. */
+static bool has_execed(const struct mvx_thread *thread)
+{
+	return mvx_current() != thread || thread->successor;
+}
+
+/*
+ * Run the call to its end, and come back with the turn. A call that was
+ * interrupted for no handler is restarted here, unseen by the follower.
+ *
+ * Returns false if there is no result to record.
+ */
+static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *ret)
+{
+	unsigned int flags = thread->call.row->flags & SC_SLEEPS ? MVX_TURN_YIELD : 0;
+
+	for (*ret = 0; ; mvx_notice_signals(thread)) {
+		*ret = run_once(thread, plan, *ret);
+		if (has_execed(thread))
+			return false;
+		if (mvx_turn_take(thread, flags))
+			break;
+		if (mvx_signal_take(thread))
+			return true;
+
+		if (test_and_clear_restore_sigmask()) {
+			/* That mask may have let a signal in that has no handler. */
+			mvx_job_control(thread);
+			sigprocmask(SIG_SETMASK, &current->saved_sigmask, NULL);
+		}
+		if (!sc_interrupted(*ret))
+			return true;
+
+		if (!plan->atomic)
+			mvx_turn_give(thread);
+		mvx_job_control(thread);
+		if (fatal_signal_pending(current))
+			break;
+	}
+	*ret = -EINTR;
+	return false;
+}
+
+static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long ret,
+		  bool *more)
+{
+	bool signalled = thread->signal_state == MVX_SIGNAL_TAKEN;
+	struct sc_bytes outputs[SC_MAX_OUTPUTS];
+	struct sc_call *call = &thread->call;
+
+	*more = call->partial && ret == call->part && !signalled &&
+		mvx_plan_continues(plan, call);
+	ret = sc_collect(call, ret, outputs);
+	if (mvx_write_result(thread, ret,
+			     (*more ? MVX_MORE : 0) | (signalled ? MVX_SIGNALLED : 0),
+			     outputs, call->nr_outputs))
+		return -EINTR;
+	if (sc_apply(call, &ret, outputs))
+		mvx_lose(thread->session, "the leader's node is out of memory");
+	if (signalled && mvx_signal_record(thread))
+		return -EINTR;
+	return ret;
+}
+
+/* Run the thread's captured call. *@more: go on with its next part. */
+long mvx_lead(struct mvx_thread *thread, bool *more)
+{
+	struct mvx_plan plan;
+	long ret;
+
+	mvx_plan_call(thread, &plan);
+	ret = enter(thread, &plan);
+	if (!ret && run(thread, &plan, &ret))
+		ret = leave(thread, &plan, ret, more);
+	mvx_plan_finish(&plan);
+	return ret;
+}

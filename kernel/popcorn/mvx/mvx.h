@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Multi-variant execution, as the rest of the module sees it. */
+#ifndef _POPCORN_MVX_H
+#define _POPCORN_MVX_H
+
+#include "../task.h"
+
+struct linux_binprm;
+
+struct mvx_status {
+	bool leads;
+	int peer;
+	pid_t leaders_pid;
+	enum mvx_policy policy;
+	u32 timeout_ms;
+	u64 calls;
+	u64 waits;
+	u64 held;
+};
+
+#ifdef CONFIG_POPCORN_MVX
+int mvx_init(void);
+void mvx_exit(void);
+
+int mvx_start(struct linux_binprm *bprm);
+int mvx_probe(const char *path, u32 followers);
+
+/* Hold the task_lock() of the thread's task. */
+void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status);
+void mvx_set_policy(struct mvx_thread *thread, enum mvx_policy policy);
+#else
+static inline int mvx_init(void) { return 0; }
+static inline void mvx_exit(void) { }
+static inline int mvx_start(struct linux_binprm *bprm) { return -EOPNOTSUPP; }
+static inline int mvx_probe(const char *path, u32 followers) { return -EOPNOTSUPP; }
+static inline void mvx_get_status(const struct mvx_thread *thread,
+				  struct mvx_status *status) { }
+static inline void mvx_set_policy(struct mvx_thread *thread,
+				  enum mvx_policy policy) { }
+#endif
+
+#endif /* _POPCORN_MVX_H */

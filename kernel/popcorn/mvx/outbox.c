@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Batching a leader's records, and waiting for the follower to confirm them. */
+
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "hold.h"
+#include "outbox.h"
+
+static void flush(struct mvx_stream *stream)
+{
+	struct mvx_outbox *out = &stream->out;
+
+	lockdep_assert_held(&stream->lock);
+	if (out->batch_len == sizeof(*out->batch))
+		return;
+	if (!mvx_stopped(stream->session))
+		mvx_send(stream->session, MVX_MSG_BATCH, stream->id, out->batch,
+			 out->batch_len);
+	out->batch_len = sizeof(*out->batch);
+	WRITE_ONCE(out->batch_holds, 0);
+}
+
+void mvx_outbox_flush(struct mvx_stream *stream)
+{
+	guard(mutex)(&stream->lock);
+	flush(stream);
+}
+
+static void flush_late(struct work_struct *work)
+{
+	mvx_outbox_flush(container_of(work, struct mvx_stream, out.flush_work.work));
+}
+
+/* The batch is empty. */
+static int resize_batch(struct mvx_outbox *out, size_t room)
+{
+	struct mvx_msg *batch = kvmalloc(room, GFP_KERNEL_ACCOUNT);
+
+	if (!batch)
+		return -ENOMEM;
+	kvfree(out->batch);
+	out->batch = batch;
+	out->batch_room = room;
+	out->batch_len = sizeof(*batch);
+	return 0;
+}
+
+int mvx_outbox_init(struct mvx_outbox *out)
+{
+	INIT_DELAYED_WORK(&out->flush_work, flush_late);
+	init_waitqueue_head(&out->confirm_wait);
+	INIT_LIST_HEAD(&out->holds);
+	INIT_LIST_HEAD(&out->turn_queue);
+	WRITE_ONCE(out->resumed_at, jiffies);
+	return resize_batch(out, MVX_BATCH_BYTES);
+}
+
+void mvx_outbox_destroy(struct mvx_outbox *out)
+{
+	cancel_delayed_work_sync(&out->flush_work);
+	kvfree(out->batch);
+}
+
+static int append(struct mvx_thread *thread, const struct mvx_draft *draft)
+{
+	struct mvx_stream *stream = thread->stream;
+	struct mvx_outbox *out = &stream->out;
+	size_t size = mvx_draft_size(draft);
+	size_t alone = sizeof(*out->batch) + size;
+
+	if (out->batch_len + size > out->batch_room) {
+		flush(stream);
+		if (alone > out->batch_room && resize_batch(out, roundup_pow_of_two(alone)))
+			return -ENOMEM;
+	}
+	mvx_draft_write(draft, thread->id, (void *)out->batch + out->batch_len);
+	out->batch_len += size;
+	out->written += size;
+	WRITE_ONCE(out->resumed_at, jiffies);
+	return 0;
+}
+
+/* From here on the watchdog times the follower. */
+static void await(struct mvx_outbox *out, u64 position, u32 id)
+{
+	if (out->awaited <= out->confirmed) {
+		out->progress_at = jiffies;
+		out->awaited_id = id;
+	}
+	out->awaited = max(out->awaited, position);
+}
+
+int mvx_outbox_wait(struct mvx_stream *stream, u64 position)
+{
+	struct mvx_outbox *out = &stream->out;
+
+	/* Pairs with mvx_outbox_confirm(). */
+	if (wait_event_killable(out->confirm_wait, mvx_stopped(stream->session) ||
+				smp_load_acquire(&out->confirmed) >= position))
+		return -EINTR;
+	return mvx_stopped(stream->session) ? -EINTR : 0;
+}
+
+static u32 id_of(const struct mvx_draft *draft)
+{
+	const struct mvx_call *call = draft->pieces[0].data;
+
+	return draft->type == MVX_REC_CALL ? call->id : 0;
+}
+
+/* Drops the lock while it waits. */
+static int wait_for_credit(struct mvx_stream *stream, const struct mvx_draft *draft)
+{
+	struct mvx_outbox *out = &stream->out;
+	u64 position;
+	int err = 0;
+
+	while (!err && out->written - out->confirmed > MVX_CREDIT) {
+		position = out->written - MVX_CREDIT;
+		await(out, position, id_of(draft));
+		flush(stream);
+		mutex_unlock(&stream->lock);
+		err = mvx_outbox_wait(stream, position);
+		mutex_lock(&stream->lock);
+	}
+	return err;
+}
+
+static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft)
+{
+	struct mvx_stream *stream = thread->stream;
+	struct mvx_outbox *out = &stream->out;
+	int err;
+
+	err = wait_for_credit(stream, draft);
+	if (err)
+		return err;
+	/*
+	 * A sibling's EXIT record may be ahead already, and it kills the whole
+	 * follower process: nobody would be left to check this one.
+	 */
+	if (fatal_signal_pending(current) || mvx_stopped(stream->session))
+		return -EINTR;
+	err = append(thread, draft);
+	if (err)
+		return err;
+
+	if (draft->flags & (MVX_WAITED | MVX_HELD))
+		await(out, out->written, id_of(draft));
+	if (draft->flags & MVX_HELD)
+		WRITE_ONCE(out->batch_holds, out->batch_holds + 1);
+
+	if ((draft->flags & MVX_WAITED) || out->batch_len >= MVX_BATCH_BYTES ||
+	    out->batch_holds >= MVX_BATCH_HOLDS)
+		flush(stream);
+	else if (!delayed_work_pending(&out->flush_work))
+		queue_delayed_work(mvx_workqueue, &out->flush_work,
+				   msecs_to_jiffies(MVX_BATCH_MS));
+	return 0;
+}
+
+/**
+ * mvx_outbox_write - add a record
+ * @thread: current, which has the turn.
+ * @draft: the record.
+ * @hold: kept until the record is confirmed, or NULL. Freed on failure.
+ *
+ * Return: the position after the record, or -EINTR.
+ */
+s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
+		     struct mvx_hold *hold)
+{
+	struct mvx_stream *stream = thread->stream;
+	s64 position;
+	int err;
+
+	mutex_lock(&stream->lock);
+	err = write_locked(thread, draft);
+	position = stream->out.written;
+	if (!err && hold)
+		mvx_hold_place(stream, hold, position);
+	mutex_unlock(&stream->lock);
+	if (!err)
+		return position;
+
+	mvx_hold_free(hold);
+	if (err == -ENOMEM)
+		mvx_lose(thread->session, "the leader's node is out of memory");
+	return -EINTR;
+}
+
+/* Needs neither the turn, nor credit, nor memory. */
+void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
+{
+	struct mvx_stream *stream = thread->stream;
+	struct mvx_draft draft;
+
+	lockdep_assert_held(&stream->lock);
+	mvx_draft_init(&draft, MVX_REC_EXIT,
+		       (killed ? MVX_KILLED : 0) | (stream->nr_threads ? 0 : MVX_LAST),
+		       NULL, 0);
+	append(thread, &draft);
+	flush(stream);
+}
+
+/* Returns 0, or -EPROTO if the follower confirms what it was never sent. */
+int mvx_outbox_confirm(struct mvx_stream *stream, const struct mvx_msg_confirm *msg)
+{
+	struct mvx_outbox *out = &stream->out;
+
+	guard(mutex)(&stream->lock);
+	if (msg->position <= out->confirmed || msg->exec_error > MAX_ERRNO ||
+	    msg->position > out->written - (out->batch_len - sizeof(*out->batch)))
+		return -EPROTO;
+
+	/* First, so that a thread that waited finds the earlier effects done. */
+	mvx_holds_release(stream, msg->position);
+	if (msg->exec_error)
+		out->exec_error = msg->exec_error;
+	out->progress_at = jiffies;
+	/* Pairs with mvx_outbox_wait(). */
+	smp_store_release(&out->confirmed, msg->position);
+	wake_up_all(&out->confirm_wait);
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The policies: what a leader does about a call before the follower agrees. */
+#ifndef _POPCORN_MVX_PLAN_H
+#define _POPCORN_MVX_PLAN_H
+
+#include "stream.h"
+
+/**
+ * struct mvx_plan - how a leader runs one call
+ * @wait: not before the follower agrees.
+ * @held: at once, with its effect held back.
+ * @atomic: without giving up the turn.
+ * @hold: what to keep until the follower agrees, or NULL.
+ * @file: the call's first descriptor, or NULL. A held call acts on this very
+ *	  file, whatever another thread does to the descriptor.
+ * @source: the file that a held sendfile() reads.
+ */
+struct mvx_plan {
+	bool wait;
+	bool held;
+	bool atomic;
+	struct mvx_hold *hold;
+	struct file *file;
+	struct file *source;
+};
+
+void mvx_plan_call(struct mvx_thread *thread, struct mvx_plan *plan);
+void mvx_plan_finish(struct mvx_plan *plan);
+bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call);
+bool mvx_plan_continues(const struct mvx_plan *plan, const struct sc_call *call);
+long mvx_plan_run(const struct mvx_plan *plan, struct sc_call *call);
+
+#endif /* _POPCORN_MVX_PLAN_H */

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writing and reading records, and checking the ones that a peer sent. */
+
+#include <linux/err.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/signal.h>
+
+#include "record.h"
+
+const char *mvx_point_name(u32 id)
+{
+	const struct sc_row *row;
+
+	if (id == MVX_CALL_FAULT)
+		return "fatal-fault";
+	if (id == MVX_CALL_LIBRARY)
+		return "load-library";
+	row = sc_row_by_id(id);
+	return row ? row->name : "unknown";
+}
+
+void mvx_draft_init(struct mvx_draft *draft, u32 type, u32 flags,
+		    const void *body, size_t size)
+{
+	draft->type = type;
+	draft->flags = flags;
+	draft->nr_pieces = 0;
+	mvx_draft_add(draft, body, size);
+}
+
+void mvx_draft_add(struct mvx_draft *draft, const void *data, size_t len)
+{
+	if (len)
+		draft->pieces[draft->nr_pieces++] = (struct sc_bytes){ data, len };
+}
+
+static size_t call_size(u32 nr_fields)
+{
+	return offsetof(struct mvx_call, fields) + nr_fields * sizeof(struct mvx_field);
+}
+
+/* A call has at most one payload, and so one digest. */
+void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
+		    u32 flags, const siphash_key_t *key)
+{
+	int i;
+
+	to->body.pc = instruction_pointer(current_pt_regs());
+	to->body.id = point->id;
+	to->body.nr_fields = point->nr_fields;
+	mvx_draft_init(&to->draft, MVX_REC_CALL, flags, &to->body,
+		       call_size(point->nr_fields));
+
+	for (i = 0; i < point->nr_fields; i++) {
+		const struct sc_field *field = &point->fields[i];
+
+		to->body.fields[i] = (struct mvx_field){
+			.value = field->value,
+			.len = field->len,
+			.arg = field->arg,
+			.kind = field->kind,
+			.digest = mvx_is_digested(field),
+		};
+		if (mvx_is_digested(field)) {
+			to->digest = siphash(field->data, field->len, key);
+			mvx_draft_add(&to->draft, &to->digest, sizeof(to->digest));
+		} else {
+			mvx_draft_add(&to->draft, field->data, field->len);
+		}
+	}
+}
+
+size_t mvx_draft_size(const struct mvx_draft *draft)
+{
+	size_t size = sizeof(struct mvx_record);
+	int i;
+
+	for (i = 0; i < draft->nr_pieces; i++)
+		size += ALIGN(draft->pieces[i].len, MVX_ALIGN);
+	return size;
+}
+
+void mvx_draft_write(const struct mvx_draft *draft, u32 thread, void *to)
+{
+	struct mvx_record *record = to;
+	void *next = record + 1;
+	int i;
+
+	for (i = 0; i < draft->nr_pieces; i++) {
+		size_t padded = ALIGN(draft->pieces[i].len, MVX_ALIGN);
+
+		*(u64 *)(next + padded - sizeof(u64)) = 0;
+		memcpy(next, draft->pieces[i].data, draft->pieces[i].len);
+		next += padded;
+	}
+	*record = (struct mvx_record){
+		.size = next - to,
+		.thread = thread,
+		.type = draft->type,
+		.flags = draft->flags,
+	};
+}
+
+static u64 piece_size(u32 len)
+{
+	return ALIGN((u64)len, MVX_ALIGN);
+}
+
+static u32 field_piece_len(const struct mvx_field *field)
+{
+	return field->digest ? sizeof(u64) : field->len;
+}
+
+/* A field that travelled as a digest is marked as bulk, and points at that. */
+void mvx_read_fields(const struct mvx_record *record, struct sc_field *fields)
+{
+	const struct mvx_call *call = mvx_body(record);
+	const void *piece = (const void *)call + call_size(call->nr_fields);
+	int i;
+
+	for (i = 0; i < call->nr_fields; i++) {
+		const struct mvx_field *field = &call->fields[i];
+
+		fields[i] = (struct sc_field){
+			.arg = field->arg,
+			.kind = field->kind,
+			.bulk = field->digest,
+			.len = field->len,
+			.value = field->value,
+			.data = piece,
+		};
+		piece += piece_size(field_piece_len(field));
+	}
+}
+
+static void read_pieces(const void *piece, const u32 *len, unsigned int count,
+			struct sc_bytes *pieces)
+{
+	int i;
+
+	for (i = 0; i < count; i++) {
+		pieces[i] = (struct sc_bytes){ piece, len[i] };
+		piece += piece_size(len[i]);
+	}
+}
+
+void mvx_read_outputs(const struct mvx_record *record, struct sc_bytes *outputs)
+{
+	const struct mvx_result *result = mvx_body(record);
+
+	read_pieces(result + 1, result->len, result->nr_outputs, outputs);
+}
+
+void mvx_read_exec(const struct mvx_record *record, struct sc_bytes *pieces)
+{
+	const struct mvx_exec *exec = mvx_body(record);
+
+	read_pieces(exec + 1, exec->len, MVX_NR_EXEC_PIECES, pieces);
+}
+
+static u64 pieces_size(const u32 *len, unsigned int count)
+{
+	u64 size = 0;
+
+	while (count--)
+		size += piece_size(*len++);
+	return size;
+}
+
+static bool call_is_valid(const struct mvx_call *call, size_t size)
+{
+	u64 expected;
+	int i;
+
+	if (size < call_size(0) || call->nr_fields > SC_MAX_FIELDS)
+		return false;
+	expected = call_size(call->nr_fields);
+	if (size < expected)
+		return false;
+	for (i = 0; i < call->nr_fields; i++) {
+		const struct mvx_field *field = &call->fields[i];
+
+		if (field->arg >= SC_MAX_ARGS || field->kind >= SC_NR_KINDS ||
+		    (field->digest && field->kind == SC_PATH))
+			return false;
+		expected += piece_size(field_piece_len(field));
+	}
+	return size == expected;
+}
+
+static bool result_is_valid(const struct mvx_result *result, size_t size)
+{
+	return size >= sizeof(*result) && result->nr_outputs <= SC_MAX_OUTPUTS &&
+	       size == sizeof(*result) + pieces_size(result->len, result->nr_outputs);
+}
+
+static bool exec_is_valid(const struct mvx_record *record, size_t size)
+{
+	const struct mvx_exec *exec = mvx_body(record);
+	struct sc_bytes pieces[MVX_NR_EXEC_PIECES];
+	u64 strings = 0;
+	const char *text;
+	u32 i;
+
+	if (size < sizeof(*exec) ||
+	    size != sizeof(*exec) + pieces_size(exec->len, MVX_NR_EXEC_PIECES))
+		return false;
+
+	mvx_read_exec(record, pieces);
+	for (i = 0; i < MVX_NR_EXEC_PIECES; i++) {
+		text = pieces[i].data;
+		if (!pieces[i].len || text[pieces[i].len - 1] ||
+		    (i != MVX_EXEC_STRINGS && pieces[i].len > PATH_MAX))
+			return false;
+	}
+	text = pieces[MVX_EXEC_STRINGS].data;
+	for (i = 0; i < pieces[MVX_EXEC_STRINGS].len; i++)
+		strings += !text[i];
+	return strings == (u64)exec->argc + exec->envc;
+}
+
+static bool record_is_valid(const struct mvx_record *record)
+{
+	size_t size = record->size - sizeof(*record);
+	const struct mvx_signal *signal = mvx_body(record);
+
+	switch (record->type) {
+	case MVX_REC_CALL:
+		return call_is_valid(mvx_body(record), size);
+	case MVX_REC_RESULT:
+		return result_is_valid(mvx_body(record), size);
+	case MVX_REC_SIGNAL:
+		return size == sizeof(*signal) && valid_signal(signal->info.si_signo);
+	case MVX_REC_FORK:
+		return size == sizeof(struct mvx_fork);
+	case MVX_REC_EXEC:
+		return exec_is_valid(record, size);
+	case MVX_REC_EXIT:
+		return !size;
+	default:
+		return false;
+	}
+}
+
+/* Whether @data is one or more whole, well-formed records. */
+bool mvx_records_are_valid(const void *data, size_t len)
+{
+	const struct mvx_record *record;
+
+	do {
+		record = data;
+		if (len < sizeof(*record) || record->size < sizeof(*record) ||
+		    record->size > len || !record_is_valid(record))
+			return false;
+		data += record->size;
+		len -= record->size;
+	} while (len);
+	return true;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writing and reading records. */
+#ifndef _POPCORN_MVX_RECORD_H
+#define _POPCORN_MVX_RECORD_H
+
+#include "../syscall/call.h"
+#include "wire.h"
+
+/* A record that is still in pieces. The first is its body. */
+struct mvx_draft {
+	u32 type;
+	u32 flags;
+	unsigned int nr_pieces;
+	struct sc_bytes pieces[1 + SC_MAX_FIELDS];
+};
+
+/* What variants must agree on: a system call, or one of MVX_CALL_*. */
+struct mvx_point {
+	u32 id;
+	unsigned int nr_fields;
+	const struct sc_field *fields;
+};
+
+/* The storage of a CALL's draft. */
+struct mvx_call_draft {
+	struct mvx_draft draft;
+	struct mvx_call body;
+	u64 digest;
+};
+
+static inline struct mvx_point mvx_point_of(const struct sc_call *call)
+{
+	return (struct mvx_point){ sc_call_id(call->nr), call->nr_fields, call->fields };
+}
+
+const char *mvx_point_name(u32 id);
+
+static inline bool mvx_is_digested(const struct sc_field *field)
+{
+	return field->bulk && field->len > MVX_MAX_INLINE_PAYLOAD;
+}
+
+void mvx_draft_init(struct mvx_draft *draft, u32 type, u32 flags,
+		    const void *body, size_t size);
+void mvx_draft_add(struct mvx_draft *draft, const void *data, size_t len);
+void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
+		    u32 flags, const siphash_key_t *key);
+size_t mvx_draft_size(const struct mvx_draft *draft);
+void mvx_draft_write(const struct mvx_draft *draft, u32 thread, void *to);
+
+bool mvx_records_are_valid(const void *data, size_t len);
+
+/* The rest take a record that has passed mvx_records_are_valid(). */
+
+static inline const void *mvx_body(const struct mvx_record *record)
+{
+	return record + 1;
+}
+
+void mvx_read_fields(const struct mvx_record *record, struct sc_field *fields);
+void mvx_read_outputs(const struct mvx_record *record, struct sc_bytes *outputs);
+void mvx_read_exec(const struct mvx_record *record, struct sc_bytes *pieces);
+
+#endif /* _POPCORN_MVX_RECORD_H */

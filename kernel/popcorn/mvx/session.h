@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A session is one protected process tree, on its leader or on its follower.
+ *
+ * Lock order: session->lock, then stream->lock, then socket locks and the
+ * link's. User memory is never touched under a stream's lock.
+ */
+#ifndef _POPCORN_MVX_SESSION_H
+#define _POPCORN_MVX_SESSION_H
+
+#include <linux/kref.h>
+#include <linux/mutex.h>
+#include <linux/xarray.h>
+#include <asm/syscall.h>
+
+#include "../control/event.h"
+#include "../link/link.h"
+#include "wire.h"
+
+/**
+ * struct mvx_session - a protected process tree
+ * @ref: held by the table of sessions until it stops, and by each stream.
+ * @link: to the other variant's node.
+ * @id: chosen by the leader.
+ * @leads: which variant this node runs.
+ * @key: of the digests. No process ever sees it.
+ * @timeout: in jiffies.
+ * @subject: the tree's first process.
+ * @last_id: of the streams and threads that the leader has made.
+ * @reported: the calls whose refusal has raised an event.
+ * @no_daemon: the follower's node had no popcornd to start it.
+ * @lock: covers the rest.
+ * @streams: by id.
+ * @starting: the first exec can still fail, so stopping kills nothing.
+ * @probing: nothing will run, so stopping raises no event.
+ * @stopped: final. May be read without the lock.
+ * @exit_code: what the tree's processes exit with, unless it is 0.
+ */
+struct mvx_session {
+	struct kref ref;
+	struct link *link;
+	u64 id;
+	bool leads;
+	siphash_key_t key;
+	unsigned long timeout;
+	struct event_subject subject;
+	atomic_t last_id;
+	DECLARE_BITMAP(reported, NR_syscalls + 2);
+	bool no_daemon;
+
+	struct mutex lock;	/* see above */
+	struct xarray streams;
+	bool starting;
+	bool probing;
+	bool stopped;
+	int exit_code;
+	struct rcu_head rcu;
+};
+
+extern struct workqueue_struct *mvx_workqueue;
+
+struct mvx_session *mvx_session_lead(struct link *link, u32 timeout_ms, bool probing);
+struct mvx_session *mvx_session_follow(struct link *link,
+				       const struct mvx_msg_start *start);
+struct mvx_session *mvx_session_find(struct link *link, u64 id, bool leads);
+struct mvx_session *mvx_session_next(unsigned long *index);
+void mvx_session_put(struct mvx_session *session);
+
+/* The body has a reference, and must not leave the loop early. */
+#define for_each_mvx_session(session, index)				\
+	for ((index) = 0; ((session) = mvx_session_next(&(index)));	\
+	     mvx_session_put(session), (index)++)
+
+static inline bool mvx_stopped(const struct mvx_session *session)
+{
+	/* Pairs with mvx_stop_end(), so that the exit code is there. */
+	return smp_load_acquire(&session->stopped);
+}
+
+static inline u32 mvx_new_id(struct mvx_session *session)
+{
+	return atomic_inc_return(&session->last_id);
+}
+
+void mvx_send(struct mvx_session *session, enum mvx_message_type type, u32 stream,
+	      struct mvx_msg *msg, size_t size);
+
+bool mvx_stop_begin(struct mvx_session *session);
+void mvx_stop_end(struct mvx_session *session, int exit_code);
+void mvx_stop_quietly(struct mvx_session *session);
+__printf(2, 3) void mvx_lose(struct mvx_session *session, const char *fmt, ...);
+
+void mvx_watchdog_start(void);
+void mvx_watchdog_stop(void);
+
+#endif /* _POPCORN_MVX_SESSION_H */

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Giving both variants their signals at the same point. */
+#ifndef _POPCORN_MVX_SIGNAL_H
+#define _POPCORN_MVX_SIGNAL_H
+
+#include "stream.h"
+
+int mvx_dequeue_signal(kernel_siginfo_t *info, enum pid_type *type);
+bool mvx_fatal_signal(int signr, const struct ksignal *ksig);
+
+void mvx_notice_signals(struct mvx_thread *thread);
+void mvx_job_control(struct mvx_thread *thread);
+bool mvx_signal_take(struct mvx_thread *thread);
+int mvx_signal_record(struct mvx_thread *thread);
+void mvx_signal_replay(struct mvx_thread *thread, const struct mvx_record *record);
+void mvx_signals_unblocked(struct mvx_thread *thread, const sigset_t *before);
+
+static inline bool mvx_signal_is_armed(const struct mvx_thread *thread)
+{
+	return thread->signal_state == MVX_SIGNAL_ARMED;
+}
+
+#endif /* _POPCORN_MVX_SIGNAL_H */

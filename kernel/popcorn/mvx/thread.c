@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making and freeing threads and processes, and what /proc shows of them. */
+
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+
+#include "loader.h"
+#include "mvx.h"
+#include "stream.h"
+
+static struct mvx_process *process_alloc(const struct mvx_process *parent,
+					 struct sc_jar *jar)
+{
+	struct mvx_process *process;
+
+	process = jar ? kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT) : NULL;
+	if (!process) {
+		sc_jar_put(jar);
+		return NULL;
+	}
+	refcount_set(&process->users, 1);
+	process->jar = jar;
+	if (parent) {
+		process->policy = READ_ONCE(parent->policy);
+		process->pid = parent->pid;
+		process->jailed = parent->jailed;
+	}
+	return process;
+}
+
+/* For a new program. @parent may be NULL. */
+struct mvx_process *mvx_process_new(const struct mvx_process *parent)
+{
+	return process_alloc(parent, sc_jar_new());
+}
+
+struct mvx_process *mvx_process_fork(const struct mvx_process *parent)
+{
+	struct mvx_process *process = process_alloc(parent, sc_jar_copy(parent->jar));
+
+	if (process) {
+		process->loader_start = parent->loader_start;
+		process->loader_end = parent->loader_end;
+	}
+	return process;
+}
+
+static void process_put(struct mvx_process *process)
+{
+	if (!process || !refcount_dec_and_test(&process->users))
+		return;
+	sc_jar_put(process->jar);
+	kfree(process);
+}
+
+/* Takes over both references, either of which may be a failed allocation. */
+struct mvx_thread *mvx_thread_new(struct mvx_stream *stream,
+				  struct mvx_process *process, u32 id)
+{
+	struct mvx_thread *thread = NULL;
+
+	if (stream && process)
+		thread = kzalloc(sizeof(*thread), GFP_KERNEL_ACCOUNT);
+	if (!thread) {
+		process_put(process);
+		if (stream)
+			mvx_stream_put(stream);
+		return NULL;
+	}
+
+	thread->session = stream->session;
+	thread->stream = stream;
+	thread->process = process;
+	thread->id = id;
+	init_waitqueue_head(&thread->wait);
+	INIT_LIST_HEAD(&thread->turn_node);
+	thread->call.window = &thread->window;
+	thread->call.jar = process->jar;
+	return thread;
+}
+
+/* The thread is not in its stream. */
+void mvx_thread_free(struct mvx_thread *thread)
+{
+	if (!thread)
+		return;
+	mvx_thread_free(thread->child);
+	mvx_thread_free(thread->successor);
+	mvx_close_private_files(thread);
+	sc_window_free(&thread->window);
+	process_put(thread->process);
+	mvx_stream_put(thread->stream);
+	kfree(thread);
+}
+
+/* From now on current, which has a state, is @thread. */
+void mvx_thread_install(struct mvx_thread *thread)
+{
+	struct task_state *state = task_state(current);
+
+	task_lock(current);
+	state->thread = thread;
+	state->settings.mvx_pending = false;
+	WRITE_ONCE(state->hooks.ops, &mvx_task_ops);
+	task_unlock(current);
+}
+
+void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)
+{
+	const struct mvx_process *process = thread->process;
+
+	*status = (struct mvx_status){
+		.leads = thread->session->leads,
+		.peer = link_node(thread->session->link),
+		.leaders_pid = READ_ONCE(process->pid),
+		.policy = READ_ONCE(process->policy),
+		.timeout_ms = jiffies_to_msecs(thread->session->timeout),
+		.calls = READ_ONCE(process->calls),
+		.waits = READ_ONCE(process->waits),
+		.held = READ_ONCE(process->held),
+	};
+}
+
+void mvx_set_policy(struct mvx_thread *thread, enum mvx_policy policy)
+{
+	WRITE_ONCE(thread->process->policy, policy);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The turn: the right of one thread in a leader's stream to run user code. */
+#ifndef _POPCORN_MVX_TURN_H
+#define _POPCORN_MVX_TURN_H
+
+#include "stream.h"
+
+/* Let every thread that is waiting go first. */
+#define MVX_TURN_YIELD		BIT(0)
+/* The caller is task work, where the thread must not stop or exit. */
+#define MVX_TURN_NO_SIGNALS	BIT(1)
+
+int mvx_turn_take(struct mvx_thread *thread, unsigned int flags);
+void mvx_turn_give(struct mvx_thread *thread);
+void __mvx_turn_give(struct mvx_thread *thread);
+
+#endif /* _POPCORN_MVX_TURN_H */

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The messages of the MVX channel. Both ISAs are little-endian. Any change here
+ * needs a new protocol version.
+ *
+ * A leader writes one stream of records for each set of threads that take
+ * turns. Only the thread whose turn it is writes, so the order of the records is
+ * the order in which the follower must run its threads:
+ *
+ *	RESULT of A; A runs; CALL of A; RESULT of B; B runs; CALL of B; ...
+ *
+ * A position in a stream is a count of its bytes.
+ */
+#ifndef _POPCORN_MVX_WIRE_H
+#define _POPCORN_MVX_WIRE_H
+
+#include <linux/build_bug.h>
+#include <linux/signal_types.h>
+#include <linux/siphash.h>
+
+#include "../syscall/limits.h"
+#include "limits.h"
+
+#define MVX_ALIGN	8
+
+/* The stream and the thread that a session begins with. */
+#define MVX_FIRST_ID	1
+
+enum mvx_message_type {
+	/* To a follower */
+	MVX_MSG_START,
+	MVX_MSG_BATCH,		/* the header, then whole records */
+	MVX_MSG_END,		/* the header alone */
+	/* To a leader */
+	MVX_MSG_CONFIRM,
+	MVX_MSG_MISMATCH,
+	MVX_MSG_LOST,
+};
+
+struct mvx_msg {
+	u64 session;
+	u32 stream;
+	u32 reserved;
+};
+
+struct mvx_msg_start {
+	struct mvx_msg msg;
+	siphash_key_t key;
+	u32 timeout_ms;
+	u32 reserved;
+};
+
+/* Every call up to @position matched. @exec_error answers an EXEC record. */
+struct mvx_msg_confirm {
+	struct mvx_msg msg;
+	u64 position;
+	u32 exec_error;
+	u32 reserved;
+};
+
+/* The follower cannot go on, through no fault of the program. */
+struct mvx_msg_lost {
+	struct mvx_msg msg;
+	u32 no_daemon;
+	u32 reserved;
+	char reason[MVX_MAX_TEXT];
+};
+
+struct mvx_variant_state {
+	u64 pc;
+	u64 file_offset;
+	char name[32];
+	char call[MVX_MAX_TEXT];
+	char file[MVX_MAX_TEXT];
+};
+
+/* The follower has waited for a call that the leader has not made. */
+#define MVX_MISMATCH_STALLED	BIT(0)
+/* The follower's dynamic loader has not finished. */
+#define MVX_MISMATCH_LOADING	BIT(1)
+
+/*
+ * @position is the end of the leader's record, or its start if there is none.
+ * @arg and @offset are -1 if unknown. When only a digest differs, the follower's
+ * payload comes after this, for the leader to find the offset in.
+ */
+struct mvx_msg_mismatch {
+	struct mvx_msg msg;
+	u64 position;
+	s64 offset;
+	u32 thread;
+	u32 flags;
+	s32 arg;
+	u32 kind;
+	struct mvx_variant_state leader;
+	struct mvx_variant_state follower;
+	char history[MVX_HISTORY][64];
+};
+
+enum mvx_record_type {
+	MVX_REC_CALL,
+	MVX_REC_RESULT,
+	MVX_REC_SIGNAL,
+	MVX_REC_FORK,
+	MVX_REC_EXEC,
+	MVX_REC_EXIT,		/* the header alone */
+	MVX_NR_RECORD_TYPES
+};
+
+/* The leader waits for this record to be confirmed. */
+#define MVX_WAITED	BIT(0)
+/* CALL: the leader goes on, but holds the call's effect until then. */
+#define MVX_HELD	BIT(1)
+/* RESULT: the call goes on with its next part. */
+#define MVX_MORE	BIT(2)
+/* RESULT: a SIGNAL record follows. */
+#define MVX_SIGNALLED	BIT(3)
+/* EXIT: the thread's whole process is ending. */
+#define MVX_KILLED	BIT(4)
+/* EXIT: this ends the stream. */
+#define MVX_LAST	BIT(5)
+/* EXEC: only find out whether it would work. */
+#define MVX_DRY_RUN	BIT(6)
+
+/* A body follows, and then its pieces, each padded to MVX_ALIGN. */
+struct mvx_record {
+	u32 size;
+	u32 thread;
+	u32 type;
+	u32 flags;
+};
+
+/* The ids of points where variants agree that are not system calls. */
+#define MVX_CALL_FAULT		1
+#define MVX_CALL_LIBRARY	2
+
+/* A field that has data has a piece: the data, or if @digest is set, that. */
+struct mvx_field {
+	u64 value;
+	u32 len;
+	u8 arg;
+	u8 kind;
+	u8 digest;
+	u8 reserved;
+};
+
+/* Only @nr_fields fields are sent. */
+struct mvx_call {
+	u64 pc;
+	u32 id;
+	u32 nr_fields;
+	struct mvx_field fields[SC_MAX_FIELDS];
+};
+
+/* Each output is a piece. */
+struct mvx_result {
+	s64 ret;
+	u32 nr_outputs;
+	u32 reserved;
+	u32 len[SC_MAX_OUTPUTS];
+};
+
+/*
+ * After a RESULT, or alone where a thread unblocked signals; there, si_signo is
+ * 0 if none was pending. If @masked is set, the call had @blocked in force.
+ */
+struct mvx_signal {
+	kernel_siginfo_t info;
+	u64 blocked;
+	u32 masked;
+	u32 reserved;
+};
+
+/* The tids are as the parent and the child see them. */
+struct mvx_fork {
+	u32 stream;
+	u32 thread;
+	s32 parents_tid;
+	s32 own_tid;
+};
+
+enum mvx_exec_piece {
+	MVX_EXEC_DIRECTORY,
+	MVX_EXEC_NAME,		/* the binary, as it was asked for */
+	MVX_EXEC_FILE,		/* the same with no links in it */
+	MVX_EXEC_STRINGS,	/* the arguments, then the environment */
+	MVX_NR_EXEC_PIECES
+};
+
+/* Every string ends with a NUL, which @len counts. */
+struct mvx_exec {
+	u32 stream;
+	u32 thread;
+	s32 tid;
+	u32 secure;
+	u32 uid, euid, gid, egid;
+	u64 stack_limit;
+	u64 blocked;
+	u64 ignored;
+	u32 argc;
+	u32 envc;
+	u32 len[MVX_NR_EXEC_PIECES];
+};
+
+static_assert(sizeof(struct mvx_msg_start) == 40);
+static_assert(sizeof(struct mvx_msg_mismatch) == 1680);
+static_assert(sizeof(struct mvx_field) == 16);
+static_assert(sizeof(struct mvx_result) == 48);
+static_assert(sizeof(struct mvx_signal) == 64);
+static_assert(sizeof(struct mvx_exec) == 80);
+
+#endif /* _POPCORN_MVX_WIRE_H */

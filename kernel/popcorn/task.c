@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The state of a task that has settings, and is not protected yet. */
+
+#include <linux/module.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+
+#include "mvx/mvx.h"
+
+struct task_settings task_settings(struct task_struct *task)
+{
+	struct task_settings settings = {};
+
+	task_lock(task);
+	if (task_state(task))
+		settings = task_state(task)->settings;
+	task_unlock(task);
+	return settings;
+}
+
+/* A state for a child of current, with the same operations and settings. */
+struct task_state *task_state_inherit(void)
+{
+	struct task_state *state = kzalloc(sizeof(*state), GFP_KERNEL_ACCOUNT);
+
+	if (state) {
+		state->hooks.ops = task_popcorn(current)->ops;
+		state->settings = task_settings(current);
+	}
+	return state;
+}
+
+void task_state_free(struct popcorn_task *hooks)
+{
+	kfree(container_of(hooks, struct task_state, hooks));
+}
+
+static struct popcorn_task *hook_dup(void)
+{
+	struct task_state *state = task_state_inherit();
+
+	return state ? &state->hooks : ERR_PTR(-ENOMEM);
+}
+
+static int hook_exec(struct linux_binprm *bprm)
+{
+	return task_settings(current).mvx_pending ? mvx_start(bprm) : 0;
+}
+
+static const struct popcorn_task_ops settings_ops = {
+	.owner = THIS_MODULE,
+	.dup = hook_dup,
+	.exec = hook_exec,
+	.free = task_state_free,
+};
+
+/* Give @task a state if it has none. It keeps it until it exits. */
+int task_state_ensure(struct task_struct *task)
+{
+	struct task_state *state = kzalloc(sizeof(*state), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!state)
+		return -ENOMEM;
+	state->hooks.ops = &settings_ops;
+	err = popcorn_task_attach(task, &state->hooks);
+	if (err)
+		kfree(state);
+	return err == -EEXIST ? 0 : err;
+}
+
+int task_set_mvx_options(const struct popcorn_mvx_options *options)
+{
+	struct task_settings *settings;
+	int err;
+
+	if (memchr_inv(options->reserved, 0, sizeof(options->reserved)) ||
+	    (options->timeout_ms && options->timeout_ms < POPCORN_TIMEOUT_MIN_MS) ||
+	    options->timeout_ms > POPCORN_TIMEOUT_MAX_MS)
+		return -EINVAL;
+	if (hweight32(options->followers) > 1)
+		return -EOPNOTSUPP;
+	if (current_is_protected())
+		return -EBUSY;
+	err = task_state_ensure(current);
+	if (err)
+		return err;
+
+	task_lock(current);
+	settings = &task_state(current)->settings;
+	settings->timeout_ms = options->timeout_ms;
+	settings->followers = options->followers;
+	task_unlock(current);
+	return 0;
+}
