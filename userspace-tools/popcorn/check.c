@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/* popcorn check */
+
+#include <errno.h>
+#include <paths.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/device.h"
+#include "common/key.h"
+#include "common/nodes.h"
+#include "common/text.h"
+#include "popcorn/command.h"
+#include "popcorn/peers.h"
+#include "popcorn/program.h"
+
+struct check {
+	int device;
+	struct peers peers;
+	unsigned int problems;
+};
+
+static PRINTF(4, 5) bool report(struct check *check, bool ok, const char *subject,
+				const char *fmt, ...)
+{
+	char text[PATH_MAX + sizeof(struct error)];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+
+	printf("%-4s  %s: ", ok ? "ok" : "FAIL", subject);
+	text_print(stdout, text);
+	putchar('\n');
+	check->problems += !ok;
+	return ok;
+}
+
+static void check_module(struct check *check)
+{
+	struct popcorn_info info;
+	struct error error;
+
+	check->device = device_open(&info, &error);
+	if (check->device < 0 || !peers_read(&check->peers, &error)) {
+		report(check, false, "module", "%s", error.text);
+		return;
+	}
+	report(check, true, "module", "loaded, protocol %u", info.protocol);
+	if (info.flags & POPCORN_INFO_DAEMON)
+		report(check, true, "popcornd", "running");
+	else
+		report(check, false, "popcornd", "not running; start it, as root, with \"popcornd --daemon\"");
+}
+
+static bool list_is_in_force(const struct nodes *nodes, const struct peers *peers)
+{
+	if (nodes->count != peers->count)
+		return false;
+	for (unsigned int node = 0; node < nodes->count; node++) {
+		const struct peer *peer = &peers->peer[node];
+
+		if (strcmp(nodes->node[node].address, peer->address) != 0 ||
+		    (peer->online && !peer->encrypted && !nodes_trust(nodes, node)))
+			return false;
+	}
+	return true;
+}
+
+static void check_nodes_file(struct check *check, const char *path)
+{
+	struct nodes nodes;
+	struct error error;
+
+	if (!nodes_load(path, &nodes, &error))
+		report(check, false, "nodes file", "%s", error.text);
+	else if (nodes.count == 1)
+		report(check, false, "nodes file", "%s lists only this node; add another", path);
+	else if (check->peers.count && !list_is_in_force(&nodes, &check->peers))
+		report(check, false, "nodes file", "%s is not the list in force; restart popcornd", path);
+	else
+		report(check, true, "nodes file", "%s lists %u nodes, and this is node %u", path,
+		       nodes.count, nodes.self);
+}
+
+static void check_key(struct check *check, const char *path)
+{
+	struct error error;
+
+	if (key_check(path, &error))
+		report(check, true, "key", "%s", path);
+	else
+		report(check, false, "key", "%s", error.text);
+}
+
+static bool make_absolute(char path[PATH_MAX])
+{
+	char directory[PATH_MAX], whole[PATH_MAX];
+
+	if (path[0] == '/')
+		return true;
+	if (!getcwd(directory, sizeof(directory)))
+		return false;
+	errno = ENAMETOOLONG;
+	if (snprintf(whole, sizeof(whole), "%s/%s", directory, path) >= (int)sizeof(whole))
+		return false;
+	memcpy(path, whole, PATH_MAX);
+	return true;
+}
+
+/* Sets path to what a follower would have to start. */
+static bool check_program(struct check *check, const char *name, char path[PATH_MAX])
+{
+	struct error error;
+
+	if (program_find(name, path, &error))
+		return report(check, false, "program", "%s", error.text);
+	if (!make_absolute(path))
+		return report(check, false, "program", "%s: %m; give its absolute path", name);
+
+	switch (program_kind(path)) {
+	case PROGRAM_NATIVE:
+		return report(check, true, "program", "%s is built for %s", path, THIS_ISA_NAME);
+	case PROGRAM_SCRIPT:
+		return report(check, true, "program", "%s is a script", path);
+	case PROGRAM_TEXT:
+		report(check, true, "program", "%s is a script for %s", path, _PATH_BSHELL);
+		memcpy(path, _PATH_BSHELL, sizeof(_PATH_BSHELL));
+		return true;
+	case PROGRAM_UNREADABLE:
+		return report(check, true, "program", "%s may be executed, though not read", path);
+	default:
+		return report(check, false, "program",
+			      "%s is not a 64-bit program for %s, or a script; install this node's build of it",
+			      path, THIS_ISA_NAME);
+	}
+}
+
+static void check_follower(struct check *check, unsigned int node, const char *subject,
+			   const char *path)
+{
+	struct popcorn_mvx_probe probe = { .path = (uintptr_t)path, .followers = 1U << node };
+
+	if (ioctl(check->device, POPCORN_IOC_MVX_PROBE, &probe))
+		report(check, false, subject, "cannot be asked to start a follower: %m; %s",
+		       errno == ENOTTY ? "build the module with CONFIG_POPCORN_MVX" :
+					 "run \"popcorn check\" there");
+	else if (probe.error == ESRCH)
+		report(check, false, subject, "popcornd is not running there; start it");
+	else if (probe.error)
+		report(check, false, subject,
+		       "cannot start %s: %s; install that node's build at the same path, where the user \"popcorn\" may execute it",
+		       path, strerror(probe.error));
+	else
+		report(check, true, subject, "can start %s", path);
+}
+
+static void check_peers(struct check *check, const char *path)
+{
+	for (unsigned int node = 0; node < check->peers.count; node++) {
+		const struct peer *peer = &check->peers.peer[node];
+		char subject[32];
+
+		snprintf(subject, sizeof(subject), "node %u", node);
+		if (peer->online) {
+			report(check, true, subject, "%s is online, %s, %s", peer->address, peer->isa,
+			       peer->encrypted ? "encrypted" : "not encrypted (trusted)");
+			check_follower(check, node, subject, path);
+		} else if (!peer->self) {
+			report(check, false, subject, "%s is offline: %s", peer->address, peer->reason);
+		}
+	}
+}
+
+static int check_main(int argc, char **argv)
+{
+	const char *nodes = NODES_PATH, *key = KEY_PATH;
+	struct check check = {};
+	char path[PATH_MAX];
+	bool have_program;
+	int option;
+
+	while ((option = command_next_option(&check_command, argc, argv)) != -1)
+		*(option == 'n' ? &nodes : &key) = optarg;
+
+	check_module(&check);
+	check_nodes_file(&check, nodes);
+	check_key(&check, key);
+	have_program = optind < argc && check_program(&check, argv[optind], path);
+	/* Every node has a shell, which shows whether it can start followers at all. */
+	check_peers(&check, have_program ? path : _PATH_BSHELL);
+
+	puts(check.problems ? "Not ready." : "Ready.");
+	return check.problems ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command check_command = {
+	.name = "check",
+	.help = "Usage: popcorn check [--nodes FILE] [--key FILE] [CMD]\n"
+		"\n"
+		"Say whether this node, its peers and CMD are ready for protection, and if\n"
+		"not, why. CMD is not run. The exit status is 0 if all is ready, else 1.\n"
+		"\n"
+		"  --nodes FILE  the list of nodes (default: " NODES_PATH ")\n"
+		"  --key FILE    the shared secret (default: " KEY_PATH ")\n",
+	.options = (const struct option[]){
+		{ "nodes", required_argument, NULL, 'n' },
+		{ "key", required_argument, NULL, 'k' },
+		COMMON_OPTIONS
+	},
+	.takes_program = true,
+	.usage_status = EXIT_USAGE,
+	.main = check_main,
+};

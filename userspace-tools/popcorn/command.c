@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the commands of popcorn share. */
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/device.h"
+#include "popcorn/command.h"
+
+noreturn void die(int status, const char *fmt, ...)
+{
+	char text[sizeof(struct error)];
+	struct error error;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	error_set(&error, "%s", text);
+	fprintf(stderr, "popcorn: %s\n", error.text);
+	exit(status);
+}
+
+noreturn void command_misused(const struct command *command, const char *fmt, ...)
+{
+	char text[sizeof(struct error) / 2];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	die(command->usage_status, "%s; see \"popcorn %s --help\"", text, command->name);
+}
+
+int command_next_option(const struct command *command, int argc, char **argv)
+{
+	int option = getopt_long(argc, argv, command->takes_program ? "+:h" : ":h",
+				 command->options, NULL);
+
+	switch (option) {
+	case 'h':
+		fputs(command->help, stdout);
+		exit(EXIT_SUCCESS);
+	case 'V':
+		print_version("popcorn");
+		exit(EXIT_SUCCESS);
+	case ':':
+		command_misused(command, "%s needs a value", argv[optind - 1]);
+	case '?':
+		/* optind has not moved on if more letters follow in the same word. */
+		if (optopt && (argv[optind - 1][0] != '-' || argv[optind - 1][1] != '-'))
+			command_misused(command, "there is no option -%c", optopt);
+		command_misused(command, "there is no option %s", argv[optind - 1]);
+	default:
+		return option;
+	}
+}

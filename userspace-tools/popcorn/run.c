@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * popcorn run. It asks for protection and then becomes the program, so that
+ * the streams, the signals and the exit status need no passing on.
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <paths.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/device.h"
+#include "common/text.h"
+#include "popcorn/event_stream.h"
+#include "popcorn/peers.h"
+#include "popcorn/program.h"
+#include "popcorn/run_options.h"
+
+#define cannot_start(...) die(POPCORN_EXIT_NO_START, __VA_ARGS__)
+
+static bool has_isa(const struct peer *peer, const char *name)
+{
+	return peer->online && !strcmp(peer->isa, strcmp(name, "arm64") ? name : "aarch64");
+}
+
+/* The module judges an id, since it can also say why that node is offline. */
+static unsigned int find_follower(const char *name)
+{
+	struct peers peers;
+	struct error error;
+	unsigned long id;
+
+	if (text_to_number(name, POPCORN_MAX_NODES - 1, &id))
+		return id;
+	if (!peers_read(&peers, &error))
+		cannot_start("%s", error.text);
+	for (unsigned int node = 0; node < peers.count; node++)
+		if (!strcasecmp(peers.peer[node].address, name) || has_isa(&peers.peer[node], name))
+			return node;
+	cannot_start("\"%s\" is not the id or address of a node, or the ISA of a linked one; see \"popcorn status\"",
+		     name);
+}
+
+static void write_setting(const char *path, const char *value)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || write(fd, value, strlen(value)) < 0)
+		cannot_start("cannot write \"%s\" to %s: %m; %s", value, path,
+			     errno == EPERM ? "only root may lower protection" : "run \"popcorn check\"");
+	close(fd);
+}
+
+static void ask_for_protection(int device, const struct run_options *options)
+{
+	const struct popcorn_mvx_options mvx = {
+		.timeout_ms = options->timeout_ms,
+		.followers = options->follower ? 1U << find_follower(options->follower) : 0,
+	};
+
+	if (ioctl(device, POPCORN_IOC_MVX_OPTIONS, &mvx))
+		cannot_start("the module refuses to start MVX: %m; run \"popcorn check\"");
+	if (options->policy)
+		write_setting("/proc/self/popcorn/policy", options->policy);
+	write_setting("/proc/self/popcorn/mode", "mvx");
+}
+
+static void exec_with_shell(char *path, char **argv)
+{
+	size_t argc = 1;
+	char **longer;
+
+	while (argv[argc])
+		argc++;
+	longer = calloc(argc + 2, sizeof(*longer));
+	if (!longer)
+		return;
+	longer[0] = _PATH_BSHELL;
+	longer[1] = path;
+	memcpy(longer + 2, argv + 1, argc * sizeof(*argv));
+	execv(longer[0], longer);
+	free(longer);
+}
+
+/* Exits if the module has reported why this process could not be protected. */
+static void report_start_failure(int device, const char *name)
+{
+	struct event_line line;
+
+	while (event_read(device, &line)) {
+		struct json_object *event = json_tokener_parse(line.text);
+
+		if (!strcmp(json_text(event, "kind"), "start-failed") &&
+		    json_object_get_int(json_object_object_get(event, "pid")) == getpid())
+			cannot_start("%s did not run: %s", name, json_text(event, "message"));
+		json_object_put(event);
+	}
+}
+
+static noreturn void explain_failure(int device, const char *name, const char *path, int err)
+{
+	switch (err) {
+	case ENOLINK:
+	case EREMOTEIO:
+		report_start_failure(device, name);
+		/* Events have other process ids than a namespace has. */
+		cannot_start("%s did not run: %s; \"popcorn check %s\" says why", name,
+			     err == ENOLINK ? "no peer is linked" : "the follower could not start", name);
+	case ENOENT:
+		die(EXIT_NOT_FOUND, "%s: its interpreter or loader is missing; install that", path);
+	case ENOEXEC:
+		die(EXIT_CANNOT_EXECUTE, "%s: %s; name a program that is built for %s", path,
+		    strerror(err), THIS_ISA_NAME);
+	default:
+		die(EXIT_CANNOT_EXECUTE, "%s: %s; check that it runs without popcorn", path,
+		    strerror(err));
+	}
+}
+
+static int run_main(int argc, char **argv)
+{
+	struct run_options options = run_options_parse(argc, argv);
+	const char *name = options.argv[0];
+	struct popcorn_info info;
+	char path[PATH_MAX];
+	struct error error;
+	int status, device, err;
+
+	status = program_find(name, path, &error);
+	if (status)
+		die(status, "%s", error.text);
+	device = device_open(&info, &error);
+	if (device < 0)
+		cannot_start("%s", error.text);
+	ask_for_protection(device, &options);
+
+	/* An earlier process with the same id may have left an event. */
+	lseek(device, 0, SEEK_END);
+	execv(path, options.argv);
+	err = errno;
+	if (err == ENOEXEC && program_kind(path) == PROGRAM_TEXT) {
+		exec_with_shell(path, options.argv);
+		err = errno;
+	}
+	explain_failure(device, name, path, err);
+}
+
+const struct command run_command = {
+	.name = "run",
+	.help = "Usage: popcorn run --mvx [OPTION]... -- CMD [ARG]...\n"
+		"\n"
+		"Run CMD here and on another node, and stop it if their system calls differ.\n"
+		"Each node runs CMD_aarch64 or CMD_x86-64 where that exists, else its own CMD.\n"
+		"\n"
+		"  --policy no-leak      nothing leaves or changes until both agree (default)\n"
+		"  --policy strict       no compared call runs until both agree\n"
+		"  --followers NODE      the other node, by id, address or ISA\n"
+		"  --timeout SECONDS     how long one variant waits for the other (default: 10)\n"
+		"  --on-divergence stop  stop the program when the variants differ (default)\n"
+		"  --on-peer-loss stop   stop the program when the other node is lost (default)\n"
+		"\n"
+		"The exit status is CMD's own, or:\n"
+		"  120  the variants diverged; see \"popcorn events\"\n"
+		"  121  the other node was lost\n"
+		"  125  protection could not start, and CMD did not run\n"
+		"  126  CMD cannot be executed\n"
+		"  127  CMD was not found\n",
+	.options = run_option_table,
+	.takes_program = true,
+	.usage_status = POPCORN_EXIT_NO_START,
+	.main = run_main,
+};

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The options of popcorn run. */
+
+#include <linux/popcorn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "popcorn/run_options.h"
+
+enum {
+	OPTION_MVX = 256,
+	OPTION_POLICY,
+	OPTION_FOLLOWERS,
+	OPTION_TIMEOUT,
+	OPTION_ON_PEER_LOSS,
+	OPTION_ON_DIVERGENCE,
+	OPTION_ISOLATE,
+	OPTION_SWITCHING,
+};
+
+const struct option run_option_table[] = {
+	{ "mvx", no_argument, NULL, OPTION_MVX },
+	{ "policy", required_argument, NULL, OPTION_POLICY },
+	{ "followers", required_argument, NULL, OPTION_FOLLOWERS },
+	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+	{ "on-peer-loss", required_argument, NULL, OPTION_ON_PEER_LOSS },
+	{ "on-divergence", required_argument, NULL, OPTION_ON_DIVERGENCE },
+	{ "isolate", no_argument, NULL, OPTION_ISOLATE },
+	{ "switch", no_argument, NULL, OPTION_SWITCHING },
+	{ "rate", required_argument, NULL, OPTION_SWITCHING },
+	{ "per-input", required_argument, NULL, OPTION_SWITCHING },
+	{ "probability", required_argument, NULL, OPTION_SWITCHING },
+	{ "at", required_argument, NULL, OPTION_SWITCHING },
+	{ "home-at", required_argument, NULL, OPTION_SWITCHING },
+	COMMON_OPTIONS
+};
+
+static noreturn void unavailable(const char *what, const char *value, const char *instead)
+{
+	die(POPCORN_EXIT_NO_START, "%s%s%s is not available in this version; use %s", what,
+	    *value ? " " : "", value, instead);
+}
+
+static const char *parse_policy(const char *value)
+{
+	if (!strcmp(value, "no-exec") || !strcmp(value, "relaxed"))
+		unavailable("--policy", value, "strict or no-leak");
+	if (strcmp(value, "strict") != 0 && strcmp(value, "no-leak") != 0)
+		command_misused(&run_command, "--policy takes strict or no-leak, not \"%s\"", value);
+	return value;
+}
+
+static const char *parse_follower(const char *value)
+{
+	if (strchr(value, ','))
+		unavailable("more than one follower", "", "--followers with one node");
+	if (!*value)
+		command_misused(&run_command, "--followers needs a node");
+	return value;
+}
+
+static uint32_t parse_timeout(const char *value)
+{
+	char *end;
+	double ms = strtod(value, &end) * 1000;
+
+	if (*end || value[strspn(value, "0123456789.")] || ms < POPCORN_TIMEOUT_MIN_MS ||
+	    ms > POPCORN_TIMEOUT_MAX_MS)
+		command_misused(&run_command, "--timeout takes seconds from %d to %d, not \"%s\"",
+				POPCORN_TIMEOUT_MIN_MS / 1000, POPCORN_TIMEOUT_MAX_MS / 1000, value);
+	return ms;
+}
+
+static void parse_reaction(const char *option, const char *value, const char *other)
+{
+	if (!strcmp(value, other))
+		unavailable(option, value, "stop");
+	if (strcmp(value, "stop") != 0)
+		command_misused(&run_command, "%s takes stop, not \"%s\"", option, value);
+}
+
+struct run_options run_options_parse(int argc, char **argv)
+{
+	struct run_options options = {};
+	bool mvx = false;
+	int option;
+
+	while ((option = command_next_option(&run_command, argc, argv)) != -1) {
+		switch (option) {
+		case OPTION_MVX:
+			mvx = true;
+			break;
+		case OPTION_POLICY:
+			options.policy = parse_policy(optarg);
+			break;
+		case OPTION_FOLLOWERS:
+			options.follower = parse_follower(optarg);
+			break;
+		case OPTION_TIMEOUT:
+			options.timeout_ms = parse_timeout(optarg);
+			break;
+		case OPTION_ON_PEER_LOSS:
+			parse_reaction("--on-peer-loss", optarg, "continue");
+			break;
+		case OPTION_ON_DIVERGENCE:
+			parse_reaction("--on-divergence", optarg, "report");
+			break;
+		case OPTION_ISOLATE:
+			unavailable("--isolate", "", "--mvx alone");
+		default:
+			unavailable("ISA switching (--switch and its options)", "", "--mvx");
+		}
+	}
+	if (!mvx)
+		command_misused(&run_command, "no protection was chosen: add --mvx");
+	if (optind == argc)
+		command_misused(&run_command, "no program was given");
+	options.argv = argv + optind;
+	return options;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options of popcorn run. */
+#ifndef POPCORN_RUN_OPTIONS_H
+#define POPCORN_RUN_OPTIONS_H
+
+#include <stdint.h>
+
+#include "popcorn/command.h"
+
+/* NULL or 0 for an option that was not given. */
+struct run_options {
+	const char *policy;
+	const char *follower;
+	uint32_t timeout_ms;
+	char **argv;
+};
+
+extern const struct option run_option_table[];
+
+/* Exits on a mistake. */
+struct run_options run_options_parse(int argc, char **argv);
+
+#endif

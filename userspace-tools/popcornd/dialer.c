@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Calling the nodes to which there is no link. */
+
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "popcornd/child.h"
+#include "popcornd/clock.h"
+#include "popcornd/dialer.h"
+
+/* The pause between calls doubles this often, from 250 ms to 2 s. */
+#define FIRST_PAUSE_MS 250
+#define MAX_DOUBLINGS 3
+/* A node takes a moment to call back, so its silence counts only after some knocks. */
+#define PATIENCE_KNOCKS 3
+
+static void pause_calls(struct call *call)
+{
+	call->pid = 0;
+	call->due_ms = now_ms() + (FIRST_PAUSE_MS << MIN(call->failures, MAX_DOUBLINGS));
+	call->failures++;
+}
+
+static void start_call(struct call *call, const struct config *config, unsigned int node)
+{
+	call->pid = child_fork_tied(config->device, -1);
+	if (!call->pid)
+		_exit(handshake_call(config, node));
+	if (call->pid < 0) {
+		record_offline(config, node, "popcornd cannot fork to call it; free some memory or processes");
+		pause_calls(call);
+	}
+}
+
+int dialer_run(struct dialer *dialer, const struct config *config, uint32_t online)
+{
+	int64_t now = now_ms(), wait = -1;
+
+	for (unsigned int node = 0; node < config->nodes.count; node++) {
+		struct call *call = &dialer->calls[node];
+
+		if (node == config->nodes.self || (online & 1U << node)) {
+			call->failures = 0;
+			call->knocks = 0;
+			continue;
+		}
+		if (!call->pid && call->due_ms <= now)
+			start_call(call, config, node);
+		if (!call->pid && (wait < 0 || call->due_ms - now < wait))
+			wait = call->due_ms - now;
+	}
+	return wait;
+}
+
+void dialer_reaped(struct dialer *dialer, const struct config *config, pid_t pid,
+		   enum handshake_result result)
+{
+	for (unsigned int node = 0; node < config->nodes.count; node++) {
+		struct call *call = &dialer->calls[node];
+
+		if (call->pid != pid)
+			continue;
+		pause_calls(call);
+		call->knocks = result == HANDSHAKE_KNOCKED ? call->knocks + 1 : 0;
+		if (call->knocks > PATIENCE_KNOCKS)
+			record_offline(config, node,
+				       "it answers, but does not call back; run \"popcorn check\" on that node");
+		if (result == HANDSHAKE_TIMED_OUT)
+			record_offline(config, node,
+				       "it accepts the connection and then says nothing; check that popcornd is what listens there");
+	}
+}
+
+void dialer_hurry(struct dialer *dialer, const struct config *config)
+{
+	for (unsigned int node = config->nodes.self + 1; node < config->nodes.count; node++) {
+		dialer->calls[node].due_ms = 0;
+		dialer->calls[node].failures = 0;
+	}
+}
+
+void dialer_stop(struct dialer *dialer)
+{
+	for (unsigned int node = 0; node < POPCORN_MAX_NODES; node++) {
+		pid_t pid = dialer->calls[node].pid;
+
+		if (pid && !kill(pid, SIGKILL))
+			waitpid(pid, NULL, 0);
+	}
+}

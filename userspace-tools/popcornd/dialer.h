@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Calling the nodes to which there is no link. */
+#ifndef POPCORND_DIALER_H
+#define POPCORND_DIALER_H
+
+#include <stdint.h>
+
+#include "popcornd/handshake.h"
+
+struct call {
+	pid_t pid;
+	int64_t due_ms;
+	unsigned int failures;
+	unsigned int knocks;
+};
+
+/* All zero to begin with. */
+struct dialer {
+	struct call calls[POPCORN_MAX_NODES];
+};
+
+/* Starts the calls that are due. Returns the milliseconds to the next one, or -1. */
+int dialer_run(struct dialer *dialer, const struct config *config, uint32_t online);
+void dialer_reaped(struct dialer *dialer, const struct config *config, pid_t pid,
+		   enum handshake_result result);
+/* A node has knocked: stop waiting to call those with higher ids. */
+void dialer_hurry(struct dialer *dialer, const struct config *config);
+void dialer_stop(struct dialer *dialer);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The one message that each popcornd sends inside TLS: who it is, and what it speaks. */
+#ifndef POPCORND_GREETING_H
+#define POPCORND_GREETING_H
+
+#include <openssl/ssl.h>
+
+#include "common/nodes.h"
+
+struct greeted_peer {
+	unsigned int node;
+	unsigned int isa;
+	bool encrypt;
+};
+
+/*
+ * Both nodes reach the same verdict. The client sets peer->node beforehand, to
+ * the node that it called.
+ */
+bool greeting_exchange(SSL *ssl, const struct nodes *nodes, struct greeted_peer *peer,
+		       struct error *error);
+
+#endif

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a connection to a link. */
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "popcornd/greeting.h"
+#include "popcornd/handshake.h"
+#include "popcornd/log.h"
+#include "popcornd/tls.h"
+
+void record_offline(const struct config *config, unsigned int node, const char *reason)
+{
+	struct popcorn_offline offline = { .node = node };
+
+	snprintf(offline.reason, sizeof(offline.reason), "%.*s", POPCORN_REASON_SIZE - 1, reason);
+	if (ioctl(config->device, POPCORN_IOC_SET_OFFLINE, &offline))
+		log_line(LOG_WARNING, "node %u (%s) is offline: %s", node,
+			 config->nodes.node[node].address, reason);
+}
+
+static bool hand_over(const struct config *config, SSL *ssl, const struct greeted_peer *peer,
+		      struct error *error)
+{
+	const struct popcorn_link link = { .fd = SSL_get_fd(ssl), .node = peer->node, .isa = peer->isa };
+
+	if (peer->encrypt && !tls_move_to_kernel(ssl, error))
+		return false;
+	if (ioctl(config->device, POPCORN_IOC_ADD_LINK, &link))
+		return fail(error, "the module did not take the connection (%m); see both nodes' logs");
+	log_line(LOG_INFO, "linked with node %u (%s), %s", peer->node,
+		 config->nodes.node[peer->node].address, peer->encrypt ? "encrypted" : "unencrypted");
+	return true;
+}
+
+static enum handshake_result greet(const struct config *config, SSL *ssl, unsigned int called,
+				   struct error *error)
+{
+	struct greeted_peer peer = { .node = called };
+	bool caller_is_lower;
+
+	if (!greeting_exchange(ssl, &config->nodes, &peer, error))
+		return HANDSHAKE_MISMATCH;
+
+	caller_is_lower = SSL_is_server(ssl) ? peer.node < config->nodes.self :
+					       config->nodes.self < peer.node;
+	if (!caller_is_lower)
+		return HANDSHAKE_KNOCKED;
+	if (hand_over(config, ssl, &peer, error))
+		return HANDSHAKE_LINKED;
+	if (SSL_is_server(ssl))
+		record_offline(config, peer.node, error->text);
+	return HANDSHAKE_FAILED;
+}
+
+static enum handshake_result shake(const struct config *config, int fd, bool client,
+				   unsigned int called, struct error *error)
+{
+	enum handshake_result result = HANDSHAKE_FAILED;
+	SSL *ssl;
+
+	alarm(HANDSHAKE_TIMEOUT_S);
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	switch (tls_handshake(config->tls, fd, client, &ssl, error)) {
+	case TLS_OK:
+		result = greet(config, ssl, called, error);
+		break;
+	case TLS_WRONG_KEY:
+		result = HANDSHAKE_WRONG_KEY;
+		break;
+	case TLS_FAILED:
+		break;
+	}
+	SSL_free(ssl);
+	return result;
+}
+
+static int set_send_timeout(int fd, time_t seconds)
+{
+	const struct timeval timeout = { .tv_sec = seconds };
+
+	return setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+}
+
+static int connect_to(const struct addrinfo *address, unsigned int port, struct error *error)
+{
+	int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd >= 0 && !set_send_timeout(fd, CONNECT_TIMEOUT_S) &&
+	    !connect(fd, address->ai_addr, address->ai_addrlen) && !set_send_timeout(fd, 0))
+		return fd;
+
+	if (errno == ECONNREFUSED)
+		error_set(error, "connection refused on port %u; start popcornd on that node", port);
+	else if (errno == EINPROGRESS || errno == EHOSTUNREACH)
+		error_set(error, "no answer on port %u; check that the node is up and that no firewall is in the way",
+			  port);
+	else
+		error_set(error, "cannot connect (%m); check the address and this node's routes");
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+static int connect_to_node(const struct node *node, struct error *error)
+{
+	struct addrinfo *addresses;
+	int fd = -1, err;
+
+	/* A name is looked up each time, since a node may come back at another address. */
+	err = node_resolve(node, &addresses);
+	if (err) {
+		error_set(error, "cannot find its address (%s); check the name service",
+			  gai_strerror(err));
+		return -1;
+	}
+	for (const struct addrinfo *address = addresses; address && fd < 0; address = address->ai_next)
+		fd = connect_to(address, node->port, error);
+	freeaddrinfo(addresses);
+	return fd;
+}
+
+enum handshake_result handshake_call(const struct config *config, unsigned int node)
+{
+	enum handshake_result result = HANDSHAKE_FAILED;
+	struct error error;
+	int fd;
+
+	fd = connect_to_node(&config->nodes.node[node], &error);
+	if (fd >= 0) {
+		result = shake(config, fd, true, node, &error);
+		close(fd);
+	}
+	if (result != HANDSHAKE_LINKED && result != HANDSHAKE_KNOCKED)
+		record_offline(config, node, error.text);
+	return result;
+}
+
+/* Anyone can make this fail, so a failure says nothing about a node. */
+enum handshake_result handshake_answer(const struct config *config, int fd)
+{
+	struct error error;
+
+	return shake(config, fd, false, 0, &error);
+}

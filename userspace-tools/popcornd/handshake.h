@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From a connection to a link. Each handshake has a process of its own, so it
+ * may block, and SIGALRM ends it if it takes too long.
+ *
+ * Both nodes call while there is no link, but only the call of the lower id
+ * becomes one, so two calls cannot displace each other. The other call is a
+ * knock: it tells its node what is wrong, or else makes the lower one call now.
+ */
+#ifndef POPCORND_HANDSHAKE_H
+#define POPCORND_HANDSHAKE_H
+
+#include "popcornd/config.h"
+
+#define CONNECT_TIMEOUT_S 3
+#define HANDSHAKE_TIMEOUT_S 10
+
+/* The exit status of the process. */
+enum handshake_result {
+	HANDSHAKE_LINKED,
+	HANDSHAKE_KNOCKED,
+	HANDSHAKE_WRONG_KEY,
+	HANDSHAKE_MISMATCH,
+	HANDSHAKE_FAILED,
+	HANDSHAKE_TIMED_OUT,
+	HANDSHAKE_NR_RESULTS
+};
+
+/* Records the cause of a failure itself. */
+enum handshake_result handshake_call(const struct config *config, unsigned int node);
+enum handshake_result handshake_answer(const struct config *config, int fd);
+
+/* Tells the module why a node is offline, and logs that if it is news. */
+void record_offline(const struct config *config, unsigned int node, const char *reason);
+
+#endif
