@@ -40,7 +40,8 @@ def project_files() -> Iterator[Path]:
             if Path(directory, name) != BUILD
             and (name == ".ci" or not name.startswith((".", "__")))
         )
-        yield from (Path(directory, name).relative_to(TOP) for name in sorted(names))
+        paths = (Path(directory, name) for name in sorted(names))
+        yield from (path.relative_to(TOP) for path in paths if path.is_file())
 
 
 def head(path: Path) -> str:
@@ -74,7 +75,7 @@ def spdx(_: Sequence[Isa]) -> list[str]:
         f"{path}: no SPDX-License-Identifier line"
         for path in project_files()
         if path.suffix in SOURCE_SUFFIXES or path.name in SOURCE_NAMES or head(path)[:2] == "#!"
-        if "SPDX-License-Identifier: " not in head(path) and path != Path(".config")
+        if "SPDX-License-Identifier: " not in head(path)
     ]
 
 

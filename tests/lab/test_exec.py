@@ -7,6 +7,7 @@ import pty
 import random
 import select
 import signal
+import socket
 import struct
 import subprocess
 import termios
@@ -16,6 +17,9 @@ import pytest
 
 from harness import wait_until
 from harness.lab import POPCORN_LAB
+from popcorn_lab.command import Command
+from popcorn_lab.frames import Type
+from popcorn_lab.state import State
 
 
 def alive(node, pid):
@@ -113,6 +117,34 @@ def test_a_daemon_survives_and_may_write(lab):
     daemon = "until [ -e /tmp/daemon.go ]; do sleep 0.1; done; seq 200000 && touch /tmp/daemon.ok"
     assert lab[0].run(f"({daemon}) & echo started").stdout == "started\n"
     lab[0].run("touch /tmp/daemon.go; until [ -e /tmp/daemon.ok ]; do sleep 0.1; done")
+
+
+def test_too_many_commands_are_refused(start_lab):
+    lab = start_lab(["arm64"], link=False)
+    state = State(lab.path)
+    # Straight from here, as 256 Python processes would take minutes.
+    waiting = [Command(state, 0, ["busybox", "cat"]) for _ in range(256)]
+    for command in waiting:
+        command.send(Type.STDIN, payload=b"x")
+    for command in waiting:
+        command.connection.settimeout(120)
+        assert command.connection.recv(1, socket.MSG_PEEK)
+    done = lab[0].run("true", check=False)
+    assert (done.returncode, "too many" in done.stderr) == (255, True)
+    for command in waiting:
+        assert command.wait(lambda _: b"", len, len) == 0
+    lab[0].run("true")
+
+
+@pytest.mark.full
+def test_ctrl_c_works_when_the_node_has_hung(start_lab):
+    lab = start_lab(["arm64"], link=False)
+    process = lab[0].spawn("echo ready; sleep 1000")
+    process.wait_for_output("ready")
+    os.kill(lab.status()["nodes"][0]["pid"], signal.SIGSTOP)
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 255
+    assert "node 0 does not answer" in process.errors
 
 
 def test_shell_has_a_terminal(lab):

@@ -2,6 +2,7 @@
 """popcorn-lab up and down: nothing is left running, however they end."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -36,6 +37,13 @@ def idle(tmp_path):
 
 def test_up_links_the_nodes(shared_lab):
     assert all(node.linked() for node in shared_lab())
+
+
+@pytest.mark.full
+def test_debug_kernels(start_lab):
+    for node in start_lab(options=["--debug"]):
+        assert "KernelAddressSanitizer initialized" in node.console()
+        assert re.search(r"debug_locks: +1", node.read("/proc/lockdep_stats"))
 
 
 def test_up_and_down_in_an_awkward_path(tmp_path):

@@ -8,6 +8,8 @@ import time
 
 import pytest
 
+from harness import free_port, wait_until
+
 BODY = "0123456789abcdef" * 4096
 
 
@@ -73,3 +75,17 @@ def test_forward_listens_on_loopback_alone(start_lab):
         rows = [line.split() for line in table]
     listeners = [r[1] for r in rows if r[3] == "0A" and r[1].endswith(f":{lab.ports[80]:04X}")]
     assert listeners == [f"{socket.htonl(socket.INADDR_LOOPBACK):08X}:{lab.ports[80]:04X}"]
+
+
+def test_forward_carries_udp(start_lab):
+    port = free_port()
+    lab = start_lab(["arm64"], link=False, options=[f"--forward={port}:53/udp"])
+
+    def arrived():
+        """Nothing listens, so the node counts each datagram under NoPorts."""
+        return int(lab[0].run("awk '/^Udp: [0-9]/ { print $3 }' /proc/net/snmp").stdout)
+
+    assert arrived() == 0
+    with socket.socket(type=socket.SOCK_DGRAM) as client:
+        client.sendto(b"hello", ("127.0.0.1", port))
+    assert wait_until(arrived, "the datagram") == 1
