@@ -7,7 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "../link/nodes.h"
-#include "../task.h"
+#include "../mvx/mvx.h"
 #include "daemon.h"
 #include "device.h"
 #include "event_reader.h"
@@ -50,11 +50,39 @@ static long ioctl_set_offline(void __user *arg)
 	return link_set_offline(&request);
 }
 
+static long ioctl_mvx_options(void __user *arg)
+{
+	struct popcorn_mvx_options options;
+
+	if (copy_from_user(&options, arg, sizeof(options)))
+		return -EFAULT;
+	return task_set_mvx_options(&options);
+}
+
+static long ioctl_mvx_probe(struct popcorn_mvx_probe __user *arg)
+{
+	char *path __free(kfree) = NULL;
+	struct popcorn_mvx_probe probe;
+	int ret;
+
+	if (copy_from_user(&probe, arg, sizeof(probe)))
+		return -EFAULT;
+	path = strndup_user(u64_to_user_ptr(probe.path), PATH_MAX);
+	if (IS_ERR(path))
+		return PTR_ERR(path);
+	ret = mvx_probe(path, probe.followers);
+	return ret < 0 ? ret : put_user(ret, &arg->error);
+}
+
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long address)
 {
 	void __user *arg = (void __user *)address;
 
 	switch (cmd) {
+	case POPCORN_IOC_MVX_OPTIONS:
+		return ioctl_mvx_options(arg);
+	case POPCORN_IOC_MVX_PROBE:
+		return ioctl_mvx_probe(arg);
 	case POPCORN_IOC_INFO:
 		return ioctl_info(arg);
 	case POPCORN_IOC_SET_NODES:

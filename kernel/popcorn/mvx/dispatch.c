@@ -13,10 +13,7 @@ int mvx_capture(struct mvx_thread *thread)
 {
 	int err = sc_capture(&thread->call);
 
-	if (err == -ENOMEM)
-		mvx_lose(thread->session, "node %d has no memory for a call's arguments",
-			 link_this_node());
-	return err;
+	return err == -ENOMEM ? mvx_out_of_memory(thread) : err;
 }
 
 static int meet(struct mvx_thread *thread, const struct mvx_point *point, bool wait)

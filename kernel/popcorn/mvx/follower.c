@@ -97,10 +97,8 @@ static long take_result(struct mvx_thread *thread, const struct mvx_record *reco
 	if (sc_check_outputs(call, outputs, result->nr_outputs) ||
 	    (*more && !call->partial) || (sc_interrupted(ret) && !signalled))
 		return mvx_out_of_step(thread);
-	if (sc_apply(call, &ret, outputs)) {
-		mvx_lose(thread->session, "node %d is out of memory", link_this_node());
-		return -EINTR;
-	}
+	if (sc_apply(call, &ret, outputs))
+		return mvx_out_of_memory(thread);
 	/* Whether it works here matters only to this variant's dynamic loader. */
 	if ((call->row->flags & SC_MIRRORED) && ret >= 0)
 		sc_run(call);

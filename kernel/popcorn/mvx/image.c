@@ -92,6 +92,5 @@ void mvx_prepare_image(struct mvx_thread *thread)
 		inherit_signals(&thread->image);
 	}
 	if (adjust_auxv(thread))
-		mvx_lose(thread->session, "the new program's stack on node %d is unusable",
-			 link_this_node());
+		mvx_out_of_memory(thread);
 }

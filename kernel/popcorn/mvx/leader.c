@@ -141,7 +141,7 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 			     outputs, call->nr_outputs))
 		return -EINTR;
 	if (sc_apply(call, &ret, outputs))
-		mvx_lose(thread->session, "the leader's node is out of memory");
+		return mvx_out_of_memory(thread);
 	if (signalled && mvx_signal_record(thread))
 		return -EINTR;
 	return ret;

@@ -149,10 +149,8 @@ static long receive_part(struct mvx_thread *thread, long address, size_t at)
 		mvx_read_outputs(record, outputs);
 		if (ret != outputs[0].len || at + ret > PAGE_ALIGN(thread->call.args[ARG_LEN]))
 			return mvx_out_of_step(thread);
-		if (fill(address, at, outputs)) {
-			mvx_lose(thread->session, "node %d is out of memory", link_this_node());
-			return -EINTR;
-		}
+		if (fill(address, at, outputs))
+			return mvx_out_of_memory(thread);
 	}
 	mvx_inbox_consume(thread);
 	return ret;

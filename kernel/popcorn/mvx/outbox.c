@@ -185,9 +185,7 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 		return position;
 
 	mvx_hold_free(hold);
-	if (err == -ENOMEM)
-		mvx_lose(thread->session, "the leader's node is out of memory");
-	return -EINTR;
+	return err == -ENOMEM ? mvx_out_of_memory(thread) : -EINTR;
 }
 
 /* Needs neither the turn, nor credit, nor memory. */

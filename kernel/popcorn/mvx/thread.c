@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making and freeing threads and processes, and what /proc shows of them. */
 
+#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
@@ -103,6 +104,18 @@ void mvx_thread_install(struct mvx_thread *thread)
 	state->settings.mvx_pending = false;
 	WRITE_ONCE(state->hooks.ops, &mvx_task_ops);
 	task_unlock(current);
+}
+
+/*
+ * One variant cannot fail where the other goes on, so the session ends. Memory is
+ * also refused to a task that is being killed, and that is no fault of the tree.
+ */
+int mvx_out_of_memory(struct mvx_thread *thread)
+{
+	if (!fatal_signal_pending(current))
+		mvx_lose(thread->session, "the variant on node %d is out of memory",
+			 link_this_node());
+	return -EINTR;
 }
 
 void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)

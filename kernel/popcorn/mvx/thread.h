@@ -139,5 +139,6 @@ struct mvx_thread *mvx_thread_new(struct mvx_stream *stream,
 				  struct mvx_process *process, u32 id);
 void mvx_thread_free(struct mvx_thread *thread);
 void mvx_thread_install(struct mvx_thread *thread);
+int mvx_out_of_memory(struct mvx_thread *thread);
 
 #endif /* _POPCORN_MVX_THREAD_H */
