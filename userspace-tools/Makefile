@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# popcorn and popcornd, for one ISA. O is the directory for the objects.
+# popcorn, popcornd and the OpenSSL provider, for one ISA. O is the directory for the objects.
 
 O ?= ../build/tools
 PREFIX ?= /usr/local
+PKGLIBDIR = $(PREFIX)/lib/popcorn
+SYSTEM_OPENSSL_CONF ?= /usr/lib/ssl/openssl.cnf
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 
@@ -13,10 +15,10 @@ FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT)) -std=gnu11 -D_GNU_SOURCE \
 
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)/*.c common/*.c))
 
-.PHONY: all install
+.PHONY: all install always
 .DELETE_ON_ERROR:
 
-all: $(O)/bin/popcorn $(O)/sbin/popcornd
+all: $(O)/bin/popcorn $(O)/sbin/popcornd $(O)/lib/openssl-random.so $(O)/lib/openssl.cnf
 
 $(O)/bin/popcorn: LDLIBS += -ljson-c
 $(O)/bin/popcorn: $(call objects,popcorn)
@@ -27,6 +29,21 @@ $(O)/bin/popcorn $(O)/sbin/popcornd:
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
+# OpenSSL closes a configuration module before it is done with its provider.
+$(O)/lib/openssl-random.so: $(wildcard openssl-provider/*.[ch]) Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -fvisibility=hidden \
+		-Wl,-z,nodelete,-z,defs -o $@ $(filter %.c,$^) -lcrypto
+
+# Rewritten only if it changes, as it does with PREFIX.
+$(O)/lib/openssl.cnf: openssl-provider/openssl.cnf.in always
+	@mkdir -p $(@D)
+	@sed 's|@PKGLIBDIR@|$(PKGLIBDIR)|; s|@SYSTEM_CONF@|$(SYSTEM_OPENSSL_CONF)|' $< >$@.$$$$ && \
+		if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
+
+$(O)/popcorn/openssl.o: FLAGS += -DPKGLIBDIR='"$(PKGLIBDIR)"'
+$(O)/popcorn/openssl.o: $(O)/lib/openssl.cnf
+
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -34,5 +51,6 @@ $(O)/%.o: %.c Makefile
 install: all
 	install -C -D $(O)/bin/popcorn "$(DESTDIR)$(PREFIX)/bin/popcorn"
 	install -C -D $(O)/sbin/popcornd "$(DESTDIR)$(PREFIX)/sbin/popcornd"
+	install -C -D -m 644 -t "$(DESTDIR)$(PKGLIBDIR)" $(O)/lib/openssl-random.so $(O)/lib/openssl.cnf
 
 -include $(wildcard $(O)/*/*.d)

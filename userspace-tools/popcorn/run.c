@@ -15,6 +15,7 @@
 #include "common/device.h"
 #include "common/text.h"
 #include "popcorn/event_stream.h"
+#include "popcorn/openssl.h"
 #include "popcorn/peers.h"
 #include "popcorn/program.h"
 #include "popcorn/run_options.h"
@@ -135,6 +136,8 @@ static int run_main(int argc, char **argv)
 	device = device_open(&info, &error);
 	if (device < 0)
 		cannot_start("%s", error.text);
+	if (!openssl_select_provider())
+		cannot_start("cannot set OPENSSL_CONF: %m; free some memory");
 	ask_for_protection(device, &options);
 
 	/* An earlier process with the same id may have left an event. */
