@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Threads under MVX, with an unmodified libc. */
+
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <sys/syscall.h>
+
+#include "scenario.h"
+
+#define THREADS 4
+
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static volatile unsigned long shared;
+
+static void in_threads(void *(*work)(void *))
+{
+	pthread_t threads[THREADS];
+	long index[THREADS];
+
+	for (int i = 0; i < THREADS; i++) {
+		index[i] = i;
+		MUST(!pthread_create(&threads[i], NULL, work, &index[i]));
+	}
+	for (int i = 0; i < THREADS; i++)
+		MUST(!pthread_join(threads[i], NULL));
+}
+
+static void *race(void *index)
+{
+	int null = open("/dev/null", O_WRONLY), tid = gettid();
+
+	for (int round = 0; round < 40; round++) {
+		for (int i = 0; i < 20000; i++)
+			shared = shared * 31 + *(long *)index;
+		dprintf(null, "%lu %d", shared, tid);
+	}
+	return NULL;
+}
+
+/* The values depend on the schedule, and each is compared as it is written. */
+SCENARIO(races)
+{
+	in_threads(race);
+}
+SAME_AS_PLAIN(races)
+
+static void *go_in_order(void *index)
+{
+	for (int round = 0; round < 15; round++) {
+		MUST(!pthread_mutex_lock(&lock));
+		while (shared % THREADS != *(unsigned long *)index)
+			pthread_cond_wait(&changed, &lock);
+		printf("%ld\n", *(long *)index);
+		shared++;
+		pthread_cond_broadcast(&changed);
+		MUST(!pthread_mutex_unlock(&lock));
+	}
+	return NULL;
+}
+
+SCENARIO(uses_locks)
+{
+	in_threads(go_in_order);
+}
+SAME_AS_PLAIN(uses_locks)
+
+static void *find_own_stack(void *unused)
+{
+	pthread_attr_t attributes;
+	size_t size;
+	char *stack;
+
+	MUST(!pthread_getattr_np(pthread_self(), &attributes));
+	pthread_attr_getstack(&attributes, (void **)&stack, &size);
+	MUST(stack < (char *)&size && (char *)&size < stack + size);
+	return NULL;
+}
+
+static int count_mappings(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	int lines = 0, c;
+
+	MUST(maps);
+	while ((c = fgetc(maps)) != EOF)
+		lines += c == '\n';
+	fclose(maps);
+	return lines;
+}
+
+SCENARIO(comes_and_goes)
+{
+	int mappings;
+
+	find_own_stack(NULL);
+	in_threads(find_own_stack);
+	mappings = count_mappings();
+	for (int i = 0; i < 15; i++)
+		in_threads(find_own_stack);
+	/* Each malloc arena has two, and 60 windows would have 60 or more. */
+	MUST(count_mappings() < mappings + 4 * THREADS);
+}
+SAME_AS_PLAIN(comes_and_goes)
+
+static sem_t started;
+
+static void *rest(void *unused)
+{
+	sem_post(&started);
+	while (pause())
+		continue;
+	return NULL;
+}
+
+static pthread_t start_resting(void)
+{
+	pthread_t thread;
+
+	MUST(!pthread_create(&thread, NULL, rest, NULL) && !sem_wait(&started));
+	return thread;
+}
+
+/* Both work by signals that libc sends to each thread. */
+SCENARIO(cancels_and_changes_user)
+{
+	pthread_t thread = start_resting();
+	void *result;
+
+	MUST(!setuid(NOBODY));
+	MUST(!pthread_cancel(thread) && !pthread_join(thread, &result));
+	MUST(result == PTHREAD_CANCELED);
+}
+SAME_AS_PLAIN(cancels_and_changes_user)
+
+static void *fork_then_exec(void *unused)
+{
+	int status;
+
+	if (!fork())
+		_exit(3);
+	wait(&status);
+	printf("%d\n", WEXITSTATUS(status));
+	execlp("echo", "echo", "replaced", NULL);
+	_exit(1);
+}
+
+SCENARIO(execs_from_a_thread)
+{
+	pthread_t thread;
+
+	start_resting();
+	MUST(!pthread_create(&thread, NULL, fork_then_exec, NULL));
+	pause();
+}
+SAME_AS_PLAIN(execs_from_a_thread)
+
+static void *outlive(void *first)
+{
+	MUST(!pthread_join(*(pthread_t *)first, NULL));
+	puts("last");
+	return NULL;
+}
+
+SCENARIO(ends_its_first_thread)
+{
+	static pthread_t first, second;
+
+	first = pthread_self();
+	MUST(!pthread_create(&second, NULL, outlive, &first));
+	syscall(SYS_exit, 0);
+}
+SAME_AS_PLAIN(ends_its_first_thread)
+
+SCENARIO(exits_with_threads_asleep)
+{
+	for (int i = 0; i < THREADS; i++)
+		start_resting();
+}
+SAME_AS_PLAIN(exits_with_threads_asleep)
+
+static char *message;
+
+static void *swap_message(void *unused)
+{
+	/* Only the leader's memory is changed, as by an attacker. */
+	while (!shared) {
+		sched_yield();
+		if (leads())
+			memset(message, 'X', 4096);
+	}
+	return NULL;
+}
+
+/* The thread scribbles on the buffer while the write waits, for a peer or a reader. */
+SCENARIO(changes_a_buffer_during_the_call)
+{
+	char seen[4096];
+	pthread_t thread;
+	int ends[2];
+
+	message = malloc(4096);
+	MUST(message && !pipe(ends) && fcntl(ends[1], F_SETPIPE_SZ, 4096) == 4096);
+	MUST(write(ends[1], memset(seen, 'a', 4096), 4096) == 4096);
+	MUST(!pthread_create(&thread, NULL, swap_message, NULL));
+	if (!fork()) {
+		sleep(1);
+		MUST(read(ends[0], seen, 4096) == 4096 && read(ends[0], seen, 4096) == 4096);
+		printf("%c\n", seen[0]);
+		_exit(0);
+	}
+	MUST(write(ends[1], memset(message, 'a', 4096), 4096) == 4096);
+	shared = 1;
+	wait(NULL);
+}
+
+TEST(what_was_compared_is_what_runs)
+{
+	struct run run;
+
+	EXPECT_EXIT(0, &run, run_scenario(&run, "changes_a_buffer_during_the_call", NULL));
+	EXPECT_STREQ("X\n", run.output);
+	EXPECT_EXIT(0, &run, run_scenario(&run, "changes_a_buffer_during_the_call", "no-leak"));
+	EXPECT_STREQ("a\n", run.output);
+}
+
+static void *set_flag(void *unused)
+{
+	usleep(100000);
+	shared = 1;
+	return NULL;
+}
+
+SCENARIO(spins_for_a_thread)
+{
+	pthread_t thread;
+
+	MUST(!pthread_create(&thread, NULL, set_flag, NULL));
+	while (!shared)
+		continue;
+}
+
+TEST(spinning_is_reported)
+{
+	struct run run;
+
+	EXPECT_EXIT(0, &run, run_scenario(&run, "spins_for_a_thread", NULL));
+	run_start(&run, (struct launch){ "spins_for_a_thread", "no-leak", .timeout_ms = 3000 });
+	while (!*run_events(&run))
+		usleep(10000);
+	kill(run.pid, SIGTERM);
+	EXPECT_EXIT(128 + SIGTERM, &run, run_finish(&run));
+	EXPECT_TEXT("\"unsupported\"", run.events);
+	EXPECT_TEXT("spinning without system calls", run.events);
+}
+
+SCENARIO(hangs_in_one_variant)
+{
+	puts("ready");
+	while (leads() == !strcmp(getenv("HANG_IN"), "leader"))
+		continue;
+	puts("effect");
+}
+
+TEST(a_variant_that_makes_no_call_times_out)
+{
+	static const char *const roles[] = { "leader", "follower" };
+	struct run run;
+
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
+		setenv("HANG_IN", roles[i], 1);
+		run_start(&run, (struct launch){ "hangs_in_one_variant", "no-leak", .timeout_ms = 3000 });
+		EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_finish(&run));
+		EXPECT_STREQ("ready\n", run.output);
+		EXPECT_TEXT("made no call within the timeout", run.events);
+		EXPECT_TEXT("\"write\"", run.events);
+	}
+}
+
+TEST_HARNESS_MAIN
