@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-TEST_SOURCES := $(wildcard tests/selftests/*.c tests/attacks/*.c tests/programs/*.c)
+TEST_SOURCES := $(wildcard tests/selftests/*.c tests/attacks/*.c tests/programs/*.c tests/calls/*.c)
 TEST_CFLAGS := -pthread -Ikernel/popcorn/include/uapi -isystem $(BUILD)/include
 TESTS_ON_NODE := root/usr/lib/popcorn/tests
 PYTEST = $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)') $(PYTEST_FLAGS)
@@ -39,3 +39,7 @@ stress: all ## Inject faults, on the debug kernels
 BENCHMARKS += lighttpd
 bench-lighttpd: all
 	@PYTHONPATH=tests $(PYTHON) -m bench.lighttpd $(BENCH_FLAGS)
+
+.PHONY: coverage-page
+coverage-page: all ## Remake Documentation/system-calls.rst from the table of calls
+	@PYTHONPATH=tests $(PYTHON) -m calls.page

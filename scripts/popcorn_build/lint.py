@@ -17,7 +17,7 @@ BUILD = TOP / "build"
 SOURCE_SUFFIXES = {".c", ".h", ".cpp", ".S", ".py", ".sh", ".mk", ".rst", ".config"}
 SOURCE_NAMES = {"Makefile", "Kbuild", "Kconfig"}
 # C that is compiled against the nodes' sysroot. Other parts lint their own.
-USER_C = ("userspace-tools", "tests/selftests", "tests/attacks", "tests/programs", "tests/unit")
+USER_C = ("userspace-tools", "tests")
 INCLUDES = ("kernel/popcorn/include/uapi", "userspace-tools", "userspace-tools/common")
 # sparse exits with 0 whatever it finds, and falls silent at syntax that is too new for it.
 SPARSE_CANARY = """\

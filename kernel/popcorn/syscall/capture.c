@@ -98,6 +98,9 @@ static u64 scalar_to_run(const struct sc_call *call, int i)
 	const struct sc_arg *arg = sc_arg(call, i);
 	u64 value = call->args[i];
 
+	if ((arg->access & SC_IF_CREATING) && !(call->args[arg->ref] & (O_CREAT | __O_TMPFILE)))
+		return 0;
+
 	switch (arg->kind) {
 	case SC_UNUSED:
 		return 0;
@@ -121,6 +124,10 @@ static u64 scalar_to_run(const struct sc_call *call, int i)
 static void capture_scalar(struct sc_call *call, int i)
 {
 	u64 value = call->run_args[i];
+
+	/* The count of an iovec that has been made flat says nothing. */
+	if (i && sc_arg(call, i - 1)->kind == SC_IOVEC && value == 1)
+		return;
 
 	switch (sc_arg(call, i)->kind) {
 	case SC_UNUSED:

@@ -32,6 +32,17 @@ static void *take_part(struct sc_call *call, struct sc_area *area, u64 total)
 			    call->part % SZ_512 ? sizeof(long) : PAGE_SIZE);
 }
 
+/*
+ * Input is consumed before it reaches the program's buffer, so one that is
+ * plainly not there must fail the call first.
+ */
+static bool is_missing(const char __user *buffer)
+{
+	char byte;
+
+	return get_user(byte, buffer);
+}
+
 static int capture_stream(struct sc_call *call, int i)
 {
 	const struct sc_arg *arg = sc_arg(call, i);
@@ -52,6 +63,8 @@ static int capture_stream(struct sc_call *call, int i)
 			return -EFAULT;
 		sc_add_field(call, i, 1 + total, buffer, call->part)->bulk = true;
 	} else {
+		if (call->part && !call->done && is_missing(user))
+			return -EFAULT;
 		sc_add_field(call, i, 1 + total, NULL, 0);
 		sc_add_output(call, buffer, call->part, USER_SOCKPTR(user))->unit = 1;
 	}
@@ -229,6 +242,8 @@ int sc_capture_segments(struct sc_call *call, int i,
 			return -EFAULT;
 		sc_add_field(call, i, 1 + total, buffer, call->part)->bulk = true;
 	} else {
+		if (count && iov->iov_len && !call->done && is_missing(iov->iov_base))
+			return -EFAULT;
 		sc_add_field(call, i, 1 + total, NULL, 0);
 		output = sc_add_output(call, buffer, call->part, KERNEL_SOCKPTR(iov));
 		output->kind = SC_IOVEC;

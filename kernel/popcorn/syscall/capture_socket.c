@@ -7,6 +7,7 @@
 #include <linux/socket.h>
 #include <linux/uaccess.h>
 #include <linux/un.h>
+#include <net/ipv6.h>
 
 #include "capture.h"
 
@@ -20,6 +21,7 @@ static void zero_from(void *object, size_t size, size_t start)
 static void zero_sockaddr_padding(struct sockaddr_storage *address, size_t len)
 {
 	const size_t path = offsetof(struct sockaddr_un, sun_path);
+	struct sockaddr_in6 *in6 = (void *)address;
 	struct sockaddr_un *un = (void *)address;
 	struct sockaddr_nl *nl = (void *)address;
 
@@ -32,7 +34,12 @@ static void zero_sockaddr_padding(struct sockaddr_storage *address, size_t len)
 		zero_from(address, len, offsetof(struct sockaddr_in, sin_zero));
 		break;
 	case AF_INET6:
-		zero_from(address, len, sizeof(struct sockaddr_in6));
+		/* It would count only with IPV6_FLOWINFO_SEND, which has no row. */
+		in6->sin6_flowinfo = 0;
+		if (len < sizeof(*in6) ||
+		    !__ipv6_addr_needs_scope_id(__ipv6_addr_type(&in6->sin6_addr)))
+			in6->sin6_scope_id = 0;
+		zero_from(address, len, sizeof(*in6));
 		break;
 	case AF_UNIX:
 		/* Every byte of an abstract name counts. */

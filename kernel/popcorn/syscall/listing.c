@@ -45,38 +45,37 @@ static void show_row(struct seq_file *m, const struct sc_row *call, const struct
 	seq_printf(m, "\t%s\n", row->reason ?: "");
 }
 
-static void clear_row(struct seq_file *m, const struct sc_row *call, const struct sc_row *row)
+/* A call's own row, then its commands. */
+static const struct sc_row *next_row(const struct sc_row *call, const struct sc_row *row)
 {
-	WRITE_ONCE(*row->used, false);
-}
-
-static void for_each_row(struct seq_file *m,
-			 void (*fn)(struct seq_file *m, const struct sc_row *call,
-				    const struct sc_row *row))
-{
-	const struct sc_row *call, *command;
-	int nr;
-
-	for (nr = 0; nr < NR_syscalls; nr++) {
-		call = sc_row_by_number(nr);
-		if (!call)
-			continue;
-		fn(m, call, call);
-		for (command = call->commands; command && command->name; command++)
-			fn(m, call, command);
-	}
+	row = row == call ? call->commands : row + 1;
+	return row && row->name ? row : NULL;
 }
 
 static int listing_show(struct seq_file *m, void *unused)
 {
-	for_each_row(m, show_row);
+	const struct sc_row *call, *row;
+	int nr;
+
+	for (nr = 0; nr < NR_syscalls; nr++) {
+		call = sc_row_by_number(nr);
+		for (row = call; row; row = next_row(call, row))
+			show_row(m, call, row);
+	}
 	return 0;
 }
 
 static ssize_t listing_write(struct file *file, const char __user *text, size_t size,
 			     loff_t *position)
 {
-	for_each_row(NULL, clear_row);
+	const struct sc_row *call, *row;
+	int nr;
+
+	for (nr = 0; nr < NR_syscalls; nr++) {
+		call = sc_row_by_number(nr);
+		for (row = call; row; row = next_row(call, row))
+			WRITE_ONCE(*row->used, false);
+	}
 	return size;
 }
 DEFINE_SHOW_STORE_ATTRIBUTE(listing);

@@ -80,6 +80,7 @@ static inline u64 by_arg2(const u64 *args)
 #define OFLAGS		{ .kind = SC_OFLAGS }
 #define MSG_FLAGS	{ .kind = SC_MSG_FLAGS }
 #define OFFSET		{ .kind = SC_OFFSET }
+#define MODE_FOR(arg)	{ .kind = SC_INT, .access = SC_IF_CREATING, .ref = arg }
 #define SIZE_OF(arg)	{ .kind = SC_SIZE_OF, .ref = arg }
 #define ADDRESS		{ .kind = SC_ADDRESS }
 #define PRIVATE		{ .kind = SC_PRIVATE }

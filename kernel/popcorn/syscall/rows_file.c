@@ -39,7 +39,7 @@ static const struct sc_row handle_commands[] = {
 
 const struct sc_row sc_file_rows[] = {
 	/* An input when it can change nothing; see mvx/leader_file.c. */
-	CALL(openat, OUTPUT, 0, FD, PATH, OFLAGS, INT),
+	CALL(openat, OUTPUT, 0, FD, PATH, OFLAGS, MODE_FOR(2)),
 	REFUSE(openat2, ENOSYS, SC_QUIET,
 	       "it would pass by the rules for libraries and /proc; callers fall back to openat"),
 	MULTIPLEX(name_to_handle_at, EINVAL, by_mount_id_width, handle_commands),

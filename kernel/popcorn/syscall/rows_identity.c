@@ -32,6 +32,7 @@ static const struct sc_row keyctl_commands[] = {
 };
 
 const struct sc_row sc_identity_rows[] = {
+	/* MVX answers for a thread's own ids without comparing; see mvx/identity.c. */
 	CALL(getpid, INPUT, 0),
 	CALL(getppid, INPUT, 0),
 	CALL(gettid, INPUT, 0),

@@ -35,13 +35,6 @@ static const struct sc_span ifindex_fields[] = {
 	{}
 };
 
-/* Few programs set the size in pixels, and fewer use it. */
-static const struct sc_span winsize_fields[] = {
-	SPAN(struct winsize, ws_row),
-	SPAN(struct winsize, ws_col),
-	{}
-};
-
 static const struct sc_row commands[] = {
 	IOCTL(FIOCLEX, INPUT, 0),
 	IOCTL(FIONCLEX, INPUT, 0),
@@ -72,7 +65,7 @@ static const struct sc_row commands[] = {
 	IOCTL(TCFLSH, OUTPUT, 0, INT),
 	IOCTL(TIOCOUTQ, INPUT, 0, OUT(int)),
 	IOCTL(TIOCGWINSZ, INPUT, 0, OUT(struct winsize)),
-	IOCTL(TIOCSWINSZ, OUTPUT, 0, IN_FIELDS(struct winsize, winsize_fields)),
+	IOCTL(TIOCSWINSZ, OUTPUT, 0, IN(struct winsize)),
 	IOCTL(TIOCGPGRP, INPUT, 0, OUT(pid_t)),
 	IOCTL(TIOCSPGRP, OUTPUT, 0, IN(pid_t)),
 	IOCTL(TIOCGSID, INPUT, 0, OUT(pid_t)),
@@ -92,6 +85,8 @@ static const struct sc_row commands[] = {
 
 	IOCTL(SIOCATMARK, INPUT, 0, OUT(int)),
 	IOCTL(SIOCOUTQNSD, INPUT, 0, OUT(int)),
+	IOCTL(FIOGETOWN, INPUT, 0, OUT(int)),
+	IOCTL(FIOSETOWN, OUTPUT, 0, IN(int)),
 	IOCTL(SIOCGPGRP, INPUT, 0, OUT(int)),
 	IOCTL(SIOCSPGRP, OUTPUT, 0, IN(int)),
 	IOCTL(SIOCGSTAMP_OLD, INPUT, 0, OUT(struct __kernel_old_timeval)),

@@ -80,7 +80,8 @@ const struct sc_row sc_ipc_rows[] = {
 	REFUSE(shmdt, ENOSYS, 0, SHARED),
 	REFUSE(shmctl, ENOSYS, 0, SHARED),
 
-	CALL(mq_open, OUTPUT, 0, PATH, OFLAGS, INT, IN_FIELDS(struct mq_attr, mq_size_fields)),
+	CALL(mq_open, OUTPUT, 0, PATH, OFLAGS, MODE_FOR(1),
+	     IN_FIELDS(struct mq_attr, mq_size_fields)),
 	CALL(mq_unlink, OUTPUT, 0, PATH),
 	CALL(mq_timedsend, OUTPUT, SC_SLEEPS, FD, IN_BYTES(2), LONG, INT, IN_TIMESPEC),
 	CALL(mq_timedreceive, INPUT, SC_SLEEPS, FD, OUT_BYTES(2), LONG, OUT(u32), IN_TIMESPEC),

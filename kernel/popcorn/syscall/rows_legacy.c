@@ -23,7 +23,7 @@ static int become(struct sc_call *call, int nr, const u64 *args)
 }
 
 /* The arguments are evaluated before any of them is replaced. */
-#define BECOME(name, ...) become(call, __NR_##name, (u64[SC_MAX_ARGS]){ __VA_ARGS__ })
+#define BECOME(name, ...) become(call, __NR_##name, (u64[SC_MAX_ARGS]) { __VA_ARGS__ })
 #define A(i)		(call->args[i])
 
 #define RESPELL(old, new, ...)				\

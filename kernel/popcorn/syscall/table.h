@@ -80,6 +80,8 @@ enum sc_kind {
 #define SC_PER_PAGE	BIT(4)
 /* What follows a NUL is ignored. */
 #define SC_TEXT		BIT(5)
+/* Of an integer: it counts only if the open flags at @ref create a file. */
+#define SC_IF_CREATING	BIT(6)
 
 /* Which results mean that the kernel wrote. */
 enum sc_when {

@@ -98,9 +98,9 @@ static void area_free(struct sc_area *area)
 
 static void area_unmap(struct sc_area *area)
 {
+	VMA_ITERATOR(vmi, current->mm, area->address);
 	struct mm_struct *mm = current->mm;
 	struct vm_area_struct *vma;
-	VMA_ITERATOR(vmi, mm, area->address);
 
 	if (!area->base)
 		return;
