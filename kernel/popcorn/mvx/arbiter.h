@@ -25,7 +25,12 @@ int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
 long mvx_follow(struct mvx_thread *thread, bool *more);
 int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point);
 const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_type type);
+const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
+					   const struct mvx_point *point);
 int mvx_out_of_step(struct mvx_thread *thread);
+
+/* directory.c */
+long mvx_getdents(struct mvx_thread *thread);
 
 /* memory.c */
 long mvx_mmap(struct mvx_thread *thread);

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Comparing a follower's call with the leader's record of its own. */
 
-#include <linux/ctype.h>
-#include <linux/fcntl.h>
-#include <linux/uaccess.h>
-
 #include "compare.h"
+#include "tempname.h"
 #include "triplet.h"
-
-#define TEMPORARY_CHARS	6
 
 size_t mvx_first_difference(const u8 *a, size_t a_len, const u8 *b, size_t b_len)
 {
@@ -19,43 +14,12 @@ size_t mvx_first_difference(const u8 *a, size_t a_len, const u8 *b, size_t b_len
 	return i;
 }
 
-static bool creates_exclusively(const struct sc_call *call)
-{
-	return call->nr == __NR_mkdirat ||
-	       (call->nr == __NR_openat &&
-		(call->args[2] & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL));
-}
-
-/*
- * glibc seeds mkstemp() and mkdtemp() from an address. Where two new names
- * differ only within six letters or digits of their last component, the follower
- * takes the leader's, in its own memory.
- */
-static bool adopt_temporary_name(const struct sc_call *call, const struct sc_field *ours,
-				 const struct sc_field *theirs, size_t start)
-{
-	const char *a = ours->data, *b = theirs->data;
-	size_t i, end = ours->len;
-
-	if (!creates_exclusively(call) || ours->len != theirs->len ||
-	    memchr(a + start, '/', end - start))
-		return false;
-	while (a[end - 1] == b[end - 1])
-		end--;
-	if (end - start > TEMPORARY_CHARS)
-		return false;
-	for (i = start; i < end; i++)
-		if (!isalnum(a[i]) || !isalnum(b[i]) || !isascii(a[i] | b[i]))
-			return false;
-	return !copy_to_user(u64_to_user_ptr(call->args[ours->arg] + start),
-			     b + start, end - start);
-}
-
 static bool field_differs(struct mvx_thread *thread, const struct mvx_point *point,
 			  const struct sc_field *ours, const struct sc_field *theirs,
 			  struct mvx_difference *difference)
 {
 	size_t offset;
+	bool paired;
 
 	*difference = (struct mvx_difference){ .field = ours, .offset = -1 };
 	if (ours->arg != theirs->arg || ours->kind != theirs->kind)
@@ -78,25 +42,22 @@ static bool field_differs(struct mvx_thread *thread, const struct mvx_point *poi
 		return true;
 	if (mvx_same_but_for_isa(ours->data, ours->len, theirs->data, theirs->len))
 		return false;
-	return point->id == MVX_CALL_LIBRARY ||
-	       !adopt_temporary_name(&thread->call, ours, theirs, offset);
+	paired = mvx_pair_names(thread, point, ours, theirs);
+	return !mvx_adopt_name(&thread->call, point, ours, theirs, offset) && !paired;
 }
 
 /* Returns whether they differ, and if so fills in @difference. */
-bool mvx_compare(struct mvx_thread *thread, const struct mvx_point *point,
-		 const struct mvx_record *record, struct mvx_difference *difference)
+bool mvx_compare(struct mvx_thread *thread, const struct mvx_point *ours,
+		 const struct mvx_point *theirs, struct mvx_difference *difference)
 {
-	const struct mvx_call *call = mvx_body(record);
-	struct sc_field theirs[SC_MAX_FIELDS];
 	int i;
 
-	if (call->id == point->id) {
-		mvx_read_fields(record, theirs);
-		for (i = 0; i < min(point->nr_fields, call->nr_fields); i++)
-			if (field_differs(thread, point, &point->fields[i], &theirs[i],
+	if (ours->id == theirs->id) {
+		for (i = 0; i < min(ours->nr_fields, theirs->nr_fields); i++)
+			if (field_differs(thread, ours, &ours->fields[i], &theirs->fields[i],
 					  difference))
 				return true;
-		if (point->nr_fields == call->nr_fields)
+		if (ours->nr_fields == theirs->nr_fields)
 			return false;
 	}
 	*difference = (struct mvx_difference){ .offset = -1 };

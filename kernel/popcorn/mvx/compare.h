@@ -17,8 +17,8 @@ struct mvx_difference {
 	bool digest;
 };
 
-bool mvx_compare(struct mvx_thread *thread, const struct mvx_point *point,
-		 const struct mvx_record *record, struct mvx_difference *difference);
+bool mvx_compare(struct mvx_thread *thread, const struct mvx_point *ours,
+		 const struct mvx_point *theirs, struct mvx_difference *difference);
 size_t mvx_first_difference(const u8 *a, size_t a_len, const u8 *b, size_t b_len);
 
 #endif /* _POPCORN_MVX_COMPARE_H */

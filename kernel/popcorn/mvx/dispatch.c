@@ -4,6 +4,7 @@
 #include <linux/sched/signal.h>
 
 #include "arbiter.h"
+#include "identity.h"
 #include "loader.h"
 #include "report.h"
 #include "signal.h"
@@ -76,7 +77,7 @@ static long run_call(struct mvx_thread *thread, struct pt_regs *regs, int nr)
 	struct sc_call *call = &thread->call;
 	long ret;
 
-	if (mvx_loader_call(thread, regs, nr, &ret))
+	if (mvx_loader_call(thread, regs, nr, &ret) || mvx_identity_call(thread, &ret))
 		return ret;
 
 	switch (call->nr) {
@@ -90,6 +91,8 @@ static long run_call(struct mvx_thread *thread, struct pt_regs *regs, int nr)
 	case __NR_set_tid_address:
 		popcorn_native_syscall(regs, nr);
 		return thread->tid;
+	case __NR_getdents64:
+		return mvx_getdents(thread);
 	case __NR_sendmmsg:
 	case __NR_recvmmsg:
 		return mvx_mmsg(thread);

@@ -16,6 +16,7 @@
 
 #include "../control/peers.h"
 #include "arbiter.h"
+#include "identity.h"
 #include "mvx.h"
 #include "outbox.h"
 
@@ -95,15 +96,11 @@ static int read_strings(struct linux_binprm *bprm, char *to)
 /* What the new program can learn without a compared call. */
 static void describe_process(struct mvx_exec *exec, const struct linux_binprm *bprm)
 {
-	const struct cred *cred = bprm->cred;
 	int signr;
 
 	exec->tid = task_tgid_vnr(current);
 	exec->secure = bprm->secureexec;
-	exec->uid = from_kuid_munged(cred->user_ns, cred->uid);
-	exec->euid = from_kuid_munged(cred->user_ns, cred->euid);
-	exec->gid = from_kgid_munged(cred->user_ns, cred->gid);
-	exec->egid = from_kgid_munged(cred->user_ns, cred->egid);
+	mvx_identity_of(&exec->identity, bprm->cred);
 	exec->argc = bprm->argc;
 	exec->envc = bprm->envc;
 	exec->blocked = current->blocked.sig[0];

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The follower's side of a compared call: check it, and take the leader's result. */
 
+#include <linux/slab.h>
+
 #include "arbiter.h"
 #include "compare.h"
 #include "inbox.h"
+#include "reorder.h"
 #include "report.h"
 #include "signal.h"
+#include "tempname.h"
 
 /* The leader's records do not fit the call that both agreed on. */
 int mvx_out_of_step(struct mvx_thread *thread)
@@ -25,8 +29,9 @@ const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_t
 	return record;
 }
 
-static const struct mvx_record *wait_for_call(struct mvx_thread *thread,
-					      const struct mvx_point *point)
+/* The thread's next CALL record, or the call's result as an ERR_PTR(). */
+const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
+					   const struct mvx_point *point)
 {
 	const struct mvx_record *record;
 
@@ -53,23 +58,60 @@ static const struct mvx_record *wait_for_call(struct mvx_thread *thread,
 	}
 }
 
-/* Returns 0 if the leader reached the same point, else the call's result. */
-int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point)
+/* Consume a call of the leader's that has no effect, and its result. */
+static int skip_call(struct mvx_thread *thread)
 {
-	const struct mvx_record *record = wait_for_call(thread, point);
-	struct mvx_process *process = thread->process;
-	struct mvx_difference difference;
-
-	if (IS_ERR(record))
-		return PTR_ERR(record);
-	if (mvx_compare(thread, point, record, &difference)) {
-		mvx_report_mismatch(thread, point, record, &difference);
+	mvx_inbox_consume(thread);
+	if (IS_ERR(mvx_expect(thread, MVX_REC_RESULT)))
 		return -EINTR;
+	/* A SIGNAL record after it is taken as one that came between calls. */
+	mvx_inbox_consume(thread);
+	return 0;
+}
+
+/* With @query set, it may also return this: the call is for mvx_reorder(). */
+#define OUT_OF_ORDER	(-EDEADLK)
+
+static int follow_point(struct mvx_thread *thread, const struct mvx_point *point, bool query)
+{
+	struct mvx_process *process = thread->process;
+	struct sc_field fields[SC_MAX_FIELDS];
+	struct mvx_difference difference;
+	const struct mvx_record *record;
+	struct mvx_point theirs;
+
+	if (unlikely(thread->nr_passed))
+		return query ? OUT_OF_ORDER : mvx_report_unmatched(thread, point);
+
+	for (;;) {
+		record = mvx_wait_for_call(thread, point);
+		if (IS_ERR(record))
+			return PTR_ERR(record);
+		theirs = mvx_read_point(record, fields);
+		if (!mvx_compare(thread, point, &theirs, &difference))
+			break;
+
+		if (query && (record->flags & MVX_QUERY))
+			return OUT_OF_ORDER;
+		if (mvx_is_redraw(point, &theirs))
+			return sc_native(thread->call.nr, thread->call.args);
+		if (!mvx_is_redraw(&theirs, point)) {
+			mvx_report_mismatch(thread, point, record, &difference);
+			return -EINTR;
+		}
+		if (skip_call(thread))
+			return -EINTR;
 	}
 	process->loading = false;
 	WRITE_ONCE(process->calls, process->calls + 1);
 	mvx_inbox_consume(thread);
 	return 0;
+}
+
+/* Returns 0 if the leader reached the same point, else the call's result. */
+int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point)
+{
+	return follow_point(thread, point, false);
 }
 
 static void remember(struct mvx_thread *thread, long ret)
@@ -83,8 +125,8 @@ static void remember(struct mvx_thread *thread, long ret)
 	};
 }
 
-static long take_result(struct mvx_thread *thread, const struct mvx_record *record,
-			bool *more)
+static long apply_result(struct mvx_thread *thread, const struct mvx_record *record,
+			 bool *more)
 {
 	const struct mvx_result *result = mvx_body(record);
 	bool signalled = record->flags & MVX_SIGNALLED;
@@ -103,6 +145,17 @@ static long take_result(struct mvx_thread *thread, const struct mvx_record *reco
 	if ((call->row->flags & SC_MIRRORED) && ret >= 0)
 		sc_run(call);
 	remember(thread, ret);
+	return ret;
+}
+
+static long take_result(struct mvx_thread *thread, const struct mvx_record *record,
+			bool *more)
+{
+	bool signalled = record->flags & MVX_SIGNALLED;
+	long ret = apply_result(thread, record, more);
+
+	if (mvx_stopped(thread->session))
+		return -EINTR;
 	mvx_inbox_consume(thread);
 
 	if (signalled) {
@@ -114,6 +167,20 @@ static long take_result(struct mvx_thread *thread, const struct mvx_record *reco
 	return ret;
 }
 
+static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point *point,
+			      bool *more)
+{
+	struct mvx_record *result = mvx_reorder(thread, point);
+	long ret;
+
+	if (IS_ERR(result))
+		return PTR_ERR(result);
+	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
+	ret = apply_result(thread, result, more);
+	kvfree(result);
+	return ret;
+}
+
 /* Follow the thread's captured call. *@more: go on with its next part. */
 long mvx_follow(struct mvx_thread *thread, bool *more)
 {
@@ -121,7 +188,9 @@ long mvx_follow(struct mvx_thread *thread, bool *more)
 	const struct mvx_record *record;
 	int err, nr = thread->call.nr;
 
-	err = mvx_follow_point(thread, &point);
+	err = follow_point(thread, &point, mvx_is_query(&thread->call));
+	if (unlikely(err == OUT_OF_ORDER))
+		return take_out_of_order(thread, &point, more);
 	while (!err) {
 		record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
 		if (IS_ERR(record))

@@ -35,16 +35,16 @@ static void adjust_entry(struct mvx_thread *thread, unsigned long *entry)
 		mvx_find_loader(thread->process, entry[1]);
 		break;
 	case AT_UID:
-		entry[1] = image->uid;
+		entry[1] = image->identity.uid;
 		break;
 	case AT_EUID:
-		entry[1] = image->euid;
+		entry[1] = image->identity.euid;
 		break;
 	case AT_GID:
-		entry[1] = image->gid;
+		entry[1] = image->identity.gid;
 		break;
 	case AT_EGID:
-		entry[1] = image->egid;
+		entry[1] = image->identity.egid;
 		break;
 	case AT_SECURE:
 		entry[1] = image->secure;
@@ -84,6 +84,7 @@ static void inherit_signals(const struct mvx_exec *image)
 void mvx_prepare_image(struct mvx_thread *thread)
 {
 	thread->tid = thread->image.tid;
+	thread->identity = thread->image.identity;
 	WRITE_ONCE(thread->process->pid, thread->image.tid);
 	thread->process->loading = true;
 

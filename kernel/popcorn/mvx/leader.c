@@ -21,7 +21,8 @@ static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
 	WRITE_ONCE(process->held, process->held + plan->held);
 
 	mvx_draft_call(&call, point,
-		       (plan->wait ? MVX_WAITED : 0) | (plan->held ? MVX_HELD : 0),
+		       (plan->wait ? MVX_WAITED : 0) | (plan->held ? MVX_HELD : 0) |
+		       (plan->query ? MVX_QUERY : 0),
 		       &thread->session->key);
 	return mvx_outbox_write(thread, &call.draft, plan->hold);
 }
@@ -150,13 +151,14 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 /* Run the thread's captured call. *@more: go on with its next part. */
 long mvx_lead(struct mvx_thread *thread, bool *more)
 {
-	struct mvx_plan plan;
+	struct mvx_plan *plan = &thread->plan;
 	long ret;
 
-	mvx_plan_call(thread, &plan);
-	ret = enter(thread, &plan);
-	if (!ret && run(thread, &plan, &ret))
-		ret = leave(thread, &plan, ret, more);
-	mvx_plan_finish(&plan);
+	mvx_plan_call(thread);
+	ret = enter(thread, plan);
+	if (!ret && run(thread, plan, &ret))
+		ret = leave(thread, plan, ret, more);
+	if (!has_execed(thread))
+		mvx_plan_finish(plan);
 	return ret;
 }

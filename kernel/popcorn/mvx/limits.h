@@ -29,6 +29,12 @@
 /* Of the files that one thread has open for itself alone. */
 #define MVX_MAX_PRIVATE_FILES	4
 
+/* Of the temporary files, named after an address, that a process can be using. */
+#define MVX_MAX_NUMBERED_NAMES	16
+
+/* Of the queries that a follower has passed over, and has yet to make. */
+#define MVX_MAX_PASSED		32
+
 /* How long a thread can keep retaking the turn ahead of one that waits. */
 #define MVX_TURN_SLICE_MS	2
 

@@ -26,9 +26,8 @@ static void describe_record(struct mvx_variant_state *state,
 {
 	const struct mvx_call *call = mvx_body(record);
 	struct sc_field fields[SC_MAX_FIELDS];
-	struct mvx_point point = { call->id, call->nr_fields, fields };
+	struct mvx_point point = mvx_read_point(record, fields);
 
-	mvx_read_fields(record, fields);
 	describe(state, &point);
 	state->pc = call->pc;
 }

@@ -11,6 +11,7 @@
 
 #include "hold.h"
 #include "plan.h"
+#include "reorder.h"
 
 #define PLAIN_SEND_FLAGS	(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE | MSG_EOR)
 #define SENDFILE_CHUNK		SZ_64K
@@ -126,8 +127,9 @@ static bool is_input(const struct sc_call *call, const struct file *file)
 }
 
 /* Decide about the thread's captured call. It has the turn. */
-void mvx_plan_call(struct mvx_thread *thread, struct mvx_plan *plan)
+void mvx_plan_call(struct mvx_thread *thread)
 {
+	struct mvx_plan *plan = &thread->plan;
 	const struct sc_call *call = &thread->call;
 	const struct sc_field *payload = sc_payload(call);
 
@@ -138,6 +140,9 @@ void mvx_plan_call(struct mvx_thread *thread, struct mvx_plan *plan)
 	if (READ_ONCE(thread->process->policy) == MVX_POLICY_NO_LEAK) {
 		plan->held = try_to_hold(thread, plan);
 		plan->wait = !plan->held && !is_input(call, plan->file);
+		plan->query = !plan->held && !plan->wait && mvx_is_query(call) &&
+			      READ_ONCE(thread->stream->nr_threads) == 1 &&
+			      (!plan->file || is_file_or_directory(file_inode(plan->file)));
 	}
 	if (plan->wait && payload && mvx_is_digested(payload))
 		plan->hold = mvx_hold_new(payload);
@@ -153,9 +158,9 @@ void mvx_plan_call(struct mvx_thread *thread, struct mvx_plan *plan)
 void mvx_plan_finish(struct mvx_plan *plan)
 {
 	if (plan->file)
-		__fput_sync(plan->file);
+		fput(plan->file);
 	if (plan->source)
-		__fput_sync(plan->source);
+		fput(plan->source);
 	plan->file = NULL;
 	plan->source = NULL;
 }

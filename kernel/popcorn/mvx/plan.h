@@ -3,12 +3,16 @@
 #ifndef _POPCORN_MVX_PLAN_H
 #define _POPCORN_MVX_PLAN_H
 
-#include "stream.h"
+#include <linux/types.h>
+
+struct mvx_thread;
+struct sc_call;
 
 /**
  * struct mvx_plan - how a leader runs one call
  * @wait: not before the follower agrees.
  * @held: at once, with its effect held back.
+ * @query: it has no effect and does not block; see reorder.c.
  * @atomic: without giving up the turn.
  * @hold: what to keep until the follower agrees, or NULL.
  * @file: the call's first descriptor, or NULL. A held call acts on this very
@@ -18,13 +22,14 @@
 struct mvx_plan {
 	bool wait;
 	bool held;
+	bool query;
 	bool atomic;
 	struct mvx_hold *hold;
 	struct file *file;
 	struct file *source;
 };
 
-void mvx_plan_call(struct mvx_thread *thread, struct mvx_plan *plan);
+void mvx_plan_call(struct mvx_thread *thread);
 void mvx_plan_finish(struct mvx_plan *plan);
 bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call);
 bool mvx_plan_continues(const struct mvx_plan *plan, const struct sc_call *call);

@@ -50,6 +50,9 @@ static int prepare_child(struct mvx_thread *parent, struct mvx_stream *stream, u
 				       mvx_process_fork(parent->process), id);
 	if (!parent->child)
 		return -ENOMEM;
+	parent->child->identity = parent->identity;
+	if (flags & CLONE_NEWUSER)
+		parent->child->identity.settled = false;
 	if (flags & CLONE_CHILD_SETTID)
 		parent->child->set_tid = u64_to_user_ptr(parent->call.args[ARG_CHILD_TID]);
 	return 0;

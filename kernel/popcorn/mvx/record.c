@@ -113,7 +113,7 @@ static u32 field_piece_len(const struct mvx_field *field)
 }
 
 /* A field that travelled as a digest is marked as bulk, and points at that. */
-void mvx_read_fields(const struct mvx_record *record, struct sc_field *fields)
+struct mvx_point mvx_read_point(const struct mvx_record *record, struct sc_field *fields)
 {
 	const struct mvx_call *call = mvx_body(record);
 	const void *piece = (const void *)call + call_size(call->nr_fields);
@@ -132,6 +132,7 @@ void mvx_read_fields(const struct mvx_record *record, struct sc_field *fields)
 		};
 		piece += piece_size(field_piece_len(field));
 	}
+	return (struct mvx_point){ call->id, call->nr_fields, fields };
 }
 
 static void read_pieces(const void *piece, const u32 *len, unsigned int count,

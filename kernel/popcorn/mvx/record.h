@@ -57,7 +57,7 @@ static inline const void *mvx_body(const struct mvx_record *record)
 	return record + 1;
 }
 
-void mvx_read_fields(const struct mvx_record *record, struct sc_field *fields);
+struct mvx_point mvx_read_point(const struct mvx_record *record, struct sc_field *fields);
 void mvx_read_outputs(const struct mvx_record *record, struct sc_bytes *outputs);
 void mvx_read_exec(const struct mvx_record *record, struct sc_bytes *pieces);
 

@@ -7,6 +7,7 @@
 
 #include "loader.h"
 #include "mvx.h"
+#include "reorder.h"
 #include "stream.h"
 
 static struct mvx_process *process_alloc(const struct mvx_process *parent,
@@ -87,7 +88,9 @@ void mvx_thread_free(struct mvx_thread *thread)
 		return;
 	mvx_thread_free(thread->child);
 	mvx_thread_free(thread->successor);
+	mvx_plan_finish(&thread->plan);
 	mvx_close_private_files(thread);
+	mvx_forget_passed(thread);
 	sc_window_free(&thread->window);
 	process_put(thread->process);
 	mvx_stream_put(thread->stream);

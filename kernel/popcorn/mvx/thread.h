@@ -8,6 +8,7 @@
 
 #include "../syscall/call.h"
 #include "../task.h"
+#include "plan.h"
 #include "wire.h"
 
 /**
@@ -23,6 +24,9 @@
  * @jailed: the leader has changed its root.
  * @ending: on a follower, its death is expected.
  * @replaced: on a follower, one of its threads has got through an exec.
+ * @seeks_plugins: on a follower; see directory.c.
+ * @nr_numbered: how many pairs have gone into @numbered.
+ * @numbered: on a follower, digests of the last pairs of numbered names; see tempname.c.
  * @calls: how many were compared.
  * @waits: how many of those waited for the follower.
  * @held: how many went ahead with their effect held.
@@ -39,6 +43,9 @@ struct mvx_process {
 	bool jailed;
 	bool ending;
 	bool replaced;
+	bool seeks_plugins;
+	unsigned int nr_numbered;
+	u64 numbered[MVX_MAX_NUMBERED_NAMES];
 	u64 calls;
 	u64 waits;
 	u64 held;
@@ -48,6 +55,11 @@ enum mvx_signal_state {
 	MVX_SIGNAL_NONE,
 	MVX_SIGNAL_TAKEN,	/* off the kernel's queue */
 	MVX_SIGNAL_ARMED,	/* recorded; the thread gets it as it returns */
+};
+
+struct mvx_query {
+	struct mvx_record *call;
+	struct mvx_record *result;
 };
 
 struct mvx_past_call {
@@ -63,6 +75,7 @@ struct mvx_past_call {
  * @process: its process.
  * @id: the same in both variants.
  * @tid: the leader's.
+ * @identity: the leader's.
  * @task: set while it is in the stream, under the stream's lock.
  * @founder: it was the stream's first thread.
  * @wait: where it waits for its turn, or for its next record.
@@ -79,10 +92,15 @@ struct mvx_past_call {
  * @successor: what it becomes once its exec is complete.
  * @image: for a successor, what the leader's exec was.
  * @private_files: see loader.c.
+ * @nr_passed: how many @passed.
+ * @next_passed: the place in @passed after the last match.
+ * @passed: on a follower, oldest first; see reorder.c.
  * @nr_past: how many calls have gone into @past.
  * @past: on a follower, its last calls.
  * @window: for its calls.
  * @call: the one that it is making.
+ * @plan: on a leader, for that call. Not on the stack, since a thread can exit
+ *	  from the middle of a call.
  *
  * Only the thread itself touches what has no other rule.
  */
@@ -92,6 +110,7 @@ struct mvx_thread {
 	struct mvx_process *process;
 	u32 id;
 	pid_t tid;
+	struct mvx_identity identity;
 	struct task_struct *task;
 	bool founder;
 
@@ -112,11 +131,15 @@ struct mvx_thread {
 	struct mvx_exec image;
 
 	struct file *private_files[MVX_MAX_PRIVATE_FILES];
+	unsigned int nr_passed;
+	unsigned int next_passed;
+	struct mvx_query passed[MVX_MAX_PASSED];
 	unsigned int nr_past;
 	struct mvx_past_call past[MVX_HISTORY];
 
 	struct sc_window window;
 	struct sc_call call;
+	struct mvx_plan plan;
 };
 
 extern const struct popcorn_task_ops mvx_task_ops;

@@ -8,8 +8,8 @@
 #include "triplet.h"
 
 static const char *const triplets[LINK_NR_ISAS] = {
-	[LINK_ISA_AARCH64] = "aarch64-linux-gnu",
-	[LINK_ISA_X86_64] = "x86_64-linux-gnu",
+	[LINK_ISA_AARCH64] = MVX_AARCH64_TRIPLET,
+	[LINK_ISA_X86_64] = MVX_X86_64_TRIPLET,
 };
 
 /* The length of the triplet that @text starts with, or 0. */
@@ -24,6 +24,19 @@ static size_t triplet_at(const char *text, size_t len)
 			return n;
 	}
 	return 0;
+}
+
+/* Whether another ISA's triplet comes between a file's name and its extension. */
+bool mvx_has_foreign_tag(const char *name)
+{
+	size_t at, n, len = strlen(name);
+
+	for (at = 1; at < len; at++) {
+		n = triplet_at(name + at, len - at);
+		if (n && name[at + n] == '.' && !strstarts(name + at, MVX_THIS_TRIPLET))
+			return true;
+	}
+	return false;
 }
 
 bool mvx_same_but_for_isa(const char *a, size_t a_len, const char *b, size_t b_len)

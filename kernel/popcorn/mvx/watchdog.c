@@ -97,11 +97,18 @@ static void check_session(struct mvx_session *session)
 
 static void check_sessions(struct work_struct *work)
 {
+	/* After a pause of this node, what the peer sent meanwhile is still unread. */
+	bool paused = time_after(jiffies, watchdog.timer.expires +
+				 msecs_to_jiffies(LINK_HEARTBEAT_MS));
+	static bool excused;
 	struct mvx_session *session;
 	unsigned long index;
 
+	/* Never twice in a row, or a node that is merely slow would never time out. */
+	excused = paused && !excused;
 	for_each_mvx_session(session, index) {
-		check_session(session);
+		if (!excused)
+			check_session(session);
 		mvx_watchdog_start();
 	}
 }

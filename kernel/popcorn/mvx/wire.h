@@ -121,6 +121,8 @@ enum mvx_record_type {
 #define MVX_LAST	BIT(5)
 /* EXEC: only find out whether it would work. */
 #define MVX_DRY_RUN	BIT(6)
+/* CALL: an input that does not block, which a follower may take out of order. */
+#define MVX_QUERY	BIT(7)
 
 /* A body follows, and then its pieces, each padded to MVX_ALIGN. */
 struct mvx_record {
@@ -187,13 +189,23 @@ enum mvx_exec_piece {
 	MVX_NR_EXEC_PIECES
 };
 
+/*
+ * A thread's ids, as it sees them. Unless @settled is set, it is in a user
+ * namespace, whose maps another process may yet write.
+ */
+struct mvx_identity {
+	u32 uid, euid, gid, egid;
+	u32 settled;
+	u32 reserved;
+};
+
 /* Every string ends with a NUL, which @len counts. */
 struct mvx_exec {
 	u32 stream;
 	u32 thread;
 	s32 tid;
 	u32 secure;
-	u32 uid, euid, gid, egid;
+	struct mvx_identity identity;
 	u64 stack_limit;
 	u64 blocked;
 	u64 ignored;
@@ -207,6 +219,6 @@ static_assert(sizeof(struct mvx_msg_mismatch) == 1680);
 static_assert(sizeof(struct mvx_field) == 16);
 static_assert(sizeof(struct mvx_result) == 48);
 static_assert(sizeof(struct mvx_signal) == 64);
-static_assert(sizeof(struct mvx_exec) == 80);
+static_assert(sizeof(struct mvx_exec) == 88);
 
 #endif /* _POPCORN_MVX_WIRE_H */
