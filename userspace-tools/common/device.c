@@ -32,7 +32,7 @@ int device_open(struct popcorn_info *info, struct error *error)
 		return -1;
 	}
 	if (ioctl(fd, POPCORN_IOC_INFO, info)) {
-		error_set(error, "%s does not answer: %m; load popcorn.ko again", DEVICE_PATH);
+		error_set(error, "%s does not answer: %m; run this from a process that is not protected", DEVICE_PATH);
 		close(fd);
 		return -1;
 	}

@@ -40,7 +40,8 @@ static bool is_local(const struct addrinfo *addresses, const struct ifaddrs *int
 {
 	for (const struct addrinfo *a = addresses; a; a = a->ai_next) {
 		/* Debian gives a machine's own name the address 127.0.1.1. */
-		if (a->ai_family == AF_INET && ipv4_of(a->ai_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET)
+		if (a->ai_family == AF_INET &&
+		    ipv4_of(a->ai_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET)
 			return true;
 		for (const struct ifaddrs *i = interfaces; i; i = i->ifa_next)
 			if (i->ifa_addr && same_host(a->ai_addr, i->ifa_addr))
@@ -68,9 +69,11 @@ static bool resolve_all(const struct nodes *nodes, struct addrinfo **addresses, 
 			return fail(error, "%s: line %u: cannot find the address of \"%s\": %s; correct the name, or write the address",
 				    nodes->path, node->line, node->host, gai_strerror(err));
 		for (unsigned int j = 0; j < i; j++)
-			if (node->port == nodes->node[j].port && overlap(addresses[i], addresses[j]))
+			if (node->port == nodes->node[j].port &&
+			    overlap(addresses[i], addresses[j]))
 				return fail(error, "%s: line %u: %s is a duplicate of line %u; list each node once",
-					    nodes->path, node->line, node->address, nodes->node[j].line);
+					    nodes->path, node->line, node->address,
+					    nodes->node[j].line);
 	}
 	return true;
 }
@@ -85,7 +88,8 @@ static bool find_self(struct nodes *nodes, struct addrinfo **addresses,
 			continue;
 		if (self)
 			return fail(error, "%s: line %u: %s is this node, and so is line %u; list each node once",
-				    nodes->path, nodes->node[i].line, nodes->node[i].address, self->line);
+				    nodes->path, nodes->node[i].line, nodes->node[i].address,
+				    self->line);
 		self = &nodes->node[i];
 		nodes->self = i;
 	}

@@ -127,7 +127,12 @@ static bool check_program(struct check *check, const char *name, char path[PATH_
 	case PROGRAM_NATIVE:
 		return report(check, true, "program", "%s is built for %s", path, THIS_ISA_NAME);
 	case PROGRAM_SCRIPT:
-		return report(check, true, "program", "%s is a script", path);
+		report(check, true, "program", "%s is a script", path);
+		program_interpreter(path);
+		if (access(path, X_OK) || !make_absolute(path))
+			return report(check, false, "interpreter",
+				      "\"%s\": %m; install it, or correct the script's first line", path);
+		return true;
 	case PROGRAM_TEXT:
 		report(check, true, "program", "%s is a script for %s", path, _PATH_BSHELL);
 		memcpy(path, _PATH_BSHELL, sizeof(_PATH_BSHELL));
@@ -148,7 +153,7 @@ static void check_follower(struct check *check, unsigned int node, const char *s
 
 	if (ioctl(check->device, POPCORN_IOC_MVX_PROBE, &probe))
 		report(check, false, subject, "cannot be asked to start a follower: %m; %s",
-		       errno == ENOTTY ? "build the module with CONFIG_POPCORN_MVX" :
+		       errno == EOPNOTSUPP ? "build the module with CONFIG_POPCORN_MVX" :
 					 "run \"popcorn check\" there");
 	else if (probe.error == ESRCH)
 		report(check, false, subject, "popcornd is not running there; start it");

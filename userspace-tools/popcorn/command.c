@@ -35,8 +35,9 @@ noreturn void command_misused(const struct command *command, const char *fmt, ..
 
 int command_next_option(const struct command *command, int argc, char **argv)
 {
-	int option = getopt_long(argc, argv, command->takes_program ? "+:h" : ":h",
-				 command->options, NULL);
+	/* This form takes a word whole, so a bad one is always the last that it took. */
+	int option = getopt_long_only(argc, argv, command->takes_program ? "+:h" : ":h",
+				      command->options, NULL);
 
 	switch (option) {
 	case 'h':
@@ -48,9 +49,6 @@ int command_next_option(const struct command *command, int argc, char **argv)
 	case ':':
 		command_misused(command, "%s needs a value", argv[optind - 1]);
 	case '?':
-		/* optind has not moved on if more letters follow in the same word. */
-		if (optopt && (argv[optind - 1][0] != '-' || argv[optind - 1][1] != '-'))
-			command_misused(command, "there is no option -%c", optopt);
 		command_misused(command, "there is no option %s", argv[optind - 1]);
 	default:
 		return option;

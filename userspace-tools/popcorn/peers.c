@@ -41,9 +41,12 @@ bool peers_read(struct peers *peers, struct error *error)
 	if (text_read_file(PEERS_PATH, peers->text, sizeof(peers->text)) < 0)
 		return fail(error, "cannot read %s: %m; mount the whole of /proc", PEERS_PATH);
 
-	for (line = strtok_r(peers->text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-		if (peers->count == POPCORN_MAX_NODES || !parse_line(line, &peers->peer[peers->count++]))
+	for (line = strtok_r(peers->text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		if (peers->count == POPCORN_MAX_NODES ||
+		    !parse_line(line, &peers->peer[peers->count]))
 			return fail(error, "%s has an unknown format; install popcorn and the module from one release",
 				    PEERS_PATH);
+		peers->count++;
+	}
 	return true;
 }

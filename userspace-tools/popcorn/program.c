@@ -14,6 +14,8 @@
 #include "popcorn/program.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+/* As much of a file as the kernel looks at. */
+#define HEAD_SIZE 256
 #define THIS_MACHINE (THIS_ISA == POPCORN_ISA_AARCH64 ? EM_AARCH64 : EM_X86_64)
 
 static int check_file(const char *path)
@@ -85,20 +87,34 @@ int program_find(const char *name, char path[PATH_MAX], struct error *error)
 	return EXIT_CANNOT_EXECUTE;
 }
 
+static bool is_native(const Elf64_Ehdr *elf)
+{
+	return elf->e_ident[EI_CLASS] == ELFCLASS64 && elf->e_machine == THIS_MACHINE;
+}
+
 enum program_kind program_kind(const char *path)
 {
 	union {
 		Elf64_Ehdr elf;
-		char text[256];
+		char text[HEAD_SIZE];
 	} head = {};
 	ssize_t len = text_read_file(path, head.text, sizeof(head.text));
 
 	if (len < 0)
 		return PROGRAM_UNREADABLE;
 	if (!memcmp(head.text, ELFMAG, SELFMAG))
-		return head.elf.e_ident[EI_CLASS] == ELFCLASS64 && head.elf.e_machine == THIS_MACHINE ?
-			       PROGRAM_NATIVE : PROGRAM_FOREIGN;
+		return is_native(&head.elf) ? PROGRAM_NATIVE : PROGRAM_FOREIGN;
 	if (!strncmp(head.text, "#!", 2))
 		return PROGRAM_SCRIPT;
 	return (ssize_t)strlen(head.text) == len ? PROGRAM_TEXT : PROGRAM_DATA;
+}
+
+void program_interpreter(char path[PATH_MAX])
+{
+	char head[HEAD_SIZE] = "";
+	const char *name = head + strlen("#!");
+
+	text_read_file(path, head, sizeof(head));
+	name += strspn(name, " \t");
+	snprintf(path, PATH_MAX, "%.*s", (int)strcspn(name, " \t\n"), name);
 }

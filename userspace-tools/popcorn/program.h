@@ -22,5 +22,7 @@ enum program_kind {
 /* Searches as the shell does, but prefers NAME_ISA. Returns 0, or the shell's exit status. */
 int program_find(const char *name, char path[PATH_MAX], struct error *error);
 enum program_kind program_kind(const char *path);
+/* Replaces the path of a script with that of its interpreter. */
+void program_interpreter(char path[PATH_MAX]);
 
 #endif

@@ -67,7 +67,8 @@ static uint32_t parse_timeout(const char *value)
 	if (*end || value[strspn(value, "0123456789.")] || ms < POPCORN_TIMEOUT_MIN_MS ||
 	    ms > POPCORN_TIMEOUT_MAX_MS)
 		command_misused(&run_command, "--timeout takes seconds from %d to %d, not \"%s\"",
-				POPCORN_TIMEOUT_MIN_MS / 1000, POPCORN_TIMEOUT_MAX_MS / 1000, value);
+				POPCORN_TIMEOUT_MIN_MS / 1000, POPCORN_TIMEOUT_MAX_MS / 1000,
+				value);
 	return ms;
 }
 

@@ -51,7 +51,8 @@ static bool send_greeting(SSL *ssl, const struct nodes *nodes, unsigned int to)
 static bool receive_greeting(SSL *ssl, struct greeting *greeting)
 {
 	return SSL_read(ssl, greeting, sizeof(*greeting)) == sizeof(*greeting) &&
-	       !SSL_has_pending(ssl) && !memcmp(greeting->magic, GREETING_MAGIC, sizeof(greeting->magic));
+	       !SSL_has_pending(ssl) &&
+	       !memcmp(greeting->magic, GREETING_MAGIC, sizeof(greeting->magic));
 }
 
 static bool check_greeting(const struct greeting *greeting, const struct nodes *nodes,
@@ -67,7 +68,8 @@ static bool check_greeting(const struct greeting *greeting, const struct nodes *
 	if (ntohl(greeting->page_size) != (uint32_t)getpagesize())
 		return fail(error, "it has pages of %u bytes and this node of %d; boot kernels with the same page size",
 			    ntohl(greeting->page_size), getpagesize());
-	if (ntohl(greeting->isa) != POPCORN_ISA_AARCH64 && ntohl(greeting->isa) != POPCORN_ISA_X86_64)
+	if (ntohl(greeting->isa) != POPCORN_ISA_AARCH64 &&
+	    ntohl(greeting->isa) != POPCORN_ISA_X86_64)
 		return fail(error, "its ISA (%u) is unknown; install the same release on both",
 			    ntohl(greeting->isa));
 	return true;

@@ -26,7 +26,11 @@ void record_offline(const struct config *config, unsigned int node, const char *
 static bool hand_over(const struct config *config, SSL *ssl, const struct greeted_peer *peer,
 		      struct error *error)
 {
-	const struct popcorn_link link = { .fd = SSL_get_fd(ssl), .node = peer->node, .isa = peer->isa };
+	const struct popcorn_link link = {
+		.fd = SSL_get_fd(ssl),
+		.node = peer->node,
+		.isa = peer->isa,
+	};
 
 	if (peer->encrypt && !tls_move_to_kernel(ssl, error))
 		return false;
@@ -118,8 +122,8 @@ static int connect_to_node(const struct node *node, struct error *error)
 			  gai_strerror(err));
 		return -1;
 	}
-	for (const struct addrinfo *address = addresses; address && fd < 0; address = address->ai_next)
-		fd = connect_to(address, node->port, error);
+	for (const struct addrinfo *next = addresses; next && fd < 0; next = next->ai_next)
+		fd = connect_to(next, node->port, error);
 	freeaddrinfo(addresses);
 	return fd;
 }

@@ -125,8 +125,8 @@ void listener_accept(struct listener *listener, const struct config *config)
 		return;
 
 	*caller = (struct caller){ .pid = pid, .since_ms = now_ms() };
-	getnameinfo((struct sockaddr *)&address, len, caller->address, sizeof(caller->address), NULL,
-		    0, NI_NUMERICHOST);
+	getnameinfo((struct sockaddr *)&address, len, caller->address, sizeof(caller->address),
+		    NULL, 0, NI_NUMERICHOST);
 }
 
 static void log_refusal(struct listener *listener, const struct caller *caller,

@@ -132,7 +132,10 @@ static bool attach_to_module(struct config *config, int *daemon, struct error *e
 
 static bool set_nodes(const struct config *config, struct error *error)
 {
-	struct popcorn_nodes list = { .nr_nodes = config->nodes.count, .this_node = config->nodes.self };
+	struct popcorn_nodes list = {
+		.nr_nodes = config->nodes.count,
+		.this_node = config->nodes.self,
+	};
 
 	for (unsigned int i = 0; i < config->nodes.count; i++) {
 		const struct node *node = &config->nodes.node[i];

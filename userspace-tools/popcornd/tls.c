@@ -38,7 +38,8 @@ static const char *library_error(void)
 static bool derive(const void *key, size_t size, const char *label,
 		   unsigned char out[SHA256_DIGEST_LENGTH])
 {
-	return HMAC(EVP_sha256(), key, size, (const unsigned char *)label, strlen(label), out, NULL);
+	return HMAC(EVP_sha256(), key, size, (const unsigned char *)label, strlen(label), out,
+		    NULL);
 }
 
 static SSL_SESSION *psk_session(SSL *ssl)

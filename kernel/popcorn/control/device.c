@@ -82,7 +82,7 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long addr
 	case POPCORN_IOC_MVX_OPTIONS:
 		return ioctl_mvx_options(arg);
 	case POPCORN_IOC_MVX_PROBE:
-		return ioctl_mvx_probe(arg);
+		return current_is_protected() ? -EPERM : ioctl_mvx_probe(arg);
 	case POPCORN_IOC_INFO:
 		return ioctl_info(arg);
 	case POPCORN_IOC_SET_NODES:

@@ -248,7 +248,7 @@ struct event *event_begin(const char *kind, const struct event_subject *subject,
 		event->divergence = divergence;
 		seq_buf_init(&event->json, event->text, EVENT_MAX_SIZE - sizeof(TRUNCATED));
 		ktime_get_real_ts64(&now);
-		seq_buf_printf(&event->json, EVENT_TIME_FMT, EVENT_TIME_ARGS(now));
+		event_put_time(&event->json, &now);
 		put_text_field(event, "kind", kind);
 		event_number(event, "pid", subject->pid);
 		put_text_field(event, "comm", subject->comm);

@@ -17,7 +17,8 @@
 #include "event.h"
 #include "event_log.h"
 
-static_assert(POPCORN_EVENT_LINE_MAX >= EVENT_MAX_SIZE + 64);
+/* A line adds the braces and the sequence number. */
+static_assert(POPCORN_EVENT_LINE_MAX - EVENT_MAX_SIZE >= 64);
 
 struct record {
 	struct list_head node;	/* in its account */
@@ -46,6 +47,12 @@ static unsigned long next_seq = 1;
 static size_t log_size;
 static struct account accounts[EVENT_LOG_ACCOUNTS];
 static unsigned int nr_accounts;
+
+void event_put_time(struct seq_buf *json, const struct timespec64 *time)
+{
+	seq_buf_printf(json, "\"time\":\"%ptT.%06ldZ\"", &time->tv_sec,
+		       time->tv_nsec / NSEC_PER_USEC);
+}
 
 static struct account *account_find(kuid_t uid, bool divergences)
 {
@@ -170,13 +177,18 @@ bool event_log_has_next(struct event_cursor *cursor)
 
 static size_t marker_print(const struct account *account, char *line)
 {
-	return scnprintf(line, POPCORN_EVENT_LINE_MAX,
-			 "{\"seq\":%lu," EVENT_TIME_FMT ",\"kind\":\"events-lost\",\"pid\":0,"
-			 "\"comm\":\"\",\"message\":\"the log was full, and %lu older %s were dropped\","
-			 "\"uid\":%d,\"count\":%lu}\n",
-			 account->marker_seq, EVENT_TIME_ARGS(account->marker_time), account->lost,
-			 account->divergences ? "divergences" : "events other than divergences",
-			 from_kuid(&init_user_ns, account->uid), account->lost);
+	struct seq_buf json;
+
+	seq_buf_init(&json, line, POPCORN_EVENT_LINE_MAX);
+	seq_buf_printf(&json, "{\"seq\":%lu,", account->marker_seq);
+	event_put_time(&json, &account->marker_time);
+	seq_buf_puts(&json, ",\"kind\":\"events-lost\",\"pid\":0,\"comm\":\"\"");
+	seq_buf_printf(&json, ",\"message\":\"the log was full, and %lu older %s were dropped\"",
+		       account->lost,
+		       account->divergences ? "divergences" : "events other than divergences");
+	seq_buf_printf(&json, ",\"uid\":%d,\"count\":%lu}\n",
+		       from_kuid(&init_user_ns, account->uid), account->lost);
+	return seq_buf_used(&json);
 }
 
 size_t event_log_next(struct event_cursor *cursor, char *line)

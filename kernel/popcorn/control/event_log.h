@@ -3,6 +3,7 @@
 #ifndef _POPCORN_EVENT_LOG_H
 #define _POPCORN_EVENT_LOG_H
 
+#include <linux/seq_buf.h>
 #include <linux/sizes.h>
 #include <linux/time64.h>
 #include <linux/uidgid.h>
@@ -10,10 +11,6 @@
 
 #define EVENT_LOG_SIZE		SZ_2M
 #define EVENT_LOG_ACCOUNTS	128
-
-/* The "time" field, for a struct timespec64. */
-#define EVENT_TIME_FMT		"\"time\":\"%ptT.%06ldZ\""
-#define EVENT_TIME_ARGS(ts)	&(ts).tv_sec, (ts).tv_nsec / NSEC_PER_USEC
 
 /**
  * struct event_cursor - a reader's place in the log
@@ -30,6 +27,8 @@ struct event_cursor {
 /* Woken for each new event. */
 extern struct wait_queue_head event_log_readers;
 
+/* Writes the "time" field. */
+void event_put_time(struct seq_buf *json, const struct timespec64 *time);
 /* @fields is a JSON object without its braces. */
 void event_log_add(kuid_t uid, bool divergence, const char *fields);
 unsigned long event_log_end(void);

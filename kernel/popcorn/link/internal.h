@@ -12,7 +12,8 @@
 
 #include "link.h"
 
-#define LINK_CAUSE_SIZE	96
+#define LINK_CAUSE_SIZE		96
+#define LINK_CAUSE_CLOSED	"the peer closed the connection"
 
 /**
  * struct link - one connection to a peer

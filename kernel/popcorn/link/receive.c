@@ -113,7 +113,7 @@ static void inbox_fill(struct link *link, struct inbox *inbox)
 		inbox->end += ret;
 		WRITE_ONCE(link->heard, jiffies);
 	} else if (!ret || ret == -ECONNRESET) {
-		link_fail(link, "the peer closed the connection");
+		link_fail(link, LINK_CAUSE_CLOSED);
 	} else if (ret != -EAGAIN) {
 		link_fail(link, "receiving failed (%pe)", ERR_PTR(ret));
 	}

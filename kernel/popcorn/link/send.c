@@ -46,6 +46,10 @@ static size_t socket_write(struct link *link, const struct kvec *vec, size_t nr,
 	case -EINTR:
 	case -ERESTARTSYS:
 		break;
+	case -ECONNRESET:
+	case -EPIPE:
+		link_fail_locked(link, LINK_CAUSE_CLOSED);
+		break;
 	default:
 		link_fail_locked(link, "sending failed (%pe)", ERR_PTR(ret));
 	}
