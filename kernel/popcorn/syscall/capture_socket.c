@@ -7,6 +7,7 @@
 #include <linux/socket.h>
 #include <linux/uaccess.h>
 #include <linux/un.h>
+#include <linux/unistd.h>
 #include <net/ipv6.h>
 
 #include "capture.h"
@@ -53,16 +54,38 @@ static void zero_sockaddr_padding(struct sockaddr_storage *address, size_t len)
 	}
 }
 
+/*
+ * Any free number will do as a netlink socket's own port, so programs get away
+ * with leaving it uninitialised. The handler sees it; the other node does not.
+ */
+static void *without_own_port(struct sc_call *call, struct sockaddr_storage *address, size_t len)
+{
+	struct sockaddr_nl *copy;
+
+	if (call->nr != __NR_bind || len != sizeof(*copy) || address->ss_family != AF_NETLINK)
+		return address;
+	copy = sc_take_in(call, sizeof(*copy));
+	if (copy) {
+		memcpy(copy, address, sizeof(*copy));
+		copy->nl_pid = 0;
+	}
+	return copy;
+}
+
 static void *capture_address(struct sc_call *call, int i, sockptr_t from, size_t len)
 {
 	struct sockaddr_storage *address = sc_take_in(call, sizeof(*address));
+	void *compared;
 
 	if (!address)
 		return ERR_PTR(-ENOBUFS);
 	if (len > sizeof(*address) || copy_from_sockptr(address, from, len))
 		return ERR_PTR(-EFAULT);
 	zero_sockaddr_padding(address, len);
-	sc_add_field(call, i, 1 + len, address, len);
+	compared = without_own_port(call, address, len);
+	if (!compared)
+		return ERR_PTR(-ENOBUFS);
+	sc_add_field(call, i, 1 + len, compared, len);
 	return address;
 }
 
