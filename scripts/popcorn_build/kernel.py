@@ -130,7 +130,9 @@ class Kernel:
         tree, objects = source(), self._objects
 
         def progress() -> str:
-            return f"({sum(1 for _ in objects.rglob('*.o'))} objects)"
+            # Unlike rglob(), this passes over the build's own folders as they vanish.
+            count = sum(name.endswith(".o") for _, _, names in os.walk(objects) for name in names)
+            return f"({count} objects)"
 
         with step(f"Building the {self.name} kernel", progress):
             series.apply(self.patches, tree, tree.parent / "originals")
