@@ -61,6 +61,7 @@ SCENARIO(maps_a_file)
 	MUST(zero != MAP_FAILED && !zero[0]);
 	private[0] = 99;
 	MUST(pread(fd, copy, 1, 0) == 1 && !copy[0]);
+	MUST(!madvise(private, LARGE, MADV_DONTNEED) && !memcmp(private, pattern, LARGE));
 	MUST(mmap(NULL, 100, PROT_READ, MAP_PRIVATE, 999, 0) == MAP_FAILED && errno == EBADF);
 	MUST(mmap(NULL, 100, PROT_READ, MAP_PRIVATE, fd, 1) == MAP_FAILED && errno == EINVAL);
 	MUST(!munmap(shared, 100));
@@ -129,6 +130,26 @@ TEST(only_a_temporary_name_may_differ)
 	expect_names_differ(_metadata, "/tmp/aaaaaaa", "/tmp/bbbbbbb", O_EXCL);
 	expect_names_differ(_metadata, "/tmp/name", "/run/name", O_EXCL);
 	expect_names_differ(_metadata, "/tmp/.aaaaa", "/tmp/bbbbbb", O_EXCL);
+}
+
+SCENARIO(seeks_in_a_shared_log)
+{
+	lseek(atoi(getenv("LOG_FD")), leads(), SEEK_SET);
+	puts("effect");
+}
+
+TEST(moving_a_shared_position_is_an_output)
+{
+	int log = patterned_file();
+	struct run run;
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d", log);
+	setenv("LOG_FD", text, 1);
+	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_scenario(&run, "seeks_in_a_shared_log", "no-leak"));
+	EXPECT_EQ(LARGE, lseek(log, 0, SEEK_CUR));
+	EXPECT_EXIT(0, &run, run_scenario(&run, "seeks_in_a_shared_log", NULL));
+	EXPECT_EQ(1, lseek(log, 0, SEEK_CUR));
 }
 
 SCENARIO(names_its_own_isa)

@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -175,6 +176,42 @@ SCENARIO(races_on_shared_memory)
 		MUST(!exit_code_of(children[i]));
 }
 SAME_AS_PLAIN(races_on_shared_memory)
+
+SCENARIO(stops_a_child_that_shares_memory)
+{
+	int status;
+	pid_t pid;
+
+	MUST(mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+	pid = fork();
+	while (!pid) {
+		for (volatile int i = 0; i < 1000000; i++)
+			continue;
+		sched_yield();
+	}
+	for (int i = 0; i < 10; i++) {
+		MUST(!kill(pid, SIGSTOP) && waitpid(pid, &status, WUNTRACED) == pid);
+		MUST(WIFSTOPPED(status) && !kill(pid, SIGCONT));
+	}
+	kill(pid, SIGKILL);
+}
+SAME_AS_PLAIN(stops_a_child_that_shares_memory)
+
+static int recurse(int depth)
+{
+	volatile char frame[65536] = { 1 };
+
+	return depth ? recurse(depth - 1) + frame[0] : 0;
+}
+
+SCENARIO(raises_its_stack_limit)
+{
+	struct rlimit limit = { 32 << 20, RLIM_INFINITY };
+
+	MUST(!setrlimit(RLIMIT_STACK, &limit));
+	printf("%d\n", recurse(200));
+}
+SAME_AS_PLAIN(raises_its_stack_limit)
 
 SCENARIO(loads_a_library)
 {

@@ -273,6 +273,33 @@ TEST(a_fatal_signal_is_no_divergence)
 	}
 }
 
+SCENARIO(reads_its_input)
+{
+	char byte;
+
+	puts("ready");
+	MUST(read(STDIN_FILENO, &byte, 1) == 1);
+}
+
+/* SIGQUIT is dequeued, and acted on, in the middle of the read. */
+TEST(a_variant_that_dies_in_a_call_lets_go_of_the_file)
+{
+	struct pollfd pipe_end = {};
+	struct run run;
+	siginfo_t info;
+
+	run_start(&run, (struct launch){ .scenario = "reads_its_input", .policy = "no-leak" });
+	ASSERT_TRUE(run_read(&run, "ready"));
+	while (!strstr(read_file(proc_path(run.pid, "stat")), ") S "))
+		usleep(1000);
+	kill(run.pid, SIGQUIT);
+	ASSERT_EQ(0, waitid(P_PID, run.pid, &info, WEXITED | WNOWAIT));
+
+	pipe_end.fd = run.input_fd;
+	EXPECT_EQ(1, poll(&pipe_end, 1, 0));
+	EXPECT_EXIT(128 + SIGQUIT, &run, run_finish(&run));
+}
+
 static void *poll_input(void *unused)
 {
 	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };

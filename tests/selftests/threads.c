@@ -4,6 +4,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "scenario.h"
@@ -224,6 +227,76 @@ TEST(what_was_compared_is_what_runs)
 	EXPECT_EXIT(0, &run, run_scenario(&run, "changes_a_buffer_during_the_call", "no-leak"));
 	EXPECT_STREQ("a\n", run.output);
 }
+
+static void *change_directory(void *unused)
+{
+	while (!shared)
+		sched_yield();
+	MUST(!chdir(leads() ? "/tmp/theirs" : "/tmp/ours"));
+	return NULL;
+}
+
+/* The thread gets its turn while the unlink waits, and only then diverges. */
+SCENARIO(is_redirected_during_a_call)
+{
+	pthread_t thread;
+	bool plain;
+
+	MUST(!chdir("/tmp/ours") && !pthread_create(&thread, NULL, change_directory, NULL));
+	plain = !strcmp(read_file("/proc/self/popcorn/mode"), "off\n");
+	usleep(100000);
+	shared = 1;
+	/* A plain unlink does not wait, so the attacker must win a race. */
+	if (plain)
+		pthread_join(thread, NULL);
+	unlink("file");
+	if (!plain)
+		pause();
+}
+
+TEST(another_thread_cannot_redirect_an_agreed_call)
+{
+	struct run run;
+
+	mkdir("/tmp/ours", 0755);
+	mkdir("/tmp/theirs", 0755);
+	ASSERT_EQ(0, write_file("/tmp/theirs/file", ""));
+	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run,
+		    run_scenario(&run, "is_redirected_during_a_call", "no-leak"));
+	EXPECT_EQ(0, access("/tmp/theirs/file", F_OK));
+	EXPECT_EXIT(0, &run, run_scenario(&run, "is_redirected_during_a_call", NULL));
+	EXPECT_EQ(-1, access("/tmp/theirs/file", F_OK));
+}
+
+static int epoll_fd;
+static uint32_t wanted[] = { EPOLLIN, EPOLLOUT };
+
+static void *reuse_a_descriptor(void *unused)
+{
+	for (int i = 0; i < 60; i++) {
+		struct epoll_event event = { wanted[i % 2], { .ptr = &wanted[i % 2] } };
+		int fd = eventfd(1, 0);
+
+		MUST(!epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &event));
+		sched_yield();
+		MUST(!epoll_ctl(epoll_fd, EPOLL_CTL_DEL, fd, NULL) && !close(fd));
+	}
+	shared = 1;
+	return NULL;
+}
+
+SCENARIO(gets_an_event_of_a_removed_descriptor)
+{
+	struct epoll_event event;
+	pthread_t thread;
+
+	epoll_fd = epoll_create1(0);
+	MUST(!pthread_create(&thread, NULL, reuse_a_descriptor, NULL));
+	while (!shared)
+		if (epoll_wait(epoll_fd, &event, 1, 10) == 1)
+			MUST(event.data.ptr == &wanted[event.events == EPOLLOUT]);
+}
+SAME_AS_PLAIN(gets_an_event_of_a_removed_descriptor)
 
 static void *set_flag(void *unused)
 {

@@ -112,7 +112,7 @@ static long try_names(struct mvx_thread *thread, const struct sc_bytes *pieces,
 static void set_stack_limit(unsigned long limit)
 {
 	task_lock(current->group_leader);
-	current->signal->rlim[RLIMIT_STACK] = (struct rlimit){ limit, limit };
+	current->signal->rlim[RLIMIT_STACK] = (struct rlimit){ limit, RLIM_INFINITY };
 	task_unlock(current->group_leader);
 }
 

@@ -66,8 +66,13 @@ void mvx_hold_free(struct mvx_hold *hold)
 		return;
 	if (hold->sk)
 		sock_put(hold->sk);
-	/* At once: a call that waited may depend on this close being done. */
-	if (hold->file)
+	/*
+	 * At once, since a call that waited may depend on this close. But another
+	 * process may have made it linger since, and the receiver must not wait.
+	 */
+	if (hold->file && sock_flag(sock_from_file(hold->file)->sk, SOCK_LINGER))
+		fput(hold->file);
+	else if (hold->file)
 		__fput_sync(hold->file);
 	kvfree(hold);
 }

@@ -4,6 +4,7 @@
 #include <linux/sched/signal.h>
 
 #include "arbiter.h"
+#include "clock.h"
 #include "outbox.h"
 #include "plan.h"
 #include "signal.h"
@@ -47,6 +48,7 @@ int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
 	struct mvx_draft draft;
 	int i;
 
+	body.clock = mvx_clock_sample(thread->process);
 	mvx_draft_init(&draft, MVX_REC_RESULT, flags, &body, sizeof(body));
 	for (i = 0; i < count; i++) {
 		body.len[i] = outputs[i].len;
@@ -100,7 +102,7 @@ static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *re
 {
 	unsigned int flags = thread->call.row->flags & SC_SLEEPS ? MVX_TURN_YIELD : 0;
 
-	for (*ret = 0; ; mvx_notice_signals(thread)) {
+	for (*ret = 0; ;) {
 		*ret = run_once(thread, plan, *ret);
 		if (has_execed(thread))
 			return false;
@@ -122,6 +124,9 @@ static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *re
 		mvx_job_control(thread);
 		if (fatal_signal_pending(current))
 			break;
+		/* A stop that needs the turn given up would interrupt it for ever. */
+		if (!plan->atomic)
+			mvx_notice_signals(thread);
 	}
 	*ret = -EINTR;
 	return false;

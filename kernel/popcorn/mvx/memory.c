@@ -2,14 +2,15 @@
 /*
  * mmap() and mprotect(). Anonymous memory is each variant's own business, until
  * it becomes executable. A mapped file could change under one variant alone, so
- * each gets an anonymous copy of what the leader read.
+ * each maps a copy of what the leader read.
  */
 
 #include <linux/file.h>
 #include <linux/major.h>
 #include <linux/mm.h>
 #include <linux/mman.h>
-#include <linux/uaccess.h>
+#include <linux/pagemap.h>
+#include <linux/shmem_fs.h>
 
 #include "arbiter.h"
 #include "inbox.h"
@@ -17,8 +18,8 @@
 
 enum { ARG_ADDRESS, ARG_LEN, ARG_PROT, ARG_FLAGS, ARG_FD, ARG_OFFSET };
 
-/* What the leader finds behind the descriptor. */
-enum source { SOURCE_FILE, SOURCE_ZERO };
+/* In place of a size: the descriptor is /dev/zero's. */
+#define SOURCE_ZERO	(MVX_MAX_SNAPSHOT + 1L)
 
 #define PLACEMENT_FLAGS	(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_NORESERVE)
 #define DEV_ZERO	MKDEV(MEM_MAJOR, 5)
@@ -52,10 +53,11 @@ static bool is_shared(const u64 *args)
 	return (args[ARG_FLAGS] & MAP_TYPE) != MAP_PRIVATE;
 }
 
-static long map_anonymous(const u64 *args, unsigned long prot)
+/* @file is NULL for anonymous memory. */
+static long map(const u64 *args, struct file *file)
 {
-	return vm_mmap(NULL, args[ARG_ADDRESS], args[ARG_LEN], prot,
-		       (args[ARG_FLAGS] & PLACEMENT_FLAGS) | MAP_ANONYMOUS |
+	return vm_mmap(file, args[ARG_ADDRESS], args[ARG_LEN], args[ARG_PROT],
+		       (args[ARG_FLAGS] & PLACEMENT_FLAGS) | (file ? 0 : MAP_ANONYMOUS) |
 		       (is_shared(args) ? MAP_SHARED : MAP_PRIVATE), 0);
 }
 
@@ -65,12 +67,13 @@ static long refuse(struct mvx_thread *thread, const char *why)
 	return -ENODEV;
 }
 
-/* Returns an &enum source, or the call's error. */
+/* Returns how many of the file's bytes are mapped, SOURCE_ZERO, or the call's error. */
 static long examine(struct mvx_thread *thread, struct file *file)
 {
 	const u64 *args = thread->call.args;
 	struct inode *inode;
 	unsigned long trial;
+	s64 size;
 
 	if (!file)
 		return -EBADF;
@@ -90,40 +93,49 @@ static long examine(struct mvx_thread *thread, struct file *file)
 
 	if (!S_ISREG(inode->i_mode))
 		return SOURCE_ZERO;
-	if (min_t(s64, args[ARG_LEN], i_size_read(inode) - args[ARG_OFFSET]) > MVX_MAX_SNAPSHOT)
+	size = clamp_t(s64, i_size_read(inode) - args[ARG_OFFSET], 0, PAGE_ALIGN(args[ARG_LEN]));
+	if (size > MVX_MAX_SNAPSHOT)
 		return refuse(thread, "a mapping may cover at most 1 GiB of a file");
-	return SOURCE_FILE;
+	return size;
 }
 
-/* @address may be this variant's error, in which case the bytes are dropped. */
-static int fill(long address, size_t at, const struct sc_bytes *bytes)
+/* Not by a write, which the process's limit on file sizes would apply to. */
+static int fill(struct file *copy, size_t at, const struct sc_bytes *bytes)
 {
-	if (IS_ERR_VALUE(address))
-		return 0;
-	return copy_to_user((void __user *)address + at, bytes->data, bytes->len) ?
-	       -ENOMEM : 0;
+	struct page *page;
+	size_t done, len;
+
+	for (done = 0; done < bytes->len; done += len, at += len) {
+		page = shmem_read_mapping_page(copy->f_mapping, at >> PAGE_SHIFT);
+		if (IS_ERR(page))
+			return PTR_ERR(page);
+		len = min(bytes->len - done, PAGE_SIZE - offset_in_page(at));
+		memcpy_to_page(page, offset_in_page(at), bytes->data + done, len);
+		set_page_dirty_lock(page);
+		put_page(page);
+	}
+	return 0;
 }
 
 /* Each RESULT is the next part of the file; the last is 0 or an error. */
-static int send_contents(struct mvx_thread *thread, struct file *file, long address)
+static int send_contents(struct mvx_thread *thread, struct file *file, struct file *copy)
 {
-	const u64 *args = thread->call.args;
-	size_t at, len = min_t(u64, PAGE_ALIGN(args[ARG_LEN]), MVX_MAX_SNAPSHOT);
-	size_t room = min_t(size_t, len, SC_MAX_BUFFER);
+	size_t at, size = i_size_read(file_inode(copy));
+	size_t room = min_t(size_t, size, SC_MAX_BUFFER);
 	void *buffer __free(kvfree) = kvmalloc(room, GFP_KERNEL_ACCOUNT);
+	loff_t pos = thread->call.args[ARG_OFFSET];
 	struct sc_bytes bytes = { buffer };
-	loff_t pos = args[ARG_OFFSET];
 	struct iov_iter iter;
 	struct kvec vec;
 	long got;
 
 	for (at = 0; ; at += got) {
-		vec = (struct kvec){ buffer, min(room, len - at) };
+		vec = (struct kvec){ buffer, min(room, size - at) };
 		iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
 		got = buffer ? vfs_iter_read(file, &iter, &pos, 0) : -ENOMEM;
 		bytes.len = max(got, 0L);
 		if (got > 0)
-			got = fill(address, at, &bytes) ?: got;
+			got = fill(copy, at, &bytes) ?: got;
 		if (sc_interrupted(got))
 			got = -EINTR;
 		if (mvx_write_result(thread, got, 0, &bytes, got > 0))
@@ -133,8 +145,8 @@ static int send_contents(struct mvx_thread *thread, struct file *file, long addr
 	}
 }
 
-/* Returns the RESULT's value. Its output, if any, goes to @at of @address. */
-static long receive_part(struct mvx_thread *thread, long address, size_t at)
+/* Returns the RESULT's value. Its output goes to @at of @copy, if there is one. */
+static long receive_part(struct mvx_thread *thread, struct file *copy, size_t at)
 {
 	const struct mvx_record *record = mvx_expect(thread, MVX_REC_RESULT);
 	struct sc_bytes outputs[SC_MAX_OUTPUTS];
@@ -145,73 +157,66 @@ static long receive_part(struct mvx_thread *thread, long address, size_t at)
 		return PTR_ERR(record);
 	result = mvx_body(record);
 	ret = result->ret;
-	if (result->nr_outputs) {
+	if (ret > SOURCE_ZERO)
+		return mvx_out_of_step(thread);
+	if (copy && ret > 0) {
 		mvx_read_outputs(record, outputs);
-		if (ret != outputs[0].len || at + ret > PAGE_ALIGN(thread->call.args[ARG_LEN]))
+		if (!result->nr_outputs || ret != outputs[0].len ||
+		    at + ret > i_size_read(file_inode(copy)))
 			return mvx_out_of_step(thread);
-		if (fill(address, at, outputs))
+		if (fill(copy, at, outputs))
 			return mvx_out_of_memory(thread);
 	}
 	mvx_inbox_consume(thread);
 	return ret;
 }
 
-static int receive_contents(struct mvx_thread *thread, long address)
+static int receive_contents(struct mvx_thread *thread, struct file *copy)
 {
 	size_t at = 0;
 	long got;
 
-	while ((got = receive_part(thread, address, at)) > 0)
+	while ((got = receive_part(thread, copy, at)) > 0)
 		at += got;
 	return got;
 }
 
-static int protect(const u64 *args, unsigned long address)
+/* Or mprotect() could make a shared mapping writable, and its stores would be lost. */
+static long map_read_only(struct mvx_thread *thread, struct file *copy)
 {
-	const u64 native[SC_MAX_ARGS] = { address, args[ARG_LEN], args[ARG_PROT] };
-	struct vm_area_struct *vma;
-	int err;
+	struct file *reader = dentry_open(&copy->f_path, O_RDONLY | O_LARGEFILE, current_cred());
+	long address;
 
-	err = sc_native(__NR_mprotect, native);
-	if (err || !is_shared(args))
-		return err;
-
-	/* A later store would seem to reach the file, and be lost. */
-	mmap_write_lock(current->mm);
-	vma = vma_lookup(current->mm, address);
-	if (vma && vma_is_shared_maywrite(vma)) {
-		mapping_unmap_writable(vma->vm_file->f_mapping);
-		vm_flags_clear(vma, VM_MAYWRITE);
-	}
-	mmap_write_unlock(current->mm);
-	return 0;
+	if (IS_ERR(reader))
+		return mvx_out_of_memory(thread);
+	address = map(thread->call.args, reader);
+	fput(reader);
+	return address;
 }
 
 /* @file is NULL on a follower. */
 static long map_file(struct mvx_thread *thread, struct file *file)
 {
-	const u64 *args = thread->call.args;
 	bool leads = thread->session->leads;
-	long source, address;
-	int err;
+	struct file *copy;
+	long size, ret;
 
-	source = leads ? examine(thread, file) : receive_part(thread, -EINVAL, 0);
-	if (leads && mvx_write_result(thread, source, 0, NULL, 0))
+	size = leads ? examine(thread, file) : receive_part(thread, NULL, 0);
+	if (leads && mvx_write_result(thread, size, 0, NULL, 0))
 		return -EINTR;
-	if (source < 0)
-		return source;
-	if (source == SOURCE_ZERO)
-		return map_anonymous(args, args[ARG_PROT]);
+	if (size < 0)
+		return size;
+	if (size == SOURCE_ZERO)
+		return map(thread->call.args, NULL);
 
-	address = map_anonymous(args, PROT_READ | PROT_WRITE);
-	err = leads ? send_contents(thread, file, address) :
-		      receive_contents(thread, address);
-	if (IS_ERR_VALUE(address))
-		return address;
-	err = err ?: protect(args, address);
-	if (err)
-		vm_munmap(address, args[ARG_LEN]);
-	return err ?: address;
+	/* A file, so that dropped pages come back and the end raises SIGBUS. */
+	copy = shmem_kernel_file_setup("popcorn", size, VM_NORESERVE);
+	if (IS_ERR(copy))
+		return mvx_out_of_memory(thread);
+	ret = leads ? send_contents(thread, file, copy) : receive_contents(thread, copy);
+	ret = ret ?: map_read_only(thread, copy);
+	fput(copy);
+	return ret;
 }
 
 /* The thread keeps the turn throughout, so no other sees a part-made mapping. */

@@ -146,6 +146,8 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 	if (err)
 		return err;
 
+	if (draft->type == MVX_REC_CALL)
+		out->last_call = out->written;
 	if (draft->flags & (MVX_WAITED | MVX_HELD))
 		await(out, out->written, id_of(draft));
 	if (draft->flags & MVX_HELD)
@@ -192,12 +194,19 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
 {
 	struct mvx_stream *stream = thread->stream;
+	u32 flags = killed ? MVX_KILLED : 0;
 	struct mvx_draft draft;
 
 	lockdep_assert_held(&stream->lock);
-	mvx_draft_init(&draft, MVX_REC_EXIT,
-		       (killed ? MVX_KILLED : 0) | (stream->nr_threads ? 0 : MVX_LAST),
-		       NULL, 0);
+	if (!stream->nr_threads) {
+		/* Dying must not hide a divergence, so the last calls are checked too. */
+		flags |= MVX_LAST;
+		if (stream->out.last_call > stream->out.confirmed) {
+			flags |= MVX_WAITED;
+			await(&stream->out, stream->out.last_call, 0);
+		}
+	}
+	mvx_draft_init(&draft, MVX_REC_EXIT, flags, NULL, 0);
 	append(thread, &draft);
 	flush(stream);
 }

@@ -14,7 +14,6 @@
 #include "reorder.h"
 
 #define PLAIN_SEND_FLAGS	(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE | MSG_EOR)
-#define SENDFILE_CHUNK		SZ_64K
 
 static bool is_file_or_directory(const struct inode *inode)
 {
@@ -79,14 +78,20 @@ static bool is_plain_send(const struct sc_call *call)
 	return true;
 }
 
-static bool is_plain_sendfile(const struct sc_call *call, struct mvx_plan *plan)
+/* The file that a sendfile() reads, if transfer.c can do the copying. */
+static struct file *plain_source(const struct sc_call *call, const struct file *sink)
 {
-	if (call->nr != __NR_sendfile || (call->args[2] && !call->nr_outputs) ||
-	    (s64)call->args[3] < 0)
-		return false;
-	plan->source = fget(call->args[1]);
-	return plan->source && S_ISREG(file_inode(plan->source)->i_mode) &&
-	       plan->source->f_op->read_iter && !(plan->source->f_flags & O_DIRECT);
+	struct file *source;
+
+	if (!sink || !sink->f_op->write_iter || (sink->f_flags & (O_APPEND | O_DIRECT)) ||
+	    (call->args[2] && !call->nr_outputs) || (s64)call->args[3] < 0)
+		return NULL;
+	source = fget(call->args[1]);
+	if (!source || (S_ISREG(file_inode(source)->i_mode) && source->f_op->read_iter &&
+			!(source->f_flags & O_DIRECT)))
+		return source;
+	fput(source);
+	return NULL;
 }
 
 static bool try_to_hold(struct mvx_thread *thread, struct mvx_plan *plan)
@@ -100,8 +105,7 @@ static bool try_to_hold(struct mvx_thread *thread, struct mvx_plan *plan)
 	    !mvx_hold_fits(thread->stream, payload))
 		return false;
 	if (closes ? !can_hold_close(plan->file) :
-		     !mvx_can_hold_output(sock) ||
-		     !(is_plain_send(call) || is_plain_sendfile(call, plan)))
+		     !mvx_can_hold_output(sock) || !(plan->source || is_plain_send(call)))
 		return false;
 
 	plan->hold = mvx_hold_new(payload);
@@ -121,9 +125,46 @@ static bool is_input(const struct sc_call *call, const struct file *file)
 		return open_is_input(call);
 	case __NR_close:
 		return close_is_input(file);
+	case __NR_lseek:
+		/* Other processes may write through the same open file. */
+		return !file || !(file->f_mode & FMODE_WRITE) ||
+		       (!call->args[1] && (int)call->args[2] == SEEK_CUR);
 	default:
 		return call->row->class == SC_INPUT;
 	}
+}
+
+/* Whether the call changes what a descriptor, a position or a path means. */
+static bool redirects(const struct sc_call *call, const struct file *file)
+{
+	switch (call->nr) {
+	case __NR_chdir:
+	case __NR_fchdir:
+	case __NR_umask:
+	case __NR_close:
+	case __NR_lseek:
+		return true;
+	default:
+		return file && (call->row->flags & SC_STREAM) && call->row->class == SC_INPUT &&
+		       (file->f_mode & FMODE_LSEEK);
+	}
+}
+
+/*
+ * A call that has been recorded runs later, and without the turn. Until it has,
+ * no other thread may redirect it without agreement.
+ */
+static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
+{
+	const struct sc_call *call = &thread->call;
+
+	if (atomic_read(&thread->stream->out.unfinished) && redirects(call, plan->file))
+		return;
+	plan->held = try_to_hold(thread, plan);
+	plan->wait = !plan->held && !is_input(call, plan->file);
+	plan->query = !plan->held && !plan->wait && mvx_is_query(call) &&
+		      READ_ONCE(thread->stream->nr_threads) == 1 &&
+		      (!plan->file || is_file_or_directory(file_inode(plan->file)));
 }
 
 /* Decide about the thread's captured call. It has the turn. */
@@ -136,14 +177,11 @@ void mvx_plan_call(struct mvx_thread *thread)
 	*plan = (struct mvx_plan){ .wait = true };
 	if (call->row->args[0].kind == SC_FD && (int)call->args[0] >= 0)
 		plan->file = fget(call->args[0]);
+	if (call->nr == __NR_sendfile)
+		plan->source = plain_source(call, plan->file);
 
-	if (READ_ONCE(thread->process->policy) == MVX_POLICY_NO_LEAK) {
-		plan->held = try_to_hold(thread, plan);
-		plan->wait = !plan->held && !is_input(call, plan->file);
-		plan->query = !plan->held && !plan->wait && mvx_is_query(call) &&
-			      READ_ONCE(thread->stream->nr_threads) == 1 &&
-			      (!plan->file || is_file_or_directory(file_inode(plan->file)));
-	}
+	if (READ_ONCE(thread->process->policy) == MVX_POLICY_NO_LEAK)
+		plan_no_leak(thread, plan);
 	if (plan->wait && payload && mvx_is_digested(payload))
 		plan->hold = mvx_hold_new(payload);
 
@@ -152,11 +190,23 @@ void mvx_plan_call(struct mvx_thread *thread)
 		/* No other thread may put another file behind the descriptor. */
 		plan->atomic = !plan->wait;
 		mvx_plan_finish(plan);
+	} else if (call->nr == __NR_sendfile && call->nr_outputs && !plan->source) {
+		/* The native handler reads the offset where other threads can write. */
+		plan->atomic = true;
+	}
+
+	if ((plan->wait && call->row->class != SC_INPUT) || plan->source ||
+	    call->nr == __NR_openat) {
+		plan->unfinished = &thread->stream->out.unfinished;
+		atomic_inc(plan->unfinished);
 	}
 }
 
 void mvx_plan_finish(struct mvx_plan *plan)
 {
+	if (plan->unfinished)
+		atomic_dec(plan->unfinished);
+	plan->unfinished = NULL;
 	if (plan->file)
 		fput(plan->file);
 	if (plan->source)
@@ -187,77 +237,4 @@ bool mvx_plan_continues(const struct mvx_plan *plan, const struct sc_call *call)
 		return sock_from_file(plan->file)->type == SOCK_STREAM &&
 		       (sc_msg_flags(call) & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
 	return !S_ISFIFO(mode);
-}
-
-static long send_bytes(struct file *file, const void *data, size_t len,
-		       unsigned int flags)
-{
-	struct kvec vec = { (void *)data, len };
-	struct msghdr msg = { .msg_flags = flags };
-
-	if (file->f_flags & O_NONBLOCK)
-		msg.msg_flags |= MSG_DONTWAIT;
-	return kernel_sendmsg(sock_from_file(file), &msg, &vec, 1, len);
-}
-
-/* Copies, since pages that a socket only refers to can change while held. */
-static long send_file(const struct mvx_plan *plan, loff_t *pos, size_t count)
-{
-	size_t room = min_t(size_t, count, SENDFILE_CHUNK), sent = 0;
-	void *buffer __free(kvfree) = kvmalloc(room, GFP_KERNEL_ACCOUNT);
-	struct iov_iter iter;
-	struct kvec vec;
-	long got, ret;
-	loff_t from;
-
-	if (!buffer)
-		return -ENOMEM;
-	do {
-		vec = (struct kvec){ buffer, min(room, count - sent) };
-		iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
-		from = *pos;
-		got = vfs_iter_read(plan->source, &iter, &from, 0);
-		ret = got > 0 ? send_bytes(plan->file, buffer, got, 0) : got;
-		if (ret <= 0)
-			break;
-		*pos += ret;
-		sent += ret;
-	} while (ret == got && sent < count && !signal_pending(current));
-	return sent ?: ret;
-}
-
-static long run_held_sendfile(const struct mvx_plan *plan, struct sc_call *call)
-{
-	loff_t pos = READ_ONCE(plan->source->f_pos);
-	long ret;
-
-	/* The third field is the offset as it was compared. */
-	if (call->nr_outputs)
-		pos = *(const loff_t *)call->fields[2].data;
-	ret = send_file(plan, &pos, min_t(u64, call->args[3], MAX_RW_COUNT));
-	if (call->nr_outputs)
-		*(loff_t *)call->outputs[0].buffer = pos;
-	else if (ret > 0)
-		vfs_setpos(plan->source, pos, MAX_LFS_FILESIZE);
-	return ret;
-}
-
-long mvx_plan_run(const struct mvx_plan *plan, struct sc_call *call)
-{
-	const struct sc_field *payload = sc_payload(call);
-	const struct socket *sock;
-
-	if (plan->held && payload)
-		return send_bytes(plan->file, payload->data, payload->len,
-				  sc_msg_flags(call));
-	if (plan->held && plan->source)
-		return run_held_sendfile(plan, call);
-
-	/* A datagram cannot be sent in parts. */
-	if (payload && call->partial && plan->file) {
-		sock = sock_from_file(plan->file);
-		if (sock && sock->type != SOCK_STREAM)
-			return -EMSGSIZE;
-	}
-	return sc_run(call);
 }

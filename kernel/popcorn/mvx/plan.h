@@ -17,7 +17,8 @@ struct sc_call;
  * @hold: what to keep until the follower agrees, or NULL.
  * @file: the call's first descriptor, or NULL. A held call acts on this very
  *	  file, whatever another thread does to the descriptor.
- * @source: the file that a held sendfile() reads.
+ * @source: the file that a sendfile() reads, if the module can copy from it.
+ * @unfinished: the stream's count that the call is in, or NULL.
  */
 struct mvx_plan {
 	bool wait;
@@ -27,12 +28,15 @@ struct mvx_plan {
 	struct mvx_hold *hold;
 	struct file *file;
 	struct file *source;
+	atomic_t *unfinished;
 };
 
 void mvx_plan_call(struct mvx_thread *thread);
 void mvx_plan_finish(struct mvx_plan *plan);
 bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call);
 bool mvx_plan_continues(const struct mvx_plan *plan, const struct sc_call *call);
+
+/* transfer.c */
 long mvx_plan_run(const struct mvx_plan *plan, struct sc_call *call);
 
 #endif /* _POPCORN_MVX_PLAN_H */

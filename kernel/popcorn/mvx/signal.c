@@ -52,6 +52,17 @@ static int dequeue_among(unsigned long signals, kernel_siginfo_t *info,
 	return dequeue_signal(&others, info, type);
 }
 
+/* A thread that stopped with the turn would stop the process that is to wake it. */
+static unsigned long postponed_stops(struct mvx_thread *thread)
+{
+	struct mvx_stream *stream = thread->stream;
+
+	if (thread->session->leads && READ_ONCE(stream->out.turn) == thread &&
+	    READ_ONCE(stream->nr_threads) > refcount_read(&thread->process->users))
+		return SIG_KERNEL_STOP_MASK;
+	return 0;
+}
+
 /* The hook in get_signal(). */
 int mvx_dequeue_signal(kernel_siginfo_t *info, enum pid_type *type)
 {
@@ -70,7 +81,7 @@ int mvx_dequeue_signal(kernel_siginfo_t *info, enum pid_type *type)
 		return info->si_signo;
 	}
 
-	signr = dequeue_among(pending & ~handled(pending), info, type);
+	signr = dequeue_among(pending & ~handled(pending) & ~postponed_stops(thread), info, type);
 	if (!signr && pending) {
 		/* Or the thread would come straight back here. */
 		WRITE_ONCE(thread->deferred, true);

@@ -22,6 +22,7 @@
  * @flush_work: sends a batch that nothing else does.
  * @written: the position after the last record.
  * @resumed_at: when a thread last made a call, or came back from a stop.
+ * @last_call: the position after the last CALL record.
  * @confirmed: how far the follower has agreed.
  * @awaited: how far it must agree before nothing waits on it.
  * @awaited_id: the oldest call known to be among those.
@@ -30,6 +31,7 @@
  * @confirm_wait: where threads wait for it.
  * @holds: what is kept until it agrees, oldest first.
  * @held_bytes: their cost.
+ * @unfinished: how many calls have been recorded and could still be redirected.
  * @turn: the thread that may run, or NULL.
  * @turn_queue: the threads that want to.
  */
@@ -42,6 +44,7 @@ struct mvx_outbox {
 
 	u64 written;
 	unsigned long resumed_at;
+	u64 last_call;
 	u64 confirmed;
 	u64 awaited;
 	u32 awaited_id;
@@ -52,6 +55,7 @@ struct mvx_outbox {
 	struct list_head holds;
 	size_t held_bytes;
 
+	atomic_t unfinished;
 	struct mvx_thread *turn;
 	struct list_head turn_queue;
 };

@@ -101,7 +101,7 @@ int sc_capture_epoll_event(struct sc_call *call, int i)
 		return -EFAULT;
 
 	call->cookie = event->data;
-	event->data = sc_epoll_key(call->args[0], call->args[2]);
+	event->data = sc_epoll_key(call->jar, call->args[0], call->args[1], call->args[2]);
 	sc_add_field(call, i, 1 + sizeof(event->events), event, sizeof(event->events));
 	sc_point_at(call, i, event);
 	return 0;

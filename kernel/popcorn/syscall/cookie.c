@@ -2,6 +2,7 @@
 /* A process's jar of cookies. */
 
 #include <linux/bitfield.h>
+#include <linux/poll.h>
 #include <linux/refcount.h>
 #include <linux/signal.h>
 #include <linux/slab.h>
@@ -11,12 +12,24 @@
 #include "limits.h"
 
 #define KEY_FD		GENMASK_ULL(30, 0)
-#define KEY_EPOLL_FD	GENMASK_ULL(61, 31)
+#define KEY_EPOLL_FD	GENMASK_ULL(59, 31)
+#define KEY_GENERATION	GENMASK_ULL(61, 60)
 #define KEY_TYPE	GENMASK_ULL(63, 62)
 
 /* No pointer or small integer has these top bits. */
 #define KEY_TYPE_EPOLL	2
 #define KEY_TYPE_TIMER	1
+
+/*
+ * An event can be collected before its descriptor is closed and used again, and
+ * delivered after. It must bring the old cookie, so the last few are kept.
+ */
+#define GENERATIONS	4
+
+struct slot {
+	u64 cookies[GENERATIONS];
+	unsigned int newest;
+};
 
 struct sc_jar {
 	refcount_t users;
@@ -35,19 +48,38 @@ struct sc_jar *sc_jar_new(void)
 	return jar;
 }
 
+static struct slot *find_slot(struct sc_jar *jar, u64 key)
+{
+	return xa_load(&jar->cookies, key & ~KEY_GENERATION);
+}
+
+static struct slot *add_slot(struct sc_jar *jar, u64 key)
+{
+	struct slot *slot = kzalloc(sizeof(*slot), GFP_KERNEL_ACCOUNT);
+
+	if (!slot || xa_insert(&jar->cookies, key & ~KEY_GENERATION, slot, GFP_KERNEL_ACCOUNT)) {
+		kfree(slot);
+		return NULL;
+	}
+	jar->count++;
+	return slot;
+}
+
 struct sc_jar *sc_jar_copy(struct sc_jar *jar)
 {
 	struct sc_jar *copy = sc_jar_new();
+	struct slot *from, *to;
 	unsigned long key;
-	u64 *cookie;
 
 	if (!copy)
 		return NULL;
-	xa_for_each(&jar->cookies, key, cookie) {
-		if (sc_jar_store(copy, key, *cookie)) {
+	xa_for_each(&jar->cookies, key, from) {
+		to = add_slot(copy, key);
+		if (!to) {
 			sc_jar_put(copy);
 			return NULL;
 		}
+		*to = *from;
 	}
 	return copy;
 }
@@ -61,12 +93,12 @@ struct sc_jar *sc_jar_get(struct sc_jar *jar)
 void sc_jar_put(struct sc_jar *jar)
 {
 	unsigned long key;
-	u64 *cookie;
+	struct slot *slot;
 
 	if (!jar || !refcount_dec_and_test(&jar->users))
 		return;
-	xa_for_each(&jar->cookies, key, cookie)
-		kfree(cookie);
+	xa_for_each(&jar->cookies, key, slot)
+		kfree(slot);
 	xa_destroy(&jar->cookies);
 	kfree(jar);
 }
@@ -78,37 +110,35 @@ bool sc_jar_is_full(const struct sc_jar *jar)
 
 int sc_jar_store(struct sc_jar *jar, u64 key, u64 cookie)
 {
-	u64 *slot = xa_load(&jar->cookies, key);
-	int err;
+	struct slot *slot = find_slot(jar, key) ?: add_slot(jar, key);
 
-	if (!slot) {
-		slot = kmalloc(sizeof(*slot), GFP_KERNEL_ACCOUNT);
-		if (!slot)
-			return -ENOMEM;
-		err = xa_insert(&jar->cookies, key, slot, GFP_KERNEL_ACCOUNT);
-		if (err) {
-			kfree(slot);
-			return err;
-		}
-		jar->count++;
-	}
-	*slot = cookie;
+	if (!slot)
+		return -ENOMEM;
+	slot->newest = FIELD_GET(KEY_GENERATION, key);
+	slot->cookies[slot->newest] = cookie;
 	return 0;
 }
 
 void sc_jar_remove(struct sc_jar *jar, u64 key)
 {
-	u64 *slot = xa_erase(&jar->cookies, key);
+	struct slot *slot = xa_erase(&jar->cookies, key & ~KEY_GENERATION);
 
 	if (slot)
 		jar->count--;
 	kfree(slot);
 }
 
-u64 sc_epoll_key(int epoll_fd, int fd)
+/* The key for epoll_ctl() with these arguments. */
+u64 sc_epoll_key(struct sc_jar *jar, int epoll_fd, int op, int fd)
 {
-	return FIELD_PREP(KEY_TYPE, KEY_TYPE_EPOLL) |
-	       FIELD_PREP(KEY_EPOLL_FD, (u64)epoll_fd) | FIELD_PREP(KEY_FD, (u64)fd);
+	u64 key = FIELD_PREP(KEY_TYPE, KEY_TYPE_EPOLL) |
+		  FIELD_PREP(KEY_EPOLL_FD, (u64)epoll_fd) | FIELD_PREP(KEY_FD, (u64)fd);
+	const struct slot *slot = find_slot(jar, key);
+
+	if (!slot)
+		return key;
+	return key | FIELD_PREP(KEY_GENERATION,
+				(slot->newest + (op == EPOLL_CTL_ADD)) % GENERATIONS);
 }
 
 /*
@@ -118,12 +148,12 @@ u64 sc_epoll_key(int epoll_fd, int fd)
  */
 u64 sc_epoll_cookie(struct sc_jar *jar, u64 key)
 {
-	const u64 *cookie;
+	const struct slot *slot;
 
 	if (FIELD_GET(KEY_TYPE, key) != KEY_TYPE_EPOLL)
 		return key;
-	cookie = xa_load(&jar->cookies, key);
-	return cookie ? *cookie : FIELD_GET(KEY_FD, key);
+	slot = find_slot(jar, key);
+	return slot ? slot->cookies[FIELD_GET(KEY_GENERATION, key)] : FIELD_GET(KEY_FD, key);
 }
 
 u64 sc_timer_key(int timer)
@@ -133,11 +163,11 @@ u64 sc_timer_key(int timer)
 
 void sc_siginfo_restore(struct sc_jar *jar, kernel_siginfo_t *info)
 {
-	const u64 *cookie;
+	const struct slot *slot;
 
 	if (info->si_code != SI_TIMER)
 		return;
-	cookie = xa_load(&jar->cookies, sc_timer_key(info->si_tid));
-	if (cookie)
-		info->si_ptr = u64_to_user_ptr(*cookie);
+	slot = find_slot(jar, sc_timer_key(info->si_tid));
+	if (slot)
+		info->si_ptr = u64_to_user_ptr(slot->cookies[0]);
 }

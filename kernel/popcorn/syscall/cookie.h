@@ -22,7 +22,7 @@ bool sc_jar_is_full(const struct sc_jar *jar);
 int sc_jar_store(struct sc_jar *jar, u64 key, u64 cookie);
 void sc_jar_remove(struct sc_jar *jar, u64 key);
 
-u64 sc_epoll_key(int epoll_fd, int fd);
+u64 sc_epoll_key(struct sc_jar *jar, int epoll_fd, int op, int fd);
 u64 sc_epoll_cookie(struct sc_jar *jar, u64 key);
 u64 sc_timer_key(int timer);
 void sc_siginfo_restore(struct sc_jar *jar, kernel_siginfo_t *info);

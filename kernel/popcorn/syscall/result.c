@@ -195,10 +195,11 @@ static int keep_cookie(struct sc_call *call, const struct sc_bytes *bytes)
 
 	switch (call->nr) {
 	case __NR_epoll_ctl:
-		key = sc_epoll_key(call->args[0], call->args[2]);
-		if ((int)call->args[1] != EPOLL_CTL_DEL)
-			return sc_jar_store(call->jar, key, call->cookie);
-		break;
+		/* Another thread may be about to return an event with the cookie. */
+		if ((int)call->args[1] == EPOLL_CTL_DEL)
+			return 0;
+		key = sc_epoll_key(call->jar, call->args[0], call->args[1], call->args[2]);
+		return sc_jar_store(call->jar, key, call->cookie);
 	case __NR_timer_create:
 		/* Without a sigevent the value is the timer's id, on every node. */
 		if (!call->args[1] || !call->nr_outputs || !bytes[0].len)
@@ -206,13 +207,11 @@ static int keep_cookie(struct sc_call *call, const struct sc_bytes *bytes)
 		key = sc_timer_key(*(const int *)bytes[0].data);
 		return sc_jar_store(call->jar, key, call->cookie);
 	case __NR_timer_delete:
-		key = sc_timer_key(call->args[0]);
-		break;
+		sc_jar_remove(call->jar, sc_timer_key(call->args[0]));
+		return 0;
 	default:
 		return 0;
 	}
-	sc_jar_remove(call->jar, key);
-	return 0;
 }
 
 /**
