@@ -4,6 +4,7 @@
 #include <linux/sched/signal.h>
 
 #include "arbiter.h"
+#include "clock.h"
 #include "identity.h"
 #include "loader.h"
 #include "report.h"
@@ -77,7 +78,8 @@ static long run_call(struct mvx_thread *thread, struct pt_regs *regs, int nr)
 	struct sc_call *call = &thread->call;
 	long ret;
 
-	if (mvx_loader_call(thread, regs, nr, &ret) || mvx_identity_call(thread, &ret))
+	if (mvx_loader_call(thread, regs, nr, &ret) || mvx_identity_call(thread, &ret) ||
+	    mvx_clock_call(thread, &ret))
 		return ret;
 
 	switch (call->nr) {

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "arbiter.h"
+#include "clock.h"
 #include "compare.h"
 #include "inbox.h"
 #include "reorder.h"
@@ -44,6 +45,10 @@ const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
 		}
 		if (IS_ERR(record) || record->type == MVX_REC_CALL)
 			return record;
+		if (mvx_is_tick(record)) {
+			mvx_inbox_consume(thread);
+			continue;
+		}
 		if (record->type != MVX_REC_SIGNAL)
 			return ERR_PTR(mvx_out_of_step(thread));
 

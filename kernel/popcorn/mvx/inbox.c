@@ -8,6 +8,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "clock.h"
 #include "inbox.h"
 
 struct batch {
@@ -177,6 +178,8 @@ void mvx_inbox_answer(struct mvx_thread *thread, int exec_error)
 	struct mvx_stream *stream = thread->stream;
 
 	mutex_lock(&stream->lock);
+	if (head(&stream->in)->type == MVX_REC_RESULT)
+		mvx_clock_take(thread->process, head(&stream->in));
 	pop(stream, exec_error);
 	mvx_inbox_advance(stream);
 	mutex_unlock(&stream->lock);

@@ -35,6 +35,9 @@
 /* Of the queries that a follower has passed over, and has yet to make. */
 #define MVX_MAX_PASSED		32
 
+/* How many readings of the coarse clock in a row can give the same time. */
+#define MVX_CLOCK_READINGS	64
+
 /* How long a thread can keep retaking the turn ahead of one that waits. */
 #define MVX_TURN_SLICE_MS	2
 

@@ -24,6 +24,8 @@
  * @jailed: the leader has changed its root.
  * @ending: on a follower, its death is expected.
  * @replaced: on a follower, one of its threads has got through an exec.
+ * @clock: what the coarse clock reads, or 0 before the first RESULT; see clock.c.
+ * @clock_readings: how often it has been read since it was set.
  * @seeks_plugins: on a follower; see directory.c.
  * @nr_numbered: how many pairs have gone into @numbered.
  * @numbered: on a follower, digests of the last pairs of numbered names; see tempname.c.
@@ -43,6 +45,8 @@ struct mvx_process {
 	bool jailed;
 	bool ending;
 	bool replaced;
+	u64 clock;
+	unsigned int clock_readings;
 	bool seeks_plugins;
 	unsigned int nr_numbered;
 	u64 numbered[MVX_MAX_NUMBERED_NAMES];

@@ -123,6 +123,8 @@ enum mvx_record_type {
 #define MVX_DRY_RUN	BIT(6)
 /* CALL: an input that does not block, which a follower may take out of order. */
 #define MVX_QUERY	BIT(7)
+/* RESULT: of no call; it is sent for its @clock alone. */
+#define MVX_TICK	BIT(8)
 
 /* A body follows, and then its pieces, each padded to MVX_ALIGN. */
 struct mvx_record {
@@ -154,9 +156,10 @@ struct mvx_call {
 	struct mvx_field fields[SC_MAX_FIELDS];
 };
 
-/* Each output is a piece. */
+/* Each output is a piece. @clock is CLOCK_MONOTONIC_COARSE, in nanoseconds. */
 struct mvx_result {
 	s64 ret;
+	u64 clock;
 	u32 nr_outputs;
 	u32 reserved;
 	u32 len[SC_MAX_OUTPUTS];
@@ -217,7 +220,7 @@ struct mvx_exec {
 static_assert(sizeof(struct mvx_msg_start) == 40);
 static_assert(sizeof(struct mvx_msg_mismatch) == 1680);
 static_assert(sizeof(struct mvx_field) == 16);
-static_assert(sizeof(struct mvx_result) == 48);
+static_assert(sizeof(struct mvx_result) == 56);
 static_assert(sizeof(struct mvx_signal) == 64);
 static_assert(sizeof(struct mvx_exec) == 88);
 
