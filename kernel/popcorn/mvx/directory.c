@@ -29,8 +29,8 @@ enum { ARG_FD, ARG_BUFFER, ARG_SIZE };
 /* The first read-only mapping of a file that ends after *@start. */
 static bool next_constants(unsigned long *start, unsigned long *end)
 {
-	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmi, current->mm, *start);
+	struct vm_area_struct *vma;
 
 	guard(rwsem_read)(&current->mm->mmap_lock);
 	for_each_vma(vmi, vma) {
@@ -122,9 +122,9 @@ static long put_renamed(void __user *buffer, size_t size, const void *listing, s
 
 static long rename_entries(struct mvx_thread *thread, size_t size, size_t len)
 {
-	void __user *buffer = u64_to_user_ptr(thread->call.args[ARG_BUFFER]);
 	void *listing __free(kvfree) = kvmalloc(len, GFP_KERNEL_ACCOUNT);
 	void *scratch __free(kfree) = kmalloc(PAGE_SIZE, GFP_KERNEL_ACCOUNT);
+	void __user *buffer = u64_to_user_ptr(thread->call.args[ARG_BUFFER]);
 
 	if (!listing || !scratch)
 		return mvx_out_of_memory(thread);

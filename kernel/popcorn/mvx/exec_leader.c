@@ -19,6 +19,7 @@
 #include "identity.h"
 #include "mvx.h"
 #include "outbox.h"
+#include "signal.h"
 
 struct exec_draft {
 	struct mvx_exec body;
@@ -105,7 +106,7 @@ static void describe_process(struct mvx_exec *exec, const struct linux_binprm *b
 	exec->envc = bprm->envc;
 	exec->blocked = current->blocked.sig[0];
 	for (signr = 1; signr <= _NSIG; signr++)
-		if (current->sighand->action[signr - 1].sa.sa_handler == SIG_IGN)
+		if (current_sighand()->action[signr - 1].sa.sa_handler == SIG_IGN)
 			exec->ignored |= sigmask(signr);
 }
 

@@ -12,6 +12,7 @@
 
 #include "arbiter.h"
 #include "loader.h"
+#include "signal.h"
 
 bool mvx_is_native_image(const struct linux_binprm *bprm)
 {
@@ -72,9 +73,9 @@ static void inherit_signals(const struct mvx_exec *image)
 	u64 ignored = image->ignored & ~SIG_KERNEL_ONLY_MASK;
 	int signr;
 
-	scoped_guard(spinlock_irq, &current->sighand->siglock) {
+	scoped_guard(spinlock_irq, &current_sighand()->siglock) {
 		for (signr = 1; signr <= _NSIG; signr++)
-			current->sighand->action[signr - 1].sa.sa_handler =
+			current_sighand()->action[signr - 1].sa.sa_handler =
 				ignored & sigmask(signr) ? SIG_IGN : SIG_DFL;
 	}
 	sigprocmask(SIG_SETMASK, &blocked, NULL);

@@ -22,9 +22,9 @@
 /* @base is where the loader is mapped, or 0 in a static program. */
 void mvx_find_loader(struct mvx_process *process, unsigned long base)
 {
+	VMA_ITERATOR(vmi, current->mm, base);
 	struct mm_struct *mm = current->mm;
 	struct vm_area_struct *vma, *first;
-	VMA_ITERATOR(vmi, mm, base);
 
 	guard(rwsem_read)(&mm->mmap_lock);
 	first = base ? vma_lookup(mm, base) : NULL;

@@ -120,20 +120,21 @@ static int fill(struct file *copy, size_t at, const struct sc_bytes *bytes)
 /* Each RESULT is the next part of the file; the last is 0 or an error. */
 static int send_contents(struct mvx_thread *thread, struct file *file, struct file *copy)
 {
+	void *buffer __free(kvfree) = NULL;
 	size_t at, size = i_size_read(file_inode(copy));
 	size_t room = min_t(size_t, size, SC_MAX_BUFFER);
-	void *buffer __free(kvfree) = kvmalloc(room, GFP_KERNEL_ACCOUNT);
 	loff_t pos = thread->call.args[ARG_OFFSET];
-	struct sc_bytes bytes = { buffer };
+	struct sc_bytes bytes;
 	struct iov_iter iter;
 	struct kvec vec;
 	long got;
 
+	buffer = kvmalloc(room, GFP_KERNEL_ACCOUNT);
 	for (at = 0; ; at += got) {
 		vec = (struct kvec){ buffer, min(room, size - at) };
 		iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
 		got = buffer ? vfs_iter_read(file, &iter, &pos, 0) : -ENOMEM;
-		bytes.len = max(got, 0L);
+		bytes = (struct sc_bytes){ buffer, max(got, 0L) };
 		if (got > 0)
 			got = fill(copy, at, &bytes) ?: got;
 		if (sc_interrupted(got))

@@ -91,13 +91,18 @@ static void await(struct mvx_outbox *out, u64 position, u32 id)
 	out->awaited = max(out->awaited, position);
 }
 
+static bool is_confirmed(const struct mvx_outbox *out, u64 position)
+{
+	/* Pairs with mvx_outbox_confirm(). */
+	return smp_load_acquire(&out->confirmed) >= position;
+}
+
 int mvx_outbox_wait(struct mvx_stream *stream, u64 position)
 {
 	struct mvx_outbox *out = &stream->out;
 
-	/* Pairs with mvx_outbox_confirm(). */
-	if (wait_event_killable(out->confirm_wait, mvx_stopped(stream->session) ||
-				smp_load_acquire(&out->confirmed) >= position))
+	if (wait_event_killable(out->confirm_wait,
+				is_confirmed(out, position) || mvx_stopped(stream->session)))
 		return -EINTR;
 	return mvx_stopped(stream->session) ? -EINTR : 0;
 }
@@ -226,7 +231,7 @@ int mvx_outbox_confirm(struct mvx_stream *stream, const struct mvx_msg_confirm *
 	if (msg->exec_error)
 		out->exec_error = msg->exec_error;
 	out->progress_at = jiffies;
-	/* Pairs with mvx_outbox_wait(). */
+	/* Pairs with is_confirmed(). */
 	smp_store_release(&out->confirmed, msg->position);
 	wake_up_all(&out->confirm_wait);
 	return 0;

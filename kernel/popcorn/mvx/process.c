@@ -29,11 +29,10 @@ static u32 clone_flags(const struct mvx_thread *thread)
 
 static bool has_shared_memory(void)
 {
-	struct mm_struct *mm = current->mm;
+	VMA_ITERATOR(vmi, current->mm, 0);
 	struct vm_area_struct *vma;
-	VMA_ITERATOR(vmi, mm, 0);
 
-	guard(rwsem_read)(&mm->mmap_lock);
+	guard(rwsem_read)(&current->mm->mmap_lock);
 	for_each_vma(vmi, vma)
 		if (vma_is_shared_maywrite(vma) && !sc_is_window(vma))
 			return true;
@@ -256,7 +255,7 @@ long mvx_exit_call(struct mvx_thread *thread)
 /* Make the parent see a plain exit, as if a wrapper had stood in between. */
 static void set_exit_code(int code)
 {
-	guard(spinlock_irq)(&current->sighand->siglock);
+	guard(spinlock_irq)(&current_sighand()->siglock);
 	current->signal->group_exit_code = code << 8;
 	current->exit_code = code << 8;
 }

@@ -12,7 +12,7 @@
 #define INDEX_LEADS	BIT(8)
 #define INDEX_ID	GENMASK(56, 9)
 
-static_assert(POPCORN_MAX_NODES <= INDEX_NODE + 1);
+static_assert(!((POPCORN_MAX_NODES - 1) & ~INDEX_NODE));
 
 static DEFINE_XARRAY(sessions);
 static atomic64_t last_session_id;

@@ -30,7 +30,7 @@ static unsigned long handled(unsigned long signals)
 	int bit;
 
 	for_each_set_bit(bit, &signals, _NSIG) {
-		handler = READ_ONCE(current->sighand->action[bit].sa.sa_handler);
+		handler = READ_ONCE(current_sighand()->action[bit].sa.sa_handler);
 		if (handler != SIG_DFL && handler != SIG_IGN)
 			found |= BIT(bit);
 	}
@@ -39,7 +39,7 @@ static unsigned long handled(unsigned long signals)
 
 static unsigned long deliverable(void)
 {
-	lockdep_assert_held(&current->sighand->siglock);
+	lockdep_assert_held(&current_sighand()->siglock);
 	return (current->pending.signal.sig[0] |
 		current->signal->shared_pending.signal.sig[0]) & ~current->blocked.sig[0];
 }
@@ -97,7 +97,7 @@ void mvx_notice_signals(struct mvx_thread *thread)
 	if (likely(!thread->deferred))
 		return;
 	WRITE_ONCE(thread->deferred, false);
-	guard(spinlock_irq)(&current->sighand->siglock);
+	guard(spinlock_irq)(&current_sighand()->siglock);
 	recalc_sigpending();
 }
 
@@ -125,7 +125,7 @@ bool mvx_signal_take(struct mvx_thread *thread)
 	if (likely(!thread->deferred && !task_sigpending(current)))
 		return false;
 
-	guard(spinlock_irq)(&current->sighand->siglock);
+	guard(spinlock_irq)(&current_sighand()->siglock);
 	WRITE_ONCE(thread->deferred, false);
 	if (!dequeue_among(handled(deliverable()), &thread->signal, &type))
 		return false;

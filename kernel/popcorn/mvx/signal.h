@@ -3,7 +3,15 @@
 #ifndef _POPCORN_MVX_SIGNAL_H
 #define _POPCORN_MVX_SIGNAL_H
 
+#include <linux/sched/signal.h>
+
 #include "stream.h"
+
+/* Only the task itself replaces it. */
+static inline struct sighand_struct *current_sighand(void)
+{
+	return rcu_dereference_protected(current->sighand, true);
+}
 
 int mvx_dequeue_signal(kernel_siginfo_t *info, enum pid_type *type);
 bool mvx_fatal_signal(int signr, const struct ksignal *ksig);

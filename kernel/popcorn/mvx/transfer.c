@@ -23,13 +23,14 @@ static long send_bytes(struct file *file, const void *data, size_t len,
 
 static long copy_file(const struct mvx_plan *plan, loff_t *pos, size_t count)
 {
+	void *buffer __free(kvfree) = NULL;
 	size_t room = min_t(size_t, count, SENDFILE_CHUNK), sent = 0;
-	void *buffer __free(kvfree) = kvmalloc(room, GFP_KERNEL_ACCOUNT);
 	struct iov_iter iter;
 	struct kvec vec;
 	long got, ret;
 	loff_t from;
 
+	buffer = kvmalloc(room, GFP_KERNEL_ACCOUNT);
 	if (!buffer)
 		return -ENOMEM;
 	do {

@@ -76,7 +76,7 @@ static int capture_stream(struct sc_call *call, int i)
 /* How many elements to capture, or -EFAULT if there are too many. */
 static long element_count(struct sc_call *call, const struct sc_arg *arg)
 {
-	u64 count, max = SC_MAX_BUFFER / arg->size;
+	u64 count, max = arg->limit ?: SC_MAX_BUFFER / arg->size;
 
 	if (!(arg->access & SC_COUNTED))
 		return 1;
@@ -149,13 +149,13 @@ int sc_capture_memory(struct sc_call *call, int i)
 	return count < 0 ? count : capture_objects(call, i, count);
 }
 
-/* The first field is the header, which is captured by now. */
+/* The first field is the header, which starts with the version. */
 int sc_capture_cap_data(struct sc_call *call, int i)
 {
-	const struct __user_cap_header_struct *header = call->fields[0].data;
+	const u32 *version = call->fields[0].data;
 	size_t count = _LINUX_CAPABILITY_U32S_3;
 
-	if (header && header->version == _LINUX_CAPABILITY_VERSION_1)
+	if (version && *version == _LINUX_CAPABILITY_VERSION_1)
 		count = _LINUX_CAPABILITY_U32S_1;
 	return capture_objects(call, i, count);
 }

@@ -67,7 +67,7 @@ static void pack_epoll_events(void *buffer, unsigned int count)
 
 	while (count--) {
 		event = *from++;
-		*to++ = (struct sc_epoll_event){ event.events, event.data };
+		*to++ = (struct sc_epoll_event){ (__force u32)event.events, event.data };
 	}
 }
 

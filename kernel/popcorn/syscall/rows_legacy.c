@@ -108,7 +108,7 @@ static long finish_select(struct sc_call *call, long ret)
 	};
 
 	/* With a timeout that is read-only, a restart would wait too long. */
-	if (copy_to_user(u64_to_user_ptr(*kept(call)), &left, sizeof(left)) &&
+	if (copy_to_user(u64_to_user_ptr((u64)*kept(call)), &left, sizeof(left)) &&
 	    ret == -ERESTARTNOHAND)
 		return -EINTR;
 	return ret;
@@ -150,7 +150,7 @@ static int respell_alarm(struct sc_call *call)
 
 static long finish_time(struct sc_call *call, long ret)
 {
-	__kernel_old_time_t __user *target = u64_to_user_ptr(*kept(call));
+	__kernel_old_time_t __user *target = u64_to_user_ptr((u64)*kept(call));
 
 	if (ret)
 		return ret;
