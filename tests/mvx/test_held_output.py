@@ -117,6 +117,15 @@ def test_a_send_larger_than_the_queue(watched):
     assert sender.finish() == (b"", 0)
 
 
+def test_sendfile_holds_a_copy(watched):
+    sender = Sender(watched, "sendfile", 1000, "nothing")
+    wait_until(lambda: sender.queued() == 1000, "the leader to queue the bytes")
+    watched[0].run(f"printf changed | dd of=/proc/{sender.pid}/fd/3 conv=notrunc")
+    assert watched[0].read(f"/proc/{sender.pid}/fd/3").startswith("changedS")
+    sender.let_the_follower_go()
+    assert sender.finish() == (b"S" * 1000, 0)
+
+
 def test_urgent_data_waits_instead(watched):
     sender = Sender(watched, "urgent", 1000, "nothing", diverges=True)
     time.sleep(1)

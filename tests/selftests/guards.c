@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ways around the comparison, each open to a plain process and shut under MVX. */
 
+#include <dlfcn.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
@@ -70,6 +71,18 @@ SCENARIO(looks_for_unchecked_inputs)
 TEST(inputs_cannot_bypass_calls)
 {
 	expect_shut(_metadata, "looks_for_unchecked_inputs", "\"personality\"");
+}
+
+/* An open that works gets as far as reading a header. */
+SCENARIO(has_the_loader_open_other_files)
+{
+	door(!dlopen("/dev/zero", RTLD_NOW) && strstr(dlerror(), "ELF header"));
+	door(!dlopen("/proc/self/status", RTLD_NOW) && strstr(dlerror(), "ELF header"));
+}
+
+TEST(the_loader_opens_only_ordinary_files)
+{
+	expect_shut(_metadata, "has_the_loader_open_other_files", "");
 }
 
 SCENARIO(makes_an_unknown_call)
