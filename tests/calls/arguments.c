@@ -9,6 +9,7 @@
  */
 #include <linux/capability.h>
 #include <linux/futex.h>
+#include <linux/netlink.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -136,7 +137,7 @@ static void bad_pointer(void)
 {
 	const char *text = real ? BAD_POINTER : "x";
 
-	FAILS(EFAULT, write(WITNESS, (char *)BAD_POINTER + harmless, 1));
+	FAILS(EFAULT, write(WITNESS, (char *)unmapped() + harmless, 1));
 	EQ(1, write(WITNESS, text, 1));
 }
 
@@ -205,6 +206,17 @@ static void message_text(void)
 	OK(msgsnd(OK(msgget(IPC_PRIVATE, 0600)), &message, 3, 0));
 }
 
+static void overlong_name(void)
+{
+	char name[100];
+
+	OK(unshare(CLONE_NEWUTS));
+	SOIL(name);
+	FAILS(EINVAL, sethostname(name, sizeof(name)));
+	memset(name, 'a' + real, 64);
+	OK(sethostname(name, 64));
+}
+
 static void iovec(void)
 {
 	char text[] = { 'a', 'b', 'c', real };
@@ -252,6 +264,17 @@ static void inet6_scope(void)
 	address.sin6_flowinfo = JUNK;
 	address.sin6_scope_id = 1 + real;
 	OK(bind(OK(socket(AF_INET6, SOCK_DGRAM, 0)), &address, sizeof(address)));
+}
+
+static void netlink_address(void)
+{
+	struct sockaddr_nl address;
+
+	private_network();
+	SOIL(address);
+	address.nl_family = AF_NETLINK;
+	address.nl_groups = real;
+	OK(bind(OK(socket(AF_NETLINK, SOCK_RAW, 0)), (void *)&address, sizeof(address)));
 }
 
 static void sized(void)
@@ -415,11 +438,13 @@ static const struct {
 	ROW(interface_name, SC_MEMORY, ioctl, 2, "-"),
 	ROW(option_text, SC_MEMORY, setsockopt, 3, "-"),
 	ROW(message_text, SC_MEMORY, msgsnd, 1, "-"),
+	ROW(overlong_name, SC_MEMORY, sethostname, 0, "-"),
 	ROW(iovec, SC_IOVEC, writev, 1, "datagram"),
 	ROW(unix_address, SC_SOCKADDR, bind, 1, "effect"),
 	ROW(inet_address, SC_SOCKADDR, bind, 1, "-"),
 	ROW(inet6_address, SC_SOCKADDR, bind, 1, "-"),
 	ROW(inet6_scope, SC_SOCKADDR, bind, 1, "-"),
+	ROW(netlink_address, SC_SOCKADDR, bind, 1, "-"),
 	ROW(sized, SC_SIZED, getsockname, 1, "-"),
 	ROW(sized_length, SC_SIZED_LENGTH, recvfrom, 5, "-"),
 	ROW(control_message, SC_MSGHDR, sendmsg, 1, "datagram"),

@@ -15,8 +15,9 @@
 
 CASE(open_flags_that_differ_between_the_isas)
 {
-	int fd = file_with("file", "text");
+	int fd;
 
+	file_with("file", "text");
 	OK(symlink("file", "link"));
 	FAILS(ENOTDIR, open("file", O_RDONLY | O_DIRECTORY));
 	FAILS(ELOOP, open("link", O_RDONLY | O_NOFOLLOW));

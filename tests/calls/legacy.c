@@ -142,7 +142,8 @@ CASE(processes)
 		_exit(5);
 	EQ(5, exit_code(child));
 	/* glibc's is the old call on x86-64. */
-	child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+	/* NOLINTNEXTLINE(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork) */
+	child = vfork();
 	if (!child)
 		_exit(6);
 	EQ(6, exit_code(child));

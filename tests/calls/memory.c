@@ -75,4 +75,30 @@ CASE(advice)
 	EQ(0, advised[0]);
 }
 
+CASE(calls_work_after_the_window_is_discarded)
+{
+	int mode = OK(open("/proc/self/popcorn/mode", O_RDONLY)), fd = file_with("file", "one");
+	char line[512], *next;
+	uintptr_t start, end;
+	int windows = 0;
+	FILE *maps;
+
+	/* Each half of a window is mapped when a call first needs it. */
+	TRUE(holds(fd, "one"));
+	maps = fopen("/proc/self/maps", "r");
+	TRUE(maps);
+	while (fgets(line, sizeof(line), maps)) {
+		if (!strstr(line, "[popcorn]"))
+			continue;
+		start = strtoul(line, &next, 16);
+		end = strtoul(next + 1, NULL, 16);
+		OK(madvise((void *)start, end - start, MADV_DONTNEED));
+		windows++;
+	}
+	OK(fclose(maps));
+	EQ(3, pwrite(fd, "two", 3, 0));
+	TRUE(holds(fd, "two"));
+	EQ(holds(mode, "off\n") ? 0 : 2, windows);
+}
+
 TEST_HARNESS_MAIN

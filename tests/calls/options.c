@@ -109,7 +109,7 @@ CASE(peers)
 	OK(getsockopt(fds[0], SOL_SOCKET, SO_PEERCRED, &peer, &size));
 	EQ(getpid(), peer.pid);
 	size = 0;
-	FAILS(ERANGE, getsockopt(fds[0], SOL_SOCKET, SO_PEERGROUPS, NULL, &size));
+	FAILS(ERANGE, syscall(SYS_getsockopt, fds[0], SOL_SOCKET, SO_PEERGROUPS, NULL, &size));
 	EQ(sizeof(groups), size);
 	OK(getsockopt(fds[0], SOL_SOCKET, SO_PEERGROUPS, back, &size));
 	EQ(4, back[1]);
@@ -197,7 +197,7 @@ CASE(ipv6)
 CASE(netlink)
 {
 	int fd = private_socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
-	struct sockaddr_nl address;
+	struct sockaddr_nl address = {};
 	socklen_t size = sizeof(address);
 
 	try_all(fd, SOL_NETLINK, (struct setting[]){

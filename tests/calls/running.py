@@ -17,6 +17,12 @@ def protected(policy):
     return ["popcorn", "run", "--mvx", "--policy", policy, "--"]
 
 
+def isolated():
+    """Others' tests get namespaces of their own, so they can reach nothing else."""
+    script = 'ip link set lo up && "$@"; exit $?'
+    return ["unshare", "-nipuf", "--mount-proc", "--kill-child", "sh", "-c", script, "sh"]
+
+
 def run(node, *command, **options):
     return node.run("sh", "-c", IN_NEW_DIRECTORY, "sh", *command, check=False, **options)
 

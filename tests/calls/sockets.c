@@ -12,7 +12,7 @@
 
 CASE(tcp)
 {
-	struct sockaddr_in address = loopback(80), peer, local;
+	struct sockaddr_in address = loopback(80), peer = {}, local = {};
 	socklen_t size = sizeof(peer);
 	int listener, client, server;
 	char text[8] = "-------";
@@ -33,7 +33,7 @@ CASE(tcp)
 	OK(getpeername(client, &peer, &size));
 	TRUE(size == sizeof(peer) && peer.sin_port == htons(80) && !peer.sin_addr.s_addr);
 	size = 0;
-	OK(getsockname(client, NULL, &size));
+	OK(syscall(SYS_getsockname, client, NULL, &size));
 	EQ(sizeof(local), size);
 
 	EQ(6, send(client, "abcdef", 6, MSG_NOSIGNAL));
@@ -70,7 +70,7 @@ CASE(urgent_data_and_queues)
 
 CASE(udp)
 {
-	struct sockaddr_in address = loopback(53), from;
+	struct sockaddr_in address = loopback(53), from = {};
 	socklen_t size = sizeof(from);
 	struct timeval stamp = {};
 	char text[4] = "---";

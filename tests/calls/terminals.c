@@ -58,6 +58,26 @@ CASE(settings)
 	FAILS(ENOTTY, ioctl(file_with("file", ""), TCGETS, &modes));
 }
 
+CASE(old_and_locked_settings)
+{
+	static const unsigned long setters[] = { TCSETA, TCSETAW, TCSETAF };
+	struct termios modes, locked = { .c_lflag = ECHO };
+	struct termio old;
+
+	open_terminal();
+	OK(ioctl(slave, TIOCSLCKTRMIOS, &locked));
+	OK(ioctl(slave, TIOCGLCKTRMIOS, &modes));
+	EQ(ECHO, modes.c_lflag);
+	OK(ioctl(slave, TCGETA, &old));
+	old.c_lflag &= ~ECHO;
+	for (int i = 0; i < 3; i++) {
+		old.c_cc[VMIN] = 10 + i;
+		OK(ioctl(slave, setters[i], &old));
+		OK(ioctl(slave, TCGETS, &modes));
+		TRUE(modes.c_cc[VMIN] == 10 + i && (modes.c_lflag & ECHO));
+	}
+}
+
 CASE(queues)
 {
 	char byte;
@@ -69,6 +89,7 @@ CASE(queues)
 	OK(ioctl(slave, TCFLSH, TCIFLUSH));
 	EQ(0, number_from(slave, FIONREAD));
 	OK(ioctl(slave, TCSBRK, 1));
+	OK(ioctl(slave, TCSBRKP, 1));
 	EQ(0, number_from(slave, TIOCOUTQ));
 	OK(ioctl(master, TIOCPKT, &(int){ 1 }));
 	EQ(1, number_from(master, TIOCGPKT));

@@ -35,6 +35,12 @@ static const struct sc_span ifindex_fields[] = {
 	{}
 };
 
+/* All but the byte of padding at the end. */
+static const struct sc_span termio_fields[] = {
+	{ 0, offsetofend(struct termio, c_cc) },
+	{}
+};
+
 static const struct sc_row commands[] = {
 	IOCTL(FIOCLEX, INPUT, 0),
 	IOCTL(FIONCLEX, INPUT, 0),
@@ -60,6 +66,13 @@ static const struct sc_row commands[] = {
 	IOCTL(TCSETS2, OUTPUT, 0, IN(struct termios2)),
 	IOCTL(TCSETSW2, OUTPUT, SC_SLEEPS, IN(struct termios2)),
 	IOCTL(TCSETSF2, OUTPUT, SC_SLEEPS, IN(struct termios2)),
+	IOCTL(TCGETA, INPUT, 0, OUT(struct termio)),
+	IOCTL(TCSETA, OUTPUT, 0, IN_FIELDS(struct termio, termio_fields)),
+	IOCTL(TCSETAW, OUTPUT, SC_SLEEPS, IN_FIELDS(struct termio, termio_fields)),
+	IOCTL(TCSETAF, OUTPUT, SC_SLEEPS, IN_FIELDS(struct termio, termio_fields)),
+	IOCTL(TIOCGLCKTRMIOS, INPUT, 0, OUT(struct termios)),
+	IOCTL(TIOCSLCKTRMIOS, OUTPUT, 0, IN(struct termios)),
+	IOCTL(TCSBRKP, OUTPUT, SC_SLEEPS, INT),
 	IOCTL(TCSBRK, OUTPUT, SC_SLEEPS, INT),
 	IOCTL(TCXONC, OUTPUT, 0, INT),
 	IOCTL(TCFLSH, OUTPUT, 0, INT),

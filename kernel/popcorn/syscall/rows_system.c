@@ -7,6 +7,10 @@
 
 #include "rows.h"
 
+#define NODE_NAME(arg)							\
+	{ .kind = SC_MEMORY, .access = SC_COUNTED | SC_READS, .ref = arg, \
+	  .size = 1, .limit = __NEW_UTS_LEN }
+
 #define KERNEL_CODE	"it would run code in the kernel, where nothing compares it"
 
 static const struct sc_row syslog_commands[] = {
@@ -21,8 +25,8 @@ const struct sc_row sc_system_rows[] = {
 	CALL(sysinfo, INPUT, 0, OUT(struct sysinfo)),
 	CALL(getrandom, INPUT, 0, OUT_BYTES(1), LONG, INT),
 	MULTIPLEX(syslog, EPERM, by_arg0, syslog_commands),
-	CALL(sethostname, OUTPUT, 0, IN_BYTES(1), INT),
-	CALL(setdomainname, OUTPUT, 0, IN_BYTES(1), INT),
+	CALL(sethostname, OUTPUT, 0, NODE_NAME(1), INT),
+	CALL(setdomainname, OUTPUT, 0, NODE_NAME(1), INT),
 	CALL(vhangup, OUTPUT, 0),
 
 	REFUSE(init_module, EPERM, 0, KERNEL_CODE),

@@ -105,6 +105,7 @@ struct sc_span {
  * @ref: the index of the argument that sizes this one.
  * @size: in bytes.
  * @header: bytes that come first, and that no count includes.
+ * @limit: if not 0, the handler refuses more elements without reading any.
  * @spans: the members that the kernel reads, or NULL for all bytes. The rest
  *	   is not compared, and the handler sees zeroes there.
  * @tidy: zeroes what the kernel ignores in an object, where that depends on
@@ -117,6 +118,7 @@ struct sc_arg {
 	u8 ref;
 	u16 size;
 	u16 header;
+	u16 limit;
 	const struct sc_span *spans;
 	void (*tidy)(void *object);
 };
