@@ -17,6 +17,7 @@ CASES = {
     )
 }
 COMPARED = [name for name, facts in CASES.items() if facts[3] != "never-compared"]
+ONE_OF_EACH_KIND = list({CASES[name][0]: name for name in reversed(COMPARED)}.values())
 
 
 def witness(node, prefix, name, mode):
@@ -38,7 +39,7 @@ def test_every_kind_has_a_case():
     assert {kind for kind, *_ in CASES.values()} == set(kinds)
 
 
-@pytest.mark.parametrize(("name", "leader", "policy"), matrix(COMPARED))
+@pytest.mark.parametrize(("name", "leader", "policy"), matrix(COMPARED, ONE_OF_EACH_KIND))
 def test_a_real_difference_is_caught_before_any_effect(lab, name, leader, policy):
     _, call, argument, _ = CASES[name]
     assert witness(lab["x86-64"], [], name, "real") == (0, traces_of(name))

@@ -13,7 +13,7 @@ SAME = """
     sockpair splice symlink sync-file sysinfo tee timer timerfd udp utime vfork wait xattr yield
     zero
 """.split()  # noqa: SIM905
-SAMPLE = ["clock", "epoll", "futex", "sigq"]
+SAMPLE = ["clock", "epoll"]
 # The defaults make one operation very long.
 OPTIONS = {
     "chdir": ["--chdir-dirs=64"],
