@@ -180,6 +180,7 @@ static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point 
 
 	if (IS_ERR(result))
 		return PTR_ERR(result);
+	thread->process->loading = false;
 	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
 	ret = apply_result(thread, result, more);
 	kvfree(result);
