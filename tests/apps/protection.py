@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from harness import wait_until
+from harness import mvx, wait_until
 
 CELLS = [("arm64", "no-leak"), ("x86-64", "strict"), ("x86-64", "no-leak"), ("arm64", "strict")]
 # The variants run emulated, on a host that may be busy with other things.
-TIMEOUT = "--timeout=60"
+TIMEOUT = 60
 
 # Prints "pid: PID" and the status of each live process that has the name $1.
 SURVEY = """
@@ -37,7 +37,7 @@ def matrix(sample):
 
 
 def protected(policy, *argv):
-    return ["popcorn", "run", "--mvx", f"--policy={policy}", TIMEOUT, "--", *argv]
+    return mvx.protected(*argv, policy=policy, timeout=str(TIMEOUT))
 
 
 def processes(node, name):
@@ -78,18 +78,10 @@ def wait_followed(node, name):
     wait_until(followed, f"a follower of {name} on {node.peer}")
 
 
-class Events:
-    """The events of a node, from now on."""
-
-    def __init__(self, node):
-        self._node = node
-        self._seen = 0
-        self.take()
-
+class Events(mvx.Events):
     def take(self):
         """Those since the last call."""
-        lines = self._node.run("popcorn", "events", "--json").stdout.splitlines()
-        events = [event for event in map(json.loads, lines) if event["seq"] > self._seen]
+        events = self.all()
         self._seen = events[-1]["seq"] if events else self._seen
         return events
 

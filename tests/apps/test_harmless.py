@@ -3,8 +3,8 @@
 
 import pytest
 
-from apps.protection import Events, protected
 from harness import PROGRAMS
+from harness.mvx import DIVERGED, Events, protected
 
 HOME = "/tmp/harmless"
 TRIPLETS = {"arm64": "aarch64-linux-gnu", "x86-64": "x86_64-linux-gnu"}
@@ -14,9 +14,10 @@ TRIPLETS = {"arm64": "aarch64-linux-gnu", "x86-64": "x86_64-linux-gnu"}
 def run(node):
     def start(*argv, policy="no-leak"):
         prepare = f"""
-            mkdir -p {HOME} && cd {HOME} && echo 1 >one && echo 2 >two && echo 3 >three && exec "$@"
+            mkdir -p {HOME} && cd {HOME} && echo 1 >one && echo 2 >two && echo 3 >three
+            exec "$@"
         """
-        return node.run("sh", "-c", prepare, "sh", *protected(policy, *argv), check=False)
+        return node.run("sh", "-c", prepare, "sh", *protected(*argv, policy=policy), check=False)
 
     yield start
     node.run("rm", "-rf", HOME)
@@ -57,8 +58,8 @@ def test_let_through(run, name, policy, output):
 def test_caught(node, run, name, policy, call):
     events = Events(node)
     done = run(*case(name), policy=policy)
-    assert (done.returncode, done.stdout) == (120, ""), done.stderr
-    assert [(event["kind"], event["syscall"]) for event in events.take()] == [("divergence", call)]
+    assert (done.returncode, done.stdout) == (DIVERGED, ""), done.stderr
+    assert events.one("divergence")["syscall"] == call
     assert node.run("ls", HOME).stdout.split() == ["one", "three", "two"]
 
 

@@ -20,7 +20,7 @@ PATIENCE = 600
 WORDS = [f"word{number}" for number in range(300)]
 TEXT = "".join(f"{word}\n" for word in random.Random(0).choices(WORDS, k=8000)).encode()
 
-# What a run has left in its directory. Byte code names the directory that it was compiled in.
+# What a run has left in its directory. Byte code holds the path and the date of its source.
 FILES = r"""
 cd "$1" && find . -mindepth 1 -printf '%p %y %m %n %U %l\n' | sort &&
 find . -type f ! -name '*.pyc' -exec sha256sum {} + | sort

@@ -24,8 +24,7 @@ def test_nginx(serve):
 
     node.run(f"mv {home}/run/access.log {home}/run/access.log.1")
     nginx.signal("USR1")
-    load.wait_for(lambda: not node.run(f"test -s {home}/run/access.log", check=False).returncode,
-                  "a line in the new log")  # fmt: skip
+    load.wait_for(lambda: node.run(f"cat {home}/run/access.log", check=False).stdout, "a new log")
 
     node.write(f"{home}/nginx.conf", nginx.config(generation=1))
     nginx.signal("HUP")

@@ -18,6 +18,8 @@ from apps.servers import SERVERS
 from harness import wait_until
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", "600"))
+# The leader, the follower and the policy.
+CELLS = [("arm64", "x86-64", "no-leak"), ("x86-64", "arm64", "strict")]
 SHORT_SECONDS = 10
 SHORT_SERVERS = ("memcached", "beanstalkd")
 # Each client's rest between rounds, which leaves CPU time for the other servers.
@@ -76,10 +78,7 @@ def check(name, figures, growth):
     assert max(growth) <= NOISE_KIB, f"the kernels grew by {growth} KiB"
 
 
-@pytest.fixture(
-    scope="module", params=[("arm64", "x86-64", "no-leak"), ("x86-64", "arm64", "strict")],
-    ids=lambda cell: f"{cell[0]}-{cell[2]}",
-)  # fmt: skip
+@pytest.fixture(scope="module", params=CELLS, ids=lambda cell: f"{cell[0]}-{cell[2]}")
 def soaked(request, new_lab):
     *nodes, policy = request.param
     names = [
