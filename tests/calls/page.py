@@ -21,8 +21,8 @@ System call coverage
 A protected program can use {supported} of the {common} system calls that Linux 6.12 has on
 both ISAs, and {legacy} older spellings on x86-64. The others are refused. ``make test``
 runs each supported call and command on this page protected, on both ISAs, and checks that
-none was left out. :doc:`system-call-table` explains the classes, says which differences
-between variants are let through, and shows how to add a call.
+none was left out. :doc:`mvx` explains the classes, and :doc:`system-call-table` shows how
+to add a call.
 
 A refused call fails with the error shown and raises an ``unsupported`` event. Those marked
 *quiet* raise none, because programs only probe for them. A number that is not a call gets
