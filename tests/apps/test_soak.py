@@ -26,6 +26,8 @@ SHORT_SERVERS = ("memcached", "beanstalkd")
 PAUSE = 1
 # Kernel memory moves by about this much with the sockets and processes of the moment.
 NOISE_KIB = 1024
+# A short run ends before windows and closed sockets have reached their steady size.
+SHORT_NOISE_KIB = 3072
 
 
 def settled_memory(lab):
@@ -72,10 +74,10 @@ def soak(node, policy, names, seconds):
     return figures, growth
 
 
-def check(name, figures, growth):
+def check(name, figures, growth, noise=NOISE_KIB):
     rounds, calls = figures[name]
     assert rounds >= SERVERS[name].clients and calls > rounds
-    assert max(growth) <= NOISE_KIB, f"the kernels grew by {growth} KiB"
+    assert max(growth) <= noise, f"the kernels grew by {growth} KiB"
 
 
 @pytest.fixture(scope="module", params=CELLS, ids=lambda cell: f"{cell[0]}-{cell[2]}")
@@ -104,7 +106,7 @@ def test_short_soak(shared_lab):
     node = shared_lab(("arm64", "x86-64"), tap=True)[0]
     figures, growth = soak(node, "no-leak", SHORT_SERVERS, SHORT_SECONDS)
     for name in SHORT_SERVERS:
-        check(name, figures, growth)
+        check(name, figures, growth, SHORT_NOISE_KIB)
 
 
 def test_growth_would_show(shared_lab):
@@ -120,4 +122,4 @@ def test_growth_would_show(shared_lab):
         read -r
     """
     lab[0].spawn("bash", "-c", script, stdin=subprocess.PIPE).wait_for_output("full")
-    assert settled_memory(lab)[0] - before > 3 * NOISE_KIB
+    assert settled_memory(lab)[0] - before > SHORT_NOISE_KIB
