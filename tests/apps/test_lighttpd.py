@@ -12,6 +12,8 @@ from harness import mvx, wrk
 CONFIG = """\
 server.document-root = "/tmp/www"
 server.port = 80
+# A slow lighttpd stays with one busy client for seconds, and would drop the others as idle.
+server.max-keep-alive-idle = 120
 """
 # Around a page, one part of a long call, and a batch.
 SIZES = [0, 1, 4096, 65537, 262144, 262145, 3_000_000]

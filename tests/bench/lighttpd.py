@@ -20,6 +20,8 @@ CONFIG = """\
 server.document-root = "/tmp/www"
 server.port = 80
 server.max-keep-alive-requests = 65535
+# A slow lighttpd stays with one busy client for seconds, and would drop the others as idle.
+server.max-keep-alive-idle = 120
 mimetype.assign = (".html" => "text/html")
 """
 # Lets QEMU translate the code that serves a request before the clock starts.
