@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The bottom of every native stack. A thread that has unwound is wholly neutral
+ * here, and could go on in the other binary. Frames resume one at a time,
+ * innermost first, each handing its result to the next through the state; so
+ * those that did not get to run cost nothing at the next unwinding.
+ */
+
+#include <string.h>
+
+#include "native.h"
+
+#pragma GCC visibility push(hidden)
+/* Offsets from the table to each resume function. Those that call setjmp() come first. */
+extern const int32_t __popcorn_resume_table[];
+extern const uint32_t __popcorn_resume_count, __popcorn_catcher_count;
+#pragma GCC visibility pop
+
+static bool has_frames(const struct state *state)
+{
+	return state->frames_top != state->save_area;
+}
+
+static struct frame *top_frame(const struct state *state)
+{
+	struct frame *frame = (struct frame *)state->frames_top;
+
+	if (frame->function >= __popcorn_resume_count || !frame->words ||
+	    frame->words > (size_t)(state->save_area - state->frames_top) / sizeof(uint64_t))
+		__popcorn_die("a neutral frame is corrupt");
+	return frame;
+}
+
+static void pop_frame(struct state *state)
+{
+	state->frames_top += top_frame(state)->words * sizeof(uint64_t);
+}
+
+static void resume(struct frame *frame)
+{
+	uintptr_t code = (uintptr_t)__popcorn_resume_table + __popcorn_resume_table[frame->function];
+
+	((void (*)(struct frame *))code)(frame);
+}
+
+static int64_t new_countdown(const struct state *state)
+{
+	return state->period ? state->period - 1 : 0;
+}
+
+static void finish_unwinding(struct state *state, struct landing *base)
+{
+	size_t size = state->save_cursor - state->save_area;
+
+	if (size > (size_t)(state->frames_top - state->frames_limit))
+		__popcorn_die("stack overflow in the neutral frames");
+	state->frames_top -= size;
+	memcpy(state->frames_top, state->save_area, size);
+	state->save_cursor = state->save_area;
+	state->landings = base;
+	state->countdown = new_countdown(state);
+	state->unwinds++;
+	barrier();
+	state->unwinding = 0;
+	barrier();
+
+	if (state->deferred_jump.anchor) {
+		state->jump = state->deferred_jump;
+		state->deferred_jump.anchor = NULL;
+		__popcorn_jump(state);
+	}
+}
+
+/* The target of a longjmp() has no landing, so it must be among the frames. */
+static void find_catcher(struct state *state)
+{
+	for (; has_frames(state); pop_frame(state)) {
+		struct frame *frame = top_frame(state);
+
+		if (frame->function < __popcorn_catcher_count &&
+		    frame->anchor == state->jump.anchor) {
+			frame->site = POPCORN_SITE_LONGJMP;
+			return;
+		}
+	}
+	__popcorn_die("longjmp() to a function that has returned, or is another thread's");
+}
+
+_Noreturn void __popcorn_run(void)
+{
+	struct state *state = this_state();
+	struct landing base;
+	int status;
+
+	state->countdown = new_countdown(state);
+	if (__popcorn_land(&base, NULL)) {
+		find_catcher(state);
+	} else {
+		status = state->entry(state->entry_arg);
+		if (!state->unwinding)
+			__popcorn_exit_thread(status);
+		finish_unwinding(state, &base);
+	}
+
+	/* A frame stays on top while it runs, so that longjmp() can find it. */
+	while (has_frames(state)) {
+		resume(top_frame(state));
+		pop_frame(state);
+		if (state->unwinding)
+			finish_unwinding(state, &base);
+	}
+	memcpy(&status, state->result, sizeof(status));
+	__popcorn_exit_thread(status);
+}
