@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+"""clang-format and clang-tidy, for the code that the other linters have no flags for."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from popcorn_build import steps
+from popcorn_clang import target
+
+from . import musl, passes, runtime
+from .common import RUNTIME, TOP, cached, in_parallel
+
+TIDY: list[str | Path] = [
+    *(f"{target.LLVM_BIN}/clang-tidy", "--quiet", f"--config-file={TOP}/.clang-tidy"),
+    f"--header-filter=^{TOP}/(compiler|runtime|tests)/",
+]
+
+
+def _passes() -> None:
+    """As one file, since nearly all of clang-tidy's time goes on LLVM's headers."""
+    files = sorted(passes.SOURCES.iterdir())
+    steps.run([f"{target.LLVM_BIN}/clang-format", "--style=LLVM", "--dry-run", "-Werror", *files])
+
+    def fill(into: Path) -> None:
+        whole = into / "whole.cpp"
+        whole.write_text("".join(f'#include "{path}"\n' for path in files if path.suffix == ".cpp"))
+        checks = "--checks=-clang-analyzer-*,-bugprone-suspicious-include"
+        steps.run([*TIDY, checks, whole, "--", *passes.FLAGS, *passes.INCLUDES])
+
+    cached("lint", [*files, RUNTIME / "abi.h", TOP / ".clang-tidy", Path(__file__)], fill)
+
+
+def _tidy(job: tuple[Sequence[Path], Sequence[str], str]) -> None:
+    sources, flags, checks = job
+    steps.run([*TIDY, f"--checks={checks}", *sources, "--", *flags])
+
+
+def check() -> None:
+    steps.say("  LINT    compiler")
+    libc = musl.build()
+    generated = runtime.build(libc)
+    user = [*target.DEFAULT_FLAGS, "-Wall", f"-I{RUNTIME}/include", f"-isystem{libc}/include"]
+    user += [f"-isystem{TOP}/build/lib/popcorn-clang/include"]
+    inside = [f"-I{RUNTIME / name}" for name in ("", "native", "native/aarch64")]
+    tests = TOP / "tests"
+    jobs = [
+        (sorted((RUNTIME / "neutral").glob("*.c")), runtime.neutral_flags(libc), ""),
+        (sorted((tests / "bench/compiler_workloads").glob("*.c")), user, ""),
+        ([tests / "compiler/handover.c"], [*user, *inside], "-clang-analyzer-*"),
+        # These do on purpose what the analyzer warns of, and leave cleaning up to exit().
+        (
+            sorted((tests / "compiler/programs").glob("*.c")),
+            user,
+            "-clang-analyzer-*,-bugprone-signal-handler,-bugprone-unsafe-functions,"
+            "-misc-redundant-expression",
+        ),
+    ]
+    for machine in target.ISAS.values():
+        sources = [path for path in runtime.native_sources(machine) if path.suffix == ".c"]
+        jobs.append((sources, runtime.native_flags(libc, machine, generated), ""))
+    in_parallel(_tidy, jobs)
+    _passes()

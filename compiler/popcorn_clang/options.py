@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A cc command line, sorted into what is compiled, what is linked and what is refused."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from .errors import Error, say
+
+DEEPEST_RESPONSE_FILE = 16
+
+WITH_VALUE = {
+    *("-D", "-U", "-I", "-MF", "-MT", "-MQ", "-MJ", "-include", "-imacros", "-isystem"),
+    *("-idirafter", "-iquote", "-iprefix", "-iwithprefix", "-iwithprefixbefore", "--param"),
+    *("-Xclang", "-Xpreprocessor", "-Xassembler", "--serialize-diagnostics"),
+}
+NO_LINK = {"-c", "-E", "-M", "-MM", "-fsyntax-only"}
+
+# Every program is a static PIE, optimized as a whole, so these change nothing.
+IGNORED = re.compile(
+    r"-(static(-pie|-libgcc)?|(no-)?pie|rdynamic|m64|mtune=.*|m(no-)?omit-leaf-frame-pointer"
+    r"|f(no-)?lto(=.*)?|f(no-)?fat-lto-objects|fuse-ld=.*|fuse-linker-plugin|gsplit-dwarf)"
+)
+ONE_ISA_HARDENING = re.compile(r"-(fcf-protection(=.*)?|mbranch-protection=.*)")
+REFUSED = {
+    r"-shared|-dynamiclib": "shared libraries cannot be neutral; build a static one with ar "
+    "(for configure: --disable-shared)",
+    r"-S": "there is no assembly for both ISAs; link, and disassemble either binary",
+    r"-r": "objects cannot be partly linked; put them in an archive with ar",
+    r"-nostdlib|-nostartfiles|-nodefaultlibs|-nolibc|-T.*": "every program needs the runtime "
+    "and its layout; leave the option out",
+    r"-m.*|--target=.*|-target|-arch": "it is for one ISA, and the program is for two; "
+    "leave it out",
+    r"--sysroot(=.*)?|-isysroot": "programs use popcorn-clang's own C library; leave it out",
+    r"-fsanitize=.*|-pg?|--coverage|-fprofile-(arcs|.*generate.*)|-fopenmp.*|-fsplit-stack"
+    r"|-finstrument-functions.*": "it needs a native run-time library; use it with the host's "
+    "compiler instead",
+}
+
+LINKER_WITH_VALUE = {
+    *("-z", "-u", "--undefined", "-L", "-l", "-rpath", "-rpath-link", "-R"),
+    *("--dynamic-list", "--version-script"),
+}
+LINKER_PASSED = re.compile(
+    r"--?((no-)?whole-archive|(start|end)-group|allow-multiple-definition|undefined=.*)"
+    r"|-[()]|-u=.*|-z=muldefs"
+)
+LINKER_IGNORED = re.compile(
+    r"--?((no-)?(export-dynamic|as-needed|gc-sections|fatal-warnings)|no-undefined|sort-common"
+    r"|warn-common|(en|dis)able-new-dtags|build-id(=.*)?|pie|static"
+    r"|(rpath|rpath-link|hash-style|dynamic-list|version-script)=.*)"
+    r"|-E|-O\d|-R=.*|-B(static|dynamic|symbolic.*)|-z=(now|lazy|relro|noexecstack|defs|text)"
+)
+
+C_LANGUAGES = {"c", "c-header", "cpp-output"}
+C_SUFFIXES = (".c", ".i", ".h")
+CXX_SUFFIXES = (".cc", ".cp", ".cxx", ".cpp", ".c++", ".C", ".CPP", ".ii", ".hpp", ".m", ".mm")
+ASSEMBLY_SUFFIXES = (".s", ".S", ".sx", ".asm")
+
+
+class Input:
+    """A source, a file to link, a library's name, or an option whose place among them matters."""
+
+    def __init__(self, kind: str, name: str, language: str = "none") -> None:
+        self.kind = kind
+        self.name = name
+        self.language = language
+
+
+class Options:
+    def __init__(self, arguments: list[str]) -> None:
+        self.compiler_flags: list[str] = []
+        self.inputs: list[Input] = []
+        self.library_paths: list[str] = []
+        self.output: str | None = None
+        self.aligned = True
+        self.strip: list[str] = []
+        self.asks_linker_version = False
+        self._language = "none"
+
+        linker_words: list[str] = []
+        words = _expand(arguments, 0)
+        for word in words:
+            if word.startswith("-Wl,") or word == "-Xlinker":
+                linker_words += word.split(",")[1:] or [_value(word, words)]
+                self._take_linker_words(linker_words)
+            else:
+                self._take(word, words)
+        if linker_words:
+            raise Error(f"the linker option '{linker_words[0]}' needs a value")
+
+    @property
+    def links(self) -> bool:
+        return NO_LINK.isdisjoint(self.compiler_flags)
+
+    @property
+    def verbose(self) -> bool:
+        return "-v" in self.compiler_flags
+
+    @property
+    def sources(self) -> list[Input]:
+        return [item for item in self.inputs if item.kind == "source"]
+
+    def _take(self, word: str, rest: Iterator[str]) -> None:
+        if word == "-" or not word.startswith("-"):
+            self._take_file(word)
+        elif word in WITH_VALUE:
+            self.compiler_flags += [word, _value(word, rest)]
+        elif word[:2] in ("-o", "-x", "-L", "-l", "-u", "-z") and word != "-undef":
+            self._take_short(word[:2], word[2:] or _value(word, rest))
+        elif word in ("-fpopcorn-align", "-fno-popcorn-align"):
+            self.aligned = word == "-fpopcorn-align"
+        elif word == "-s":
+            self.strip.append(word)
+        elif ONE_ISA_HARDENING.fullmatch(word):
+            say("warning", f"'{word}' is for one ISA, and is ignored")
+        elif not IGNORED.fullmatch(word):
+            for pattern, why in REFUSED.items():
+                if re.fullmatch(pattern, word):
+                    raise Error(f"cannot use '{word}': {why}")
+            self.compiler_flags.append(word)
+
+    def _take_short(self, option: str, value: str) -> None:
+        if option == "-o":
+            self.output = value
+        elif option == "-x":
+            self._language = value
+        else:
+            self._take_linker_option(f"{option}={value}")
+
+    def _take_file(self, name: str) -> None:
+        language = self._language
+        by_name = language == "none"
+        if language.startswith("assembler") or (by_name and name.endswith(ASSEMBLY_SUFFIXES)):
+            raise Error(
+                f"{name}: assembly cannot be the same on both ISAs; build the package's "
+                "portable C instead (often --disable-asm or no-asm)"
+            )
+        if (by_name and name.endswith(CXX_SUFFIXES)) or not (by_name or language in C_LANGUAGES):
+            raise Error(
+                f"{name}: only C is supported, not C++ or other languages; build it with "
+                "each node's own compiler, and run it with 'popcorn run --mvx'"
+            )
+        is_source = not by_name or name == "-" or name.endswith(C_SUFFIXES)
+        self.inputs.append(Input("source" if is_source else "file", name, language))
+
+    def _take_linker_words(self, words: list[str]) -> None:
+        """Consume the words, but for an option whose value may follow in the next -Wl."""
+        while words and not (len(words) == 1 and words[0] in LINKER_WITH_VALUE):
+            word = words.pop(0)
+            if word in LINKER_WITH_VALUE:
+                word += "=" + words.pop(0)
+            elif word[:2] in ("-L", "-l", "-z"):
+                word = f"{word[:2]}={word[2:]}"
+            self._take_linker_option(word)
+
+    def _take_linker_option(self, word: str) -> None:
+        if not word.startswith("-"):
+            self.inputs.append(Input("file", word))
+        elif word.startswith("-L="):
+            self.library_paths.append(word[3:])
+        elif word.startswith("-l="):
+            self.inputs.append(Input("library", word[3:]))
+        elif word in ("-s", "--strip-all", "-S", "--strip-debug"):
+            self.strip.append(word)
+        elif word in ("-v", "--version"):
+            self.asks_linker_version = True
+        elif LINKER_PASSED.fullmatch(word):
+            self.inputs.append(Input("option", re.sub(r"^(-[uz])=", r"\1", word)))
+        elif not LINKER_IGNORED.fullmatch(word):
+            raise Error(
+                f"cannot use the linker option '{re.sub(r'^-z=', '-z ', word)}': popcorn-clang "
+                "lays out both binaries itself; leave it out"
+            )
+
+
+def _value(option: str, rest: Iterator[str]) -> str:
+    value = next(rest, None)
+    if value is None:
+        raise Error(f"'{option}' needs a value")
+    return value
+
+
+def _expand(arguments: list[str], depth: int) -> Iterator[str]:
+    for word in arguments:
+        if not word.startswith("@"):
+            yield word
+            continue
+        if depth == DEEPEST_RESPONSE_FILE:
+            raise Error(f"{word[1:]}: response files nest over {DEEPEST_RESPONSE_FILE} deep")
+        with open(word[1:], encoding="utf-8-sig", errors="surrogateescape") as file:
+            try:
+                words = shlex.split(file.read())
+            except ValueError as error:
+                raise Error(f"{word[1:]}: {str(error).lower()}") from None
+        yield from _expand(words, depth + 1)
