@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0
+"""ASLR, the stack protector, RELRO, the guards, and debugging."""
+
+import re
+import signal
+
+import pytest
+
+from compiler.tools import HOST, LLVM, SUFFIXES, binary, build_text, run, run_on
+
+FAULTS = """
+    #include <alloca.h>
+    #include <pthread.h>
+    #include <setjmp.h>
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <string.h>
+    #include <sys/mman.h>
+    #define NOINLINE static __attribute__((noinline))
+    #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
+    #define IS(name) !strcmp(argv[1], name)
+
+    int writable;
+    int *const relocated[] = { &writable, NULL };
+    static jmp_buf buffer;
+
+    NOINLINE void copy(size_t size) { char array[16]; memset(array, 'A', size); KEEP(array); }
+    NOINLINE void poke(const void *address) { *(volatile char *)address = 0; }
+    NOINLINE void remember(void) { if (setjmp(buffer)) puts("arrived"); }
+
+    /* The array would start well beyond the guard, in memory that can be written. */
+    static void *leap(void *size) { poke(alloca((size_t)size)); return NULL; }
+
+    static void leap_from_thread(int guarded) {
+        char *memory = mmap(NULL, 4 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+        pthread_attr_t attributes;
+        pthread_t thread;
+        if (guarded)
+            mprotect(memory + (3 << 20) - 65536, 65536, PROT_NONE);
+        pthread_attr_init(&attributes);
+        pthread_attr_setstack(&attributes, memory + (3 << 20), 1 << 20);
+        pthread_create(&thread, &attributes, leap, (void *)(2L << 20));
+        pthread_join(thread, NULL);
+    }
+
+    int main(int argc, char **argv) {
+        char room[256];
+        pthread_t thread;
+        KEEP(room);
+        if (IS("copy")) copy(atoi(argv[2]));
+        if (IS("write")) poke(&writable);
+        if (IS("relro")) poke(&relocated[argc - 2]);
+        if (IS("leap")) leap_from_thread(atoi(argv[2]));
+        if (IS("thread")) {
+            pthread_create(&thread, NULL, leap, (void *)atol(argv[2]));
+            pthread_join(thread, NULL);
+        }
+        if (IS("main")) leap((void *)atol(argv[2]));
+        if (IS("stale")) { remember(); longjmp(buffer, 1); }
+        if (IS("trap")) __builtin_trap();
+        if (IS("where")) printf("%p %p %p\\n", (void *)main, (void *)room, (void *)&writable);
+        _Exit(fflush(stdout));
+    }"""
+
+
+@pytest.fixture(scope="module")
+def faults(tmp_path_factory):
+    return build_text(tmp_path_factory.mktemp("faults"), FAULTS, "-O2")
+
+
+def outcome(suffix, program, *options, unwind=0):
+    result = run_on(suffix, program, *options, unwind=unwind, check=False, cwd=program.parent)
+    return -result.returncode, result.stderr
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize(
+    ("harmless", "harmful", "expected", "words"),
+    [
+        ("copy 16", "copy 40", signal.SIGABRT, "stack smashing detected"),
+        ("write", "relro", signal.SIGSEGV, ""),
+        ("leap 0", "leap 1", signal.SIGSEGV, ""),
+        ("thread 7000000", "thread 9000000", signal.SIGSEGV, ""),
+        ("main 1000000", "main -16", signal.SIGSEGV, ""),
+        ("write", "stale", signal.SIGABRT, "longjmp() to a function that has returned"),
+        ("write", "trap", signal.SIGILL, ""),
+    ],
+)
+def test_fault(faults, suffix, harmless, harmful, expected, words):
+    for unwind in (0, 1):
+        assert outcome(suffix, faults, *harmless.split(), unwind=unwind) == (0, "")
+        number, message = outcome(suffix, faults, *harmful.split(), unwind=unwind)
+        assert number == expected and words in message
+
+
+def test_overflow_goes_unnoticed_without_the_protector(tmp_path):
+    program = build_text(tmp_path, FAULTS, "-O2", "-fno-stack-protector")
+    assert all(outcome(suffix, program, "copy", "40") == (0, "") for suffix in SUFFIXES)
+
+
+def test_addresses_are_random(faults):
+    runs = [run(faults, "where").stdout.split() for _ in range(4)]
+    assert all(len(set(addresses)) > 1 for addresses in zip(*runs, strict=True))
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_static_pie_with_nothing_writable_and_executable(faults, suffix):
+    headers = run(LLVM / "llvm-readelf", "-ldW", binary(faults, suffix)).stdout
+    assert "Elf file type is DYN" in headers and re.search(r"GNU_STACK .* RW  ", headers)
+    assert not re.search("INTERP|NEEDED|TEXTREL| RWE ", headers)
+
+
+DEBUGGED = """#include <signal.h>
+#include <unistd.h>
+volatile int sink;
+__attribute__((noinline)) void inner(int sig) {
+    int numbers[3] = { 11, 22, sig };
+    __asm__ volatile("" : : "r"(numbers) : "memory");
+    sink = getppid();
+}
+__attribute__((noinline)) void outer(void) {
+    raise(SIGWINCH);
+    sink++;
+}
+int main(void) {
+    signal(SIGWINCH, inner);
+    outer();
+    return sink < 0;
+}"""
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_gdb_shows_lines_variables_and_backtraces(level, tmp_path):
+    program = build_text(tmp_path, DEBUGGED, level, "-g")
+
+    def gdb(*commands):
+        options = [word for command in commands for word in ("-ex", command)]
+        return run("gdb", "-nx", "-batch", *options, binary(program, HOST)).stdout
+
+    output = gdb("break app.c:7", "run", "print numbers", "backtrace")
+    assert "sink = getppid();" in output and f"{{11, 22, {signal.SIGWINCH:d}}}" in output
+    frames = r"(?s)inner .*app.c:7.*signal handler called.*outer .*app.c:10.*main .*app.c:15"
+    assert re.search(frames, output), output
+
+    output = gdb("set environment POPCORN_TEST_UNWIND=1", "break app.c:11", "run", "backtrace")
+    assert re.search(r"#0 .*outer.* at app.c:11\n#1 .*__popcorn_run", output), output
+
+    for suffix in SUFFIXES:
+        lines = run(LLVM / "llvm-dwarfdump", "--debug-line", binary(program, suffix)).stdout
+        assert '"app.c"' in lines
