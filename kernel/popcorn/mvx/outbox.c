@@ -161,9 +161,10 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 	if ((draft->flags & MVX_WAITED) || out->batch_len >= MVX_BATCH_BYTES ||
 	    out->batch_holds >= MVX_BATCH_HOLDS)
 		flush(stream);
-	else if (!delayed_work_pending(&out->flush_work))
-		queue_delayed_work(mvx_workqueue, &out->flush_work,
-				   msecs_to_jiffies(MVX_BATCH_MS));
+	else if (out->batch_len == sizeof(*out->batch) + mvx_draft_size(draft))
+		/* Pushed back for each new batch, so it never fires on a busy stream. */
+		mod_delayed_work(mvx_workqueue, &out->flush_work,
+				 msecs_to_jiffies(MVX_BATCH_MS));
 	return 0;
 }
 
