@@ -7,7 +7,7 @@
 
 /* A batch is sent when it has this many bytes or holds, or is this old. */
 #define MVX_BATCH_BYTES		SZ_128K
-#define MVX_BATCH_HOLDS		16
+#define MVX_BATCH_HOLDS		25
 #define MVX_BATCH_MS		12
 
 /* How many bytes of records a leader may be ahead by. */

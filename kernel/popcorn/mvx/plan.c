@@ -7,6 +7,7 @@
 #include <linux/file.h>
 #include <linux/filelock.h>
 #include <linux/namei.h>
+#include <linux/poll.h>
 #include <net/inet_sock.h>
 
 #include "hold.h"
@@ -218,6 +219,9 @@ void mvx_plan_finish(struct mvx_plan *plan)
 /* A guess. Where it is wrong, a timer sends the batch. */
 bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call)
 {
+	/* Sending at every round of a busy event loop would make batches ever smaller. */
+	if (call->nr == __NR_epoll_pwait || call->nr == __NR_epoll_pwait2)
+		return !plan->file || !(vfs_poll(plan->file, NULL) & EPOLLIN);
 	if (call->row->flags & SC_SLEEPS)
 		return true;
 	return plan->file && !plan->atomic && !(plan->file->f_flags & O_NONBLOCK) &&
