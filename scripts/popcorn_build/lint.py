@@ -18,6 +18,8 @@ SOURCE_SUFFIXES = {".c", ".h", ".cpp", ".S", ".py", ".sh", ".mk", ".rst", ".conf
 SOURCE_NAMES = {"Makefile", "Kbuild", "Kconfig"}
 # C that is compiled against the nodes' sysroot. Other parts lint their own.
 USER_C = ("userspace-tools", "tests")
+# These need popcorn-clang's headers, so "make lint-compiler" checks them.
+POPCORN_CLANG_C = ("tests/compiler", "tests/bench/compiler_workloads")
 INCLUDES = ("kernel/popcorn/include/uapi", "userspace-tools", "userspace-tools/common")
 # sparse exits with 0 whatever it finds, and falls silent at syntax that is too new for it.
 SPARSE_CANARY = """\
@@ -112,6 +114,7 @@ def clang_tidy(isas: Sequence[Isa]) -> list[str]:
         command(path, isa)
         for path in project_files()
         if path.suffix == ".c" and any(path.is_relative_to(part) for part in USER_C)
+        if not any(path.is_relative_to(part) for part in POPCORN_CLANG_C)
         for isa in (isas if re.search("__(aarch64|x86_64)__", path.read_text()) else isas[:1])
     )
 

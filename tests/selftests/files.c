@@ -106,8 +106,8 @@ SCENARIO(creates_another_name)
 {
 	char path[64];
 
-	strcpy(path, getenv(leads() ? "LEADER_NAME" : "FOLLOWER_NAME"));
-	MUST(open(path, O_WRONLY | O_CREAT | atoi(getenv("FLAGS")), 0600) >= 0 && !unlink(path));
+	snprintf(path, sizeof(path), "%s", setting(leads() ? "LEADER_NAME" : "FOLLOWER_NAME"));
+	MUST(open(path, O_WRONLY | O_CREAT | atoi(setting("FLAGS")), 0600) >= 0 && !unlink(path));
 	puts("effect");
 }
 
@@ -134,7 +134,7 @@ TEST(only_a_temporary_name_may_differ)
 
 SCENARIO(seeks_in_a_shared_log)
 {
-	lseek(atoi(getenv("LOG_FD")), leads(), SEEK_SET);
+	lseek(atoi(setting("LOG_FD")), leads(), SEEK_SET);
 	puts("effect");
 }
 

@@ -35,10 +35,10 @@ SCENARIO(reaches_into_memory)
 {
 	char from = 1, to = 0;
 	struct iovec local = { &from, 1 }, remote = { &to, 1 };
-	int passed = atoi(getenv("MEMORY_FD"));
+	int passed = atoi(setting("MEMORY_FD"));
 
 	door(open("/proc/self/mem", O_RDWR) >= 0);
-	door(pread(passed, &to, 1, strtol(getenv("ADDRESS"), NULL, 16)) == 1);
+	door(pread(passed, &to, 1, strtol(setting("ADDRESS"), NULL, 16)) == 1);
 	door(process_vm_writev(getpid(), &local, 1, &remote, 1, 0) == 1);
 	door(!ptrace(PTRACE_SEIZE, getppid(), 0, 0));
 }

@@ -45,7 +45,7 @@ SCENARIO(spawns)
 	/* The child reports this through the memory that it borrows. */
 	MUST(posix_spawn(&pid, "/missing", NULL, NULL, none, environ) == ENOENT);
 
-	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork) */
+	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions) */
 	pid = vfork();
 	if (!pid)
 		_exit(7);
@@ -184,6 +184,7 @@ SCENARIO(stops_a_child_that_shares_memory)
 
 	MUST(mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
 	pid = fork();
+	/* NOLINTNEXTLINE(bugprone-infinite-loop): the child is killed. */
 	while (!pid) {
 		for (volatile int i = 0; i < 1000000; i++)
 			continue;
@@ -295,6 +296,7 @@ SCENARIO(kills_its_children)
 
 		if (!pid && i % 2)
 			execlp("sleep", "sleep", "100", NULL);
+		/* NOLINTNEXTLINE(bugprone-infinite-loop): the child is killed. */
 		while (!pid)
 			getppid();
 		usleep(i * 2000);

@@ -81,10 +81,19 @@ struct run {
 	char events[32768];
 };
 
+/* In a scenario: a variable that its test has set. */
+static inline const char *setting(const char *name)
+{
+	const char *value = getenv(name);
+
+	MUST(value);
+	return value;
+}
+
 /* In a scenario: whether this variant is the leader, or a plain run. */
 static inline bool leads(void)
 {
-	return !strcmp(getenv("POPCORN_LEADER"), THIS_ISA);
+	return !strcmp(setting("POPCORN_LEADER"), THIS_ISA);
 }
 
 static inline int write_file(const char *path, const char *text)

@@ -108,8 +108,8 @@ static int wake_fd;
 
 static void wake_on_third(int signr)
 {
-	if (++caught == 3)
-		MUST(write(wake_fd, "x", 1) == 1);
+	if (++caught == 3 && write(wake_fd, "x", 1) != 1)
+		_exit(1);
 }
 
 SCENARIO(is_restarted)
@@ -189,7 +189,7 @@ SCENARIO(survives_a_fault_in_one_variant)
 	sigset_t all, before;
 
 	handle(SIGINT, 0);
-	if (leads() == !strcmp(getenv("FAULT_IN"), "leader")) {
+	if (leads() == !strcmp(setting("FAULT_IN"), "leader")) {
 		sigfillset(&all);
 		sigdelset(&all, SIGSEGV);
 		sigprocmask(SIG_SETMASK, &all, &before);
@@ -203,7 +203,7 @@ SCENARIO(survives_a_fault_in_one_variant)
 
 SCENARIO(dies_of_a_fault)
 {
-	const char *where = getenv("FAULT_IN");
+	const char *where = setting("FAULT_IN");
 
 	if (!strcmp(where, "both") || leads() == !strcmp(where, "leader"))
 		*(volatile int *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;

@@ -331,7 +331,7 @@ TEST(spinning_is_reported)
 SCENARIO(hangs_in_one_variant)
 {
 	puts("ready");
-	while (leads() == !strcmp(getenv("HANG_IN"), "leader"))
+	while (leads() == !strcmp(setting("HANG_IN"), "leader"))
 		continue;
 	puts("effect");
 }
