@@ -12,7 +12,11 @@ from harness import mvx, wrk
 CONFIG = """\
 server.document-root = "/tmp/www"
 server.port = 80
-# A slow lighttpd stays with one busy client for seconds, and would drop the others as idle.
+"""
+# A lighttpd that is slower than its client finds the next request ready every time, and would
+# serve that one client a thousand times while the others time out.
+FAIR_WHEN_SLOW = """\
+server.max-keep-alive-requests = 10
 server.max-keep-alive-idle = 120
 """
 # Around a page, one part of a long call, and a batch.
@@ -30,7 +34,7 @@ def lighttpd(lab, policy, sizes):
         data = random.Random(size).randbytes(size)
         leader.write(f"/tmp/www/{size}", data)
         digests[f"http://{lab.address}/{size}"] = hashlib.sha256(data).hexdigest()
-    leader.write("/tmp/lighttpd.conf", CONFIG)
+    leader.write("/tmp/lighttpd.conf", CONFIG + (FAIR_WHEN_SLOW if policy == "strict" else ""))
     leader.peer.run("test ! -e /tmp/www && test ! -e /tmp/lighttpd.conf")
 
     events = mvx.Events(leader)
