@@ -143,7 +143,8 @@ long mvx_syscall(struct pt_regs *regs, int nr, bool compat)
 	struct mvx_thread *thread = mvx_current();
 	long ret;
 
-	if (compat) {
+	/* A negative number has the x32 bit set, and no row. */
+	if (compat && nr >= 0) {
 		mvx_report_unsupported(thread, MVX_COMPAT_CALL, "compat",
 				       "32-bit, x32 and vsyscall entries are refused");
 		return -ENOSYS;
