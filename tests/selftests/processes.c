@@ -287,6 +287,8 @@ TEST(an_exec_that_cannot_be_protected_fails)
 	EXPECT_EXIT(0, &run, run_scenario(&run, "execs_what_only_the_leader_has", "no-leak"));
 	EXPECT_STREQ("went on\n", run.output);
 	EXPECT_TEXT("/tmp/echo-only-here is missing on node", run.events);
+	/* This node follows next. */
+	EXPECT_EQ(0, unlink("/tmp/echo-only-here"));
 }
 
 SCENARIO(kills_its_children)
