@@ -69,6 +69,26 @@ int task_state_ensure(struct task_struct *task)
 	return err == -EEXIST ? 0 : err;
 }
 
+/*
+ * For a process that stands in for one on another node, ahead of its exec. That
+ * one is isolated if mm_is_pooled() says so of its mm, or of its exec's.
+ */
+int task_set_isolate(bool isolate)
+{
+	int err;
+
+	if (isolate && !IS_ENABLED(CONFIG_POPCORN_ISOLATE))
+		return -EOPNOTSUPP;
+	err = task_state_ensure(current);
+	if (err)
+		return err;
+
+	task_lock(current);
+	task_state(current)->settings.isolate = isolate;
+	task_unlock(current);
+	return 0;
+}
+
 int task_set_mvx_options(const struct popcorn_mvx_options *options)
 {
 	struct task_settings *settings;

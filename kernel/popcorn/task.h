@@ -15,12 +15,14 @@ enum mvx_policy {
 /**
  * struct task_settings - protection asked for ahead of an exec
  * @mvx_pending: the next exec starts an MVX session.
+ * @isolate: every exec makes an address space that is physically isolated.
  * @policy: the policy that the session starts with.
  * @timeout_ms: see &struct popcorn_mvx_options.
  * @followers: see &struct popcorn_mvx_options.
  */
 struct task_settings {
 	bool mvx_pending;
+	bool isolate;
 	enum mvx_policy policy;
 	u32 timeout_ms;
 	u32 followers;
@@ -58,6 +60,7 @@ struct task_settings task_settings(struct task_struct *task);
 int task_state_ensure(struct task_struct *task);
 struct task_state *task_state_inherit(void);
 void task_state_free(struct popcorn_task *hooks);
+int task_set_isolate(bool isolate);
 int task_set_mvx_options(const struct popcorn_mvx_options *options);
 
 #endif /* _POPCORN_TASK_H */
