@@ -1,46 +1,84 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Random programs must agree with gcc, on both ISAs, while unwinding at every point."""
+"""Random programs must agree with gcc, on both ISAs, while unwinding at every point.
+
+Most of a small program's link goes on libc. So each is compiled alone, at its own level, and ten
+are linked behind one main() that runs the one that it is asked for.
+"""
 
 import resource
 import signal
 
 import pytest
 
-from compiler.tools import SUFFIXES, cc, run, run_on
+from compiler.tools import SUFFIXES, build_text, cc, run, run_on
+from popcorn_build import cache
 
-PROGRAMS, SAMPLE = 1000, 30
+PROGRAMS, SAMPLE, BATCH = 1000, 30, 10
 LEVELS = ("-O2", "-O0", "-O3", "-O1", "-Os")
 INCLUDE = "-I/usr/include/csmith"
 # Which bits of a union or a packed bit-field hold what depends on the ABI.
 CSMITH = ("csmith", "--no-unions", "--no-packed-struct")
+GCC = ("gcc", "-w", "-fsigned-char", INCLUDE)
+# Nearly all programs that end do so within a few milliseconds of CPU time.
+ENDLESS_SECONDS = 0.2
+
+CHOOSER = """
+    #include <stdlib.h>
+    int {declarations};
+    int main(int argc, char **argv) {{
+        static int (*const mains[])(int, char **) = {{ {names} }};
+        return mains[atoi(argv[1])](1, argv);
+    }}"""
 
 
 def limit_cpu():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_CPU, (1, 2))
+    signal.setitimer(signal.ITIMER_VIRTUAL, ENDLESS_SECONDS)
 
 
-def terminating_program(number, folder):
-    """Write a program to FOLDER, and return gcc's output. Many never end; those are passed over."""
-    for seed in range(number, 20 * PROGRAMS, PROGRAMS):
-        run(*CSMITH, "--seed", str(seed), "--output", "app.c", cwd=folder)
-        run("gcc", "-w", "-fsigned-char", INCLUDE, "app.c", "-o", "stock", cwd=folder)
-        result = run(folder / "stock", check=False, preexec_fn=limit_cpu)
-        if result.returncode != -signal.SIGXCPU:
-            assert result.returncode == 0 and "checksum" in result.stdout, seed
-            return result.stdout
-    raise AssertionError("no program ends")
+def reference(number):
+    """A folder with app.c and gcc's output for it. Many never end; those are passed over."""
+
+    def fill(into):
+        for seed in range(number, 20 * PROGRAMS, PROGRAMS):
+            run(*CSMITH, "--seed", str(seed), "--output", "app.c", cwd=into)
+            run(*GCC, "app.c", "-o", "stock", cwd=into)
+            result = run(into / "stock", check=False, preexec_fn=limit_cpu)
+            (into / "stock").unlink()
+            if result.returncode != -signal.SIGVTALRM:
+                assert result.returncode == 0 and "checksum" in result.stdout, seed
+                (into / "output").write_text(result.stdout)
+                return
+        raise AssertionError("no program ends")
+
+    tools = run("dpkg-query", "-W", "csmith", "libcsmith-dev", "gcc").stdout
+    return cache.entry(f"compiler/csmith/{cache.key(tools, *CSMITH, *GCC)}/{number}", fill)
 
 
 @pytest.mark.parametrize(
-    "number",
-    [pytest.param(n, marks=() if n < SAMPLE else pytest.mark.full) for n in range(PROGRAMS)],
+    "numbers",
+    [
+        pytest.param(
+            range(first, first + BATCH),
+            id=f"{first:03}-{first + BATCH - 1:03}",
+            marks=() if first < SAMPLE else pytest.mark.full,
+        )
+        for first in range(0, PROGRAMS, BATCH)
+    ],
 )
-def test_csmith(number, tmp_path):
-    expected = terminating_program(number, tmp_path)
-    cc("-w", LEVELS[number % len(LEVELS)], INCLUDE, "app.c", "-o", "app", cwd=tmp_path)
-    for suffix in SUFFIXES:
-        for period in (1, 5):
-            assert run_on(suffix, tmp_path / "app", unwind=period).stdout == expected
+def test_csmith(numbers, tmp_path):
+    folders = {f"main{number}": reference(number) for number in numbers}
+    for number, (name, folder) in zip(numbers, folders.items(), strict=True):
+        options = ["-w", LEVELS[number % len(LEVELS)], INCLUDE, f"-Dmain={name}"]
+        cc(*options, "-c", folder / "app.c", "-o", f"{name}.o", cwd=tmp_path)
+    declarations = ", ".join(f"{name}(int, char **)" for name in folders)
+    text = CHOOSER.format(declarations=declarations, names=", ".join(folders))
+    program = build_text(tmp_path, text, "-O2", *(f"{name}.o" for name in folders))
+
+    for index, folder in enumerate(folders.values()):
+        for suffix in SUFFIXES:
+            for period in (1, 5):
+                output = run_on(suffix, program, str(index), unwind=period).stdout
+                assert output == (folder / "output").read_text(), (folder, suffix, period)
     for path in tmp_path.iterdir():
         path.unlink()
