@@ -18,3 +18,37 @@ a:
 b:
   ret i32 2
 }
+
+; A constant table's index stands for the label, which may be in it twice.
+; CHECK-LABEL: @interpret
+; CHECK: switch i64 %opcode, label %no.label [
+; CHECK-NEXT: i64 0, label %stop
+; CHECK-NEXT: i64 1, label %add
+; CHECK-NEXT: i64 3, label %add
+; CHECK-NEXT: ]
+; CHECK: phi i32 [ 1, %entry ], [ 1, %entry ]{{$}}
+@table = constant [4 x ptr] [ptr blockaddress(@interpret, %stop),
+  ptr blockaddress(@interpret, %add), ptr null, ptr blockaddress(@interpret, %add)]
+define i32 @interpret(i64 %opcode) {
+entry:
+  %slot = getelementptr [4 x ptr], ptr @table, i64 0, i64 %opcode
+  %target = load ptr, ptr %slot
+  indirectbr ptr %target, [label %add, label %stop]
+add:
+  %value = phi i32 [ 1, %entry ]
+  ret i32 %value
+stop:
+  ret i32 2
+}
+
+; A table that may change is read.
+; CHECK-LABEL: @patched
+; CHECK: switch i64 %label,
+@changing = global [1 x ptr] [ptr blockaddress(@patched, %stop)]
+define void @patched(i64 %opcode) {
+  %slot = getelementptr ptr, ptr @changing, i64 %opcode
+  %target = load ptr, ptr %slot
+  indirectbr ptr %target, [label %stop]
+stop:
+  ret void
+}
