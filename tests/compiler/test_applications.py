@@ -25,7 +25,11 @@ WORKLOADS = TOP / "tests/bench/compiler_workloads"
 DATA = b" ".join(b"%d" % (n * n % 9973) for n in range(40000)) + random.Random(1).randbytes(9999)
 
 pytestmark = [
-    pytest.mark.parametrize("unwind", [0, 1, 3], ids=lambda period: f"unwind{period}"),
+    pytest.mark.parametrize(
+        "unwind",
+        [pytest.param(n, marks=() if n == 3 else pytest.mark.full) for n in (0, 1, 3)],
+        ids=lambda period: f"unwind{period}",
+    ),
     pytest.mark.parametrize("suffix", SUFFIXES),
 ]
 
@@ -62,6 +66,7 @@ def zlib_user(tmp_path_factory):
     return build_text(tmp_path_factory.mktemp("zlib"), text, *options)
 
 
+@pytest.mark.full
 def test_zlib_as_a_library(zlib_user, suffix, unwind):
     packed = run_on(suffix, zlib_user, input=DATA, text=False, unwind=unwind).stdout
     assert zlib.decompress(packed) == DATA
@@ -181,6 +186,7 @@ def redis_client(port):
         yield call
 
 
+@pytest.mark.full
 def test_redis(suffix, unwind, tmp_path):
     """One ISA saves in the background, and the other loads what it saved."""
     port = free_port()

@@ -129,7 +129,7 @@ int main(void) {
 }"""
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", [pytest.param("-O0", marks=pytest.mark.full), "-O2"])
 def test_gdb_shows_lines_variables_and_backtraces(level, tmp_path):
     program = build_text(tmp_path, DEBUGGED, level, "-g")
 

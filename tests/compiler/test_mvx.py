@@ -14,7 +14,10 @@ PORT = 6379
 MVX = protected(timeout=120)
 
 
-@pytest.fixture(scope="module", params=["-fpopcorn-align", "-fno-popcorn-align"])
+@pytest.fixture(
+    scope="module",
+    params=["-fpopcorn-align", pytest.param("-fno-popcorn-align", marks=pytest.mark.full)],
+)
 def floats(request, tmp_path_factory):
     program = tmp_path_factory.mktemp("floats") / "floats"
     cc("-O2", request.param, Path(__file__).parent / "programs/floats.c", "-o", program)
@@ -36,9 +39,14 @@ def test_a_real_difference_is_caught(lab, tmp_path):
     assert (result.returncode, result.stdout) == (DIVERGED, "")
 
 
-def test_redis_through_a_benchmark_and_a_background_save(start_lab, either_order):
+@pytest.mark.parametrize(
+    "nodes",
+    [("arm64", "x86-64"), pytest.param(("x86-64", "arm64"), marks=pytest.mark.full)],
+    ids=lambda nodes: f"{nodes[0]}-leads",
+)
+def test_redis_through_a_benchmark_and_a_background_save(start_lab, nodes):
     program = recipes.build("redis")
-    lab = start_lab(either_order, packages=["redis-tools"])
+    lab = start_lab(nodes, packages=["redis-tools"])
     cc("--extract", program, lab.share)
     node = lab[0]
     events = Events(node)
