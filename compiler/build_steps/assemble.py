@@ -40,7 +40,7 @@ def _parts() -> list[tuple[Path, str]]:
         ),
         (RUNTIME / "include/migrate.h", "include/migrate.h"),
         (libc / "libc.a", "libc.a"),
-        (ours / "libruntime.a", "libruntime.a"),
+        *((ours / name, name) for name in runtime.ARCHIVES.values()),
         *((tools / name, name) for name in ("passes.so", "popcorn-lower")),
         (TOP / "compiler/popcorn-clang", "popcorn-clang"),
     ]

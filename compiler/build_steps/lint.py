@@ -44,12 +44,15 @@ def check() -> None:
     inside = [f"-I{RUNTIME / name}" for name in ("", "native", "native/aarch64")]
     tests = TOP / "tests"
     jobs = [
-        (sorted((RUNTIME / "neutral").glob("*.c")), runtime.neutral_flags(libc), ""),
+        *(
+            (runtime.neutral_sources(folder), runtime.neutral_flags(libc), "")
+            for folder in runtime.ARCHIVES
+        ),
         (sorted((tests / "bench/compiler_workloads").glob("*.c")), user, ""),
         ([tests / "compiler/handover.c"], [*user, *inside], "-clang-analyzer-*"),
         # These do on purpose what the analyzer warns of, and leave cleaning up to exit().
         (
-            sorted((tests / "compiler/programs").glob("*.c")),
+            [*sorted((tests / "compiler/programs").glob("*.c")), tests / "compiler/heap_probe.c"],
             user,
             "-clang-analyzer-*,-bugprone-signal-handler,-bugprone-unsafe-functions,"
             "-misc-redundant-expression",

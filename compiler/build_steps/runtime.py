@@ -12,6 +12,8 @@ from .common import RUNTIME, archive, cached, in_parallel
 
 WARNINGS = ["-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror"]
 FIRST_COMMON_NUMBER = 424
+# Each folder of neutral code, and its archive.
+ARCHIVES = {"neutral": "libruntime.a", "heap": "libheap.a"}
 
 
 def neutral_flags(libc: Path) -> list[str]:
@@ -28,6 +30,10 @@ def native_flags(libc: Path, machine: str, generated: Path) -> list[str]:
         # The headers must describe the neutral structures, as neutral code sees them.
         *(f"-isystem{libc}/include", f"-U__{machine}__"),
     ]
+
+
+def neutral_sources(folder: str) -> list[Path]:
+    return sorted((RUNTIME / folder).glob("*.c"))
 
 
 def native_sources(machine: str) -> list[Path]:
@@ -61,12 +67,13 @@ def _compile(sources: list[Path], flags: list[str], into: Path) -> list[Path]:
 
 
 def build(libc: Path) -> Path:
-    """A folder with libruntime.a, and SUFFIX.o for each ISA."""
+    """A folder with the archives, and SUFFIX.o for each ISA."""
 
     def fill(into: Path) -> None:
         with steps.step("Building popcorn-clang's runtime"):
-            sources = sorted((RUNTIME / "neutral").glob("*.c"))
-            archive(into / "libruntime.a", _compile(sources, neutral_flags(libc), into / "neutral"))
+            for folder, name in ARCHIVES.items():
+                objects = _compile(neutral_sources(folder), neutral_flags(libc), into / folder)
+                archive(into / name, objects)
             (into / "x86_64_numbers.h").write_text(_x86_numbers())
             for suffix, machine in target.ISAS.items():
                 flags = native_flags(libc, machine, into)

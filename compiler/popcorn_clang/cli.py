@@ -18,6 +18,8 @@ app_x86-64, and app, which runs on this host and carries the other two.
 
   -fno-popcorn-align     link a pair for MVX alone: functions and data are
                          shuffled apart, and there are no migration points
+  -fno-popcorn-follower-heap
+                         under MVX, give followers the leader's plain heap
   --extract PROGRAM DIR  write the two binaries that PROGRAM carries into DIR
   --help, --version
 

@@ -82,6 +82,7 @@ class Link:
         """lld picks the members and resolves the symbols, but leaves the code as it is."""
         command = [target.LLD, "-static", "--lto=full", "--lto-O0", "--plugin-opt=emit-llvm"]
         command += [_native_files("aarch64")[0], *self._inputs(), "--no-whole-archive"]
+        command += [f"{target.HOME}/libheap.a"] if self._options.follower_heap else []
         command += [f"{target.HOME}/libruntime.a", f"{target.HOME}/libc.a"]
         run([*command, "-o", self._path("program.bc")], verbose=self._options.verbose)
 

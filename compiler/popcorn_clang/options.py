@@ -74,6 +74,7 @@ class Options:
         self.library_paths: list[str] = []
         self.output: str | None = None
         self.aligned = True
+        self.follower_heap = True
         self.strip: list[str] = []
         self.asks_linker_version = False
         self._language = "none"
@@ -110,6 +111,8 @@ class Options:
             self._take_short(word[:2], word[2:] or _value(word, rest))
         elif word in ("-fpopcorn-align", "-fno-popcorn-align"):
             self.aligned = word == "-fpopcorn-align"
+        elif word in ("-fpopcorn-follower-heap", "-fno-popcorn-follower-heap"):
+            self.follower_heap = word == "-fpopcorn-follower-heap"
         elif word == "-s":
             self.strip.append(word)
         elif ONE_ISA_HARDENING.fullmatch(word):

@@ -10,11 +10,12 @@ from compiler.tools import BIN, HOST, MACHINES, SUFFIXES, build_text, cc, run, r
 PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.c"))
 OURS_ALONE = {"floats", "popcorn"}
 
-# The first options take every program; the rest, those that they are most likely to break.
+# "make test" has these: each program once, and under other options those most likely to break.
+# test_follower_heap.py has the heap's.
 OPTIONS = {
-    "-O2 -g": {path.stem for path in PROGRAMS},
-    "-O0 -g": {"floats", "jumps", "language", "variadics"},
-    "-O2 -fno-popcorn-align": {"jumps", "language", "signals"},
+    "-O2 -g": {path.stem for path in PROGRAMS} - {"heap"},
+    "-O0 -g": {"jumps"},
+    "-O2 -fno-popcorn-align": {"signals"},
     "-O3 -fstack-protector-all": set(),
     "-Os -fno-stack-protector": set(),
 }

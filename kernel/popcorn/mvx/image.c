@@ -30,7 +30,7 @@ static void adjust_entry(struct mvx_thread *thread, unsigned long *entry)
 	case AT_SYSINFO_EHDR:
 		/* The vDSO would read the clock without a call. */
 		entry[0] = AT_IGNORE;
-		entry[1] = 0;
+		entry[1] = thread->session->leads ? 0 : POPCORN_AUX_FOLLOWER;
 		break;
 	case AT_BASE:
 		mvx_find_loader(thread->process, entry[1]);

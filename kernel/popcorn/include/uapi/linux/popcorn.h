@@ -18,6 +18,9 @@
 #define POPCORN_EXIT_PEER_LOST	121
 #define POPCORN_EXIT_NO_START	125
 
+/* The value of an AT_IGNORE entry in the auxiliary vector of a follower, and of no other. */
+#define POPCORN_AUX_FOLLOWER	0x504f5046
+
 #define POPCORN_MAX_NODES	32
 #define POPCORN_ADDRESS_SIZE	264
 #define POPCORN_REASON_SIZE	256
