@@ -32,6 +32,12 @@ pathlib.Path("packed.xz").write_bytes(lzma.compress(data[:20_000], preset=0))
 with concurrent.futures.ThreadPoolExecutor(4) as pool:
     print(list(pool.map(lambda at: hashlib.md5(data[at:]).hexdigest(), range(8))))
 
+# A pool joins its threads in the order of a set, and so of their addresses.
+for _ in range(3):
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        everyone = threading.Barrier(8)
+        print(sorted(pool.map(threading.Barrier.wait, [everyone] * 8)))
+
 print(subprocess.check_output(["sort", "-r"], input="a\nc\nb\n", text=True))
 print(subprocess.run("exit 3", shell=True, check=False).returncode)
 

@@ -69,6 +69,80 @@ SCENARIO(uses_locks)
 }
 SAME_AS_PLAIN(uses_locks)
 
+static sem_t done[THREADS];
+
+/* As under an interpreter's lock, which each thread takes with a deadline. */
+static void step(void)
+{
+	struct timespec deadline;
+
+	do {
+		clock_gettime(CLOCK_REALTIME, &deadline);
+		deadline.tv_sec++;
+	} while (pthread_mutex_timedlock(&lock, &deadline));
+	shared++;
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	MUST(!pthread_mutex_unlock(&lock));
+}
+
+static void *finish_in_order(void *index)
+{
+	usleep(1000 * *(long *)index);
+	for (int i = 0; i < 20; i++)
+		step();
+	sem_post(&done[*(long *)index]);
+	for (int i = 0; i < 20; i++)
+		step();
+	return NULL;
+}
+
+/* The order of a set that is hashed by address is the leader's in one variant alone. */
+static void wait_in_own_order(void)
+{
+	pthread_t threads[THREADS];
+	long index[THREADS];
+
+	for (int i = 0; i < THREADS; i++) {
+		index[i] = i;
+		MUST(!sem_init(&done[i], 0, 0));
+		MUST(!pthread_create(&threads[i], NULL, finish_in_order, &index[i]));
+	}
+	for (int i = 0; i < THREADS; i++) {
+		MUST(!sem_wait(&done[leads() ? i : THREADS - 1 - i]));
+		step();
+	}
+	puts("all posted");
+	for (int i = 0; i < THREADS; i++)
+		MUST(!pthread_join(threads[leads() ? THREADS - 1 - i : i], NULL));
+}
+
+SCENARIO(waits_in_another_order)
+{
+	for (int round = 0; round < 3; round++)
+		wait_in_own_order();
+	printf("%lu\n", shared);
+}
+SAME_AS_PLAIN(waits_in_another_order)
+
+static void *do_nothing(void *unused)
+{
+	return NULL;
+}
+
+SCENARIO(waits_for_ever_in_the_follower)
+{
+	pthread_t thread;
+
+	MUST(!sem_init(done, 0, leads()) && !pthread_create(&thread, NULL, do_nothing, NULL));
+	sem_wait(done);
+	puts("effect");
+}
+
+TEST(a_wait_that_nothing_can_end_diverges)
+{
+	expect_divergence(_metadata, "waits_for_ever_in_the_follower", "futex");
+}
+
 static void *find_own_stack(void *unused)
 {
 	pthread_attr_t attributes;

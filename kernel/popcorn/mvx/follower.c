@@ -6,6 +6,7 @@
 #include "arbiter.h"
 #include "clock.h"
 #include "compare.h"
+#include "drift.h"
 #include "inbox.h"
 #include "reorder.h"
 #include "report.h"
@@ -63,60 +64,99 @@ const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
 	}
 }
 
-/* Consume a call of the leader's that has no effect, and its result. */
-static int skip_call(struct mvx_thread *thread)
+/* How a call stands to the leader's records. */
+enum match {
+	MATCHED,
+	ALONE,		/* it has no partner, and has its result */
+	OUT_OF_ORDER,	/* it is for mvx_reorder() */
+	TRY_AGAIN,
+};
+
+/* With a turn that was lent to it, the thread may get past its call. */
+static bool use_loan(struct mvx_thread *thread, long *ret)
 {
-	mvx_inbox_consume(thread);
-	if (IS_ERR(mvx_expect(thread, MVX_REC_RESULT)))
-		return -EINTR;
-	/* A SIGNAL record after it is taken as one that came between calls. */
-	mvx_inbox_consume(thread);
-	return 0;
+	bool used = mvx_drift_answer(thread, ret);
+
+	mvx_inbox_use_loan(thread, used);
+	return used;
 }
 
-/* With @query set, it may also return this: the call is for mvx_reorder(). */
-#define OUT_OF_ORDER	(-EDEADLK)
-
-static int follow_point(struct mvx_thread *thread, const struct mvx_point *point, bool query)
+/* @record is not @point. See whether a rule lets that through. */
+static enum match reconcile(struct mvx_thread *thread, const struct mvx_point *point,
+			    const struct mvx_record *record, const struct mvx_point *theirs,
+			    const struct mvx_difference *difference, bool query, long *ret)
 {
-	struct mvx_process *process = thread->process;
+	enum mvx_drift drift = mvx_drift(thread, theirs, ret);
+
+	if (drift == MVX_DRIFT_ANSWERED)
+		return ALONE;
+	if (drift == MVX_DRIFT_RETRY)
+		return TRY_AGAIN;
+	if (drift == MVX_DRIFT_SKIP || mvx_is_redraw(theirs, point)) {
+		mvx_inbox_skip_call(thread);
+		return TRY_AGAIN;
+	}
+	if (query && (record->flags & MVX_QUERY))
+		return OUT_OF_ORDER;
+
+	if (mvx_is_redraw(point, theirs)) {
+		*ret = sc_native(thread->call.nr, thread->call.args);
+	} else {
+		mvx_report_mismatch(thread, point, record, difference);
+		*ret = -EINTR;
+	}
+	return ALONE;
+}
+
+static enum match match_next(struct mvx_thread *thread, const struct mvx_point *point,
+			     bool query, long *ret)
+{
 	struct sc_field fields[SC_MAX_FIELDS];
 	struct mvx_difference difference;
 	const struct mvx_record *record;
 	struct mvx_point theirs;
 
-	if (unlikely(thread->nr_passed))
-		return query ? OUT_OF_ORDER : mvx_report_unmatched(thread, point);
-
-	for (;;) {
-		record = mvx_wait_for_call(thread, point);
-		if (IS_ERR(record))
-			return PTR_ERR(record);
-		theirs = mvx_read_point(record, fields);
-		if (!mvx_compare(thread, point, &theirs, &difference))
-			break;
-
-		if (query && (record->flags & MVX_QUERY))
-			return OUT_OF_ORDER;
-		if (mvx_is_redraw(point, &theirs))
-			return sc_native(thread->call.nr, thread->call.args);
-		if (!mvx_is_redraw(&theirs, point)) {
-			mvx_report_mismatch(thread, point, record, &difference);
-			return -EINTR;
-		}
-		if (skip_call(thread))
-			return -EINTR;
+	record = mvx_wait_for_call(thread, point);
+	if (unlikely(record == ERR_PTR(MVX_BORROWED)))
+		return use_loan(thread, ret) ? ALONE : TRY_AGAIN;
+	if (IS_ERR(record)) {
+		*ret = PTR_ERR(record);
+		return ALONE;
 	}
-	process->loading = false;
-	WRITE_ONCE(process->calls, process->calls + 1);
+
+	theirs = mvx_read_point(record, fields);
+	if (unlikely(mvx_compare(thread, point, &theirs, &difference)))
+		return reconcile(thread, point, record, &theirs, &difference, query, ret);
+
+	thread->process->loading = false;
+	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
 	mvx_inbox_consume(thread);
-	return 0;
+	return MATCHED;
+}
+
+static enum match match(struct mvx_thread *thread, const struct mvx_point *point, bool query,
+			long *ret)
+{
+	enum match result;
+
+	if (unlikely(thread->nr_passed)) {
+		if (query)
+			return OUT_OF_ORDER;
+		*ret = mvx_report_unmatched(thread, point);
+		return ALONE;
+	}
+	do {
+		result = match_next(thread, point, query, ret);
+	} while (result == TRY_AGAIN);
+	return result;
 }
 
 /* Returns 0 if the leader reached the same point, else the call's result. */
 int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point)
 {
-	return follow_point(thread, point, false);
+	long ret;
+
+	return match(thread, point, false, &ret) == MATCHED ? 0 : ret;
 }
 
 static void remember(struct mvx_thread *thread, long ret)
@@ -149,6 +189,7 @@ static long apply_result(struct mvx_thread *thread, const struct mvx_record *rec
 	/* Whether it works here matters only to this variant's dynamic loader. */
 	if ((call->row->flags & SC_MIRRORED) && ret >= 0)
 		sc_run(call);
+	mvx_drift_matched(thread, outputs);
 	remember(thread, ret);
 	return ret;
 }
@@ -187,18 +228,21 @@ static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point 
 	return ret;
 }
 
-/* Follow the thread's captured call. *@more: go on with its next part. */
-long mvx_follow(struct mvx_thread *thread, bool *more)
+/* The call has matched. Act on the records that it led to. */
+static long finish(struct mvx_thread *thread, bool *more)
 {
-	struct mvx_point point = mvx_point_of(&thread->call);
 	const struct mvx_record *record;
-	int err, nr = thread->call.nr;
+	int err = 0, nr = thread->call.nr;
+	long ret;
 
-	err = follow_point(thread, &point, mvx_is_query(&thread->call));
-	if (unlikely(err == OUT_OF_ORDER))
-		return take_out_of_order(thread, &point, more);
 	while (!err) {
 		record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+		if (unlikely(record == ERR_PTR(MVX_BORROWED))) {
+			if (!use_loan(thread, &ret))
+				continue;
+			thread->skips_result = true;
+			return ret;
+		}
 		if (IS_ERR(record))
 			return PTR_ERR(record);
 
@@ -214,4 +258,33 @@ long mvx_follow(struct mvx_thread *thread, bool *more)
 			return 0;
 	}
 	return err;
+}
+
+static long follow(struct mvx_thread *thread, bool *more)
+{
+	struct mvx_point point = mvx_point_of(&thread->call);
+	long ret;
+
+	switch (match(thread, &point, mvx_is_query(&thread->call), &ret)) {
+	case MATCHED:
+		return finish(thread, more);
+	case OUT_OF_ORDER:
+		WRITE_ONCE(thread->may_borrow, false);
+		return take_out_of_order(thread, &point, more);
+	default:
+		return ret;
+	}
+}
+
+/* Follow the thread's captured call. *@more: go on with its next part. */
+long mvx_follow(struct mvx_thread *thread, bool *more)
+{
+	long ret;
+
+	if (!mvx_may_drift(thread))
+		return follow(thread, more);
+	WRITE_ONCE(thread->may_borrow, true);
+	ret = follow(thread, more);
+	WRITE_ONCE(thread->may_borrow, false);
+	return ret;
 }

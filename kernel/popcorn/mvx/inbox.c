@@ -88,6 +88,13 @@ void mvx_inbox_advance(struct mvx_stream *stream)
 	lockdep_assert_held(&stream->lock);
 	while (in->started && (record = head(in))) {
 		thread = xa_load(&stream->threads, record->thread);
+		if (thread && thread->skips_result && record->type == MVX_REC_RESULT) {
+			/* A SIGNAL record after it is taken as one that came between calls. */
+			thread->skips_result = false;
+			mvx_clock_take(thread->process, record);
+			pop(stream, 0);
+			continue;
+		}
 		if (record->type != MVX_REC_EXIT) {
 			if (!thread)
 				WRITE_ONCE(in->orphaned, true);
@@ -132,36 +139,58 @@ int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len
 	return 0;
 }
 
+static void sleep_unlocked(struct mvx_thread *thread, long *timeout)
+{
+	DEFINE_WAIT(wait);
+
+	/* The leader's thread may sleep for days; that is not load. */
+	prepare_to_wait(&thread->wait, &wait, TASK_KILLABLE | TASK_NOLOAD);
+	mutex_unlock(&thread->stream->lock);
+	*timeout = schedule_timeout(*timeout);
+	finish_wait(&thread->wait, &wait);
+	mutex_lock(&thread->stream->lock);
+}
+
+static bool is_dying(const struct mvx_thread *thread)
+{
+	return fatal_signal_pending(current) || mvx_stopped(thread->session);
+}
+
+/* The next record is the lender's, so this wakes it. */
+static void return_loan(struct mvx_stream *stream)
+{
+	stream->in.borrower = 0;
+	mvx_inbox_advance(stream);
+}
+
 /**
  * mvx_inbox_peek - wait until the next record is the thread's
  * @thread: current.
  * @timeout: in jiffies.
  *
  * Return: the record, which lasts until the thread consumes it; or an ERR_PTR():
- * -ETIMEDOUT, or -EINTR if the thread is being killed.
+ * -ETIMEDOUT, MVX_BORROWED, or -EINTR if the thread is being killed.
  */
 const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout)
 {
 	struct mvx_stream *stream = thread->stream;
 	const struct mvx_record *record;
-	DEFINE_WAIT(wait);
 
 	guard(mutex)(&stream->lock);
 	for (;;) {
-		if (fatal_signal_pending(current) || mvx_stopped(thread->session))
+		if (is_dying(thread))
 			return ERR_PTR(-EINTR);
+		if (unlikely(stream->in.borrower == thread->id)) {
+			if (thread->may_borrow)
+				return ERR_PTR(MVX_BORROWED);
+			return_loan(stream);
+		}
 		record = head(&stream->in);
 		if (record && record->thread == thread->id && record->type != MVX_REC_EXIT)
 			return record;
 		if (!timeout)
 			return ERR_PTR(-ETIMEDOUT);
-
-		/* The leader's thread may sleep for days; that is not load. */
-		prepare_to_wait(&thread->wait, &wait, TASK_KILLABLE | TASK_NOLOAD);
-		mutex_unlock(&stream->lock);
-		timeout = schedule_timeout(timeout);
-		finish_wait(&thread->wait, &wait);
-		mutex_lock(&stream->lock);
+		sleep_unlocked(thread, &timeout);
 	}
 }
 
@@ -186,4 +215,49 @@ void mvx_inbox_answer(struct mvx_thread *thread, int exec_error)
 
 	if (unlikely(READ_ONCE(stream->in.orphaned)))
 		mvx_stream_review(stream);
+}
+
+/* Consume a CALL that the thread does not make. Its RESULT goes too, when it comes. */
+void mvx_inbox_skip_call(struct mvx_thread *thread)
+{
+	thread->skips_result = true;
+	mvx_inbox_consume(thread);
+}
+
+/*
+ * The next record is the thread's, and stays there while each thread that may
+ * borrow the turn runs until it has to wait. Returns whether any got on.
+ */
+bool mvx_inbox_lend(struct mvx_thread *thread)
+{
+	struct mvx_stream *stream = thread->stream;
+	long forever = MAX_SCHEDULE_TIMEOUT;
+	struct mvx_inbox *in = &stream->in;
+	struct mvx_thread *other;
+	unsigned long id;
+
+	guard(mutex)(&stream->lock);
+	in->loan_used = false;
+	xa_for_each(&stream->threads, id, other) {
+		if (other == thread || !READ_ONCE(other->may_borrow))
+			continue;
+		in->borrower = id;
+		wake_up(&other->wait);
+		while (in->borrower) {
+			if (is_dying(thread))
+				return true;
+			sleep_unlocked(thread, &forever);
+		}
+	}
+	return in->loan_used;
+}
+
+/* Answer MVX_BORROWED. A thread that has @used the loan runs on, and keeps it. */
+void mvx_inbox_use_loan(struct mvx_thread *thread, bool used)
+{
+	guard(mutex)(&thread->stream->lock);
+	if (used)
+		thread->stream->in.loan_used = true;
+	else
+		return_loan(thread->stream);
 }

@@ -13,6 +13,13 @@ void mvx_inbox_report(struct mvx_stream *stream);
 const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout);
 const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread);
 void mvx_inbox_answer(struct mvx_thread *thread, int exec_error);
+void mvx_inbox_skip_call(struct mvx_thread *thread);
+
+/* From mvx_inbox_peek(), to a thread with @may_borrow set: it has been lent the turn. */
+#define MVX_BORROWED	(-EINPROGRESS)
+
+bool mvx_inbox_lend(struct mvx_thread *thread);
+void mvx_inbox_use_loan(struct mvx_thread *thread, bool used);
 
 static inline void mvx_inbox_consume(struct mvx_thread *thread)
 {

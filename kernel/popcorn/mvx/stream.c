@@ -113,6 +113,8 @@ static int add_thread(struct mvx_thread *thread, struct task_struct *task)
 
 	if (!stream->session->leads) {
 		stream->in.started = true;
+		if (!thread->founder)
+			WRITE_ONCE(stream->in.may_drift, true);
 		mvx_inbox_advance(stream);
 	} else if (thread->founder) {
 		stream->out.turn = thread;
@@ -146,6 +148,8 @@ void mvx_stream_leave(struct mvx_thread *thread, bool killed)
 		mvx_outbox_write_exit(thread, killed);
 		__mvx_turn_give(thread);
 	} else {
+		if (stream->in.borrower == thread->id)
+			stream->in.borrower = 0;
 		mvx_inbox_advance(stream);
 	}
 	thread->task = NULL;

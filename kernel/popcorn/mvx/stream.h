@@ -70,6 +70,9 @@ struct mvx_outbox {
  * @started: the stream's first thread exists.
  * @ended: its last record has been consumed.
  * @orphaned: its next record is for a thread that is gone.
+ * @may_drift: it has had several threads since it was last surely in step.
+ * @borrower: the id of a thread that runs on a turn that another has lent, or 0.
+ * @loan_used: a borrower has got on with its program.
  */
 struct mvx_inbox {
 	struct list_head batches;
@@ -80,6 +83,9 @@ struct mvx_inbox {
 	bool started;
 	bool ended;
 	bool orphaned;
+	bool may_drift;
+	u32 borrower;
+	bool loan_used;
 };
 
 /**

@@ -26,6 +26,7 @@
  * @replaced: on a follower, one of its threads has got through an exec.
  * @clock: what the coarse clock reads, or 0 before the first RESULT; see clock.c.
  * @clock_readings: how often it has been read since it was set.
+ * @last_time: on a follower, the last readings of two clocks, by id; see drift.c.
  * @seeks_plugins: on a follower; see directory.c.
  * @nr_numbered: how many pairs have gone into @numbered.
  * @numbered: on a follower, digests of the last pairs of numbered names; see tempname.c.
@@ -47,6 +48,7 @@ struct mvx_process {
 	bool replaced;
 	u64 clock;
 	unsigned int clock_readings;
+	struct timespec64 last_time[CLOCK_MONOTONIC + 1];
 	bool seeks_plugins;
 	unsigned int nr_numbered;
 	u64 numbered[MVX_MAX_NUMBERED_NAMES];
@@ -87,6 +89,8 @@ struct mvx_past_call {
  * @queued_at: when it took that place.
  * @in_call: it is in the module's system call hook.
  * @ending: on a follower, its exit is expected.
+ * @skips_result: on a follower, its next RESULT is of no use to it.
+ * @may_borrow: on a follower, it waits in a call that a lent turn could end.
  * @spin_reported: it has been reported for running without calls.
  * @deferred: a signal with a handler may be pending, unnoticed by the kernel.
  * @signal_state: of @signal.
@@ -123,6 +127,8 @@ struct mvx_thread {
 	unsigned long queued_at;
 	bool in_call;
 	bool ending;
+	bool skips_result;
+	bool may_borrow;
 	bool spin_reported;
 
 	bool deferred;
