@@ -91,10 +91,12 @@ int task_set_isolate(bool isolate)
 
 int task_set_mvx_options(const struct popcorn_mvx_options *options)
 {
+	struct task_settings asked = task_settings(current);
 	struct task_settings *settings;
 	int err;
 
 	if (memchr_inv(options->reserved, 0, sizeof(options->reserved)) ||
+	    (options->flags & ~(POPCORN_MVX_REPORT | POPCORN_MVX_CONTINUE)) ||
 	    (options->timeout_ms && options->timeout_ms < POPCORN_TIMEOUT_MIN_MS) ||
 	    options->timeout_ms > POPCORN_TIMEOUT_MAX_MS)
 		return -EINVAL;
@@ -102,12 +104,17 @@ int task_set_mvx_options(const struct popcorn_mvx_options *options)
 		return -EOPNOTSUPP;
 	if (current_is_protected())
 		return -EBUSY;
+	/* Either flag lowers protection that has been asked for. */
+	if (asked.mvx_pending && (options->flags & ~asked.options) &&
+	    !ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
+		return -EPERM;
 	err = task_state_ensure(current);
 	if (err)
 		return err;
 
 	task_lock(current);
 	settings = &task_state(current)->settings;
+	settings->options = options->flags;
 	settings->timeout_ms = options->timeout_ms;
 	settings->followers = options->followers;
 	task_unlock(current);

@@ -9,6 +9,8 @@
 enum mvx_policy {
 	MVX_POLICY_NO_LEAK,
 	MVX_POLICY_STRICT,
+	MVX_POLICY_NO_EXEC,
+	MVX_POLICY_RELAXED,
 	MVX_NR_POLICIES
 };
 
@@ -19,6 +21,7 @@ enum mvx_policy {
  * @policy: the policy that the session starts with.
  * @timeout_ms: see &struct popcorn_mvx_options.
  * @followers: see &struct popcorn_mvx_options.
+ * @options: its @flags.
  */
 struct task_settings {
 	bool mvx_pending;
@@ -26,6 +29,7 @@ struct task_settings {
 	enum mvx_policy policy;
 	u32 timeout_ms;
 	u32 followers;
+	u32 options;
 };
 
 /**

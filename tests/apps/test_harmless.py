@@ -36,6 +36,7 @@ def case(name):
         ("coarse_clock", "strict", ""),
         ("netlink_port", "strict", ""),
         ("swapped_queries", "no-leak", "123\n"),
+        ("swapped_queries", "strict", "123\n"),
     ],
 )
 def test_let_through(run, name, policy, output):
@@ -50,7 +51,7 @@ def test_let_through(run, name, policy, output):
         ("short_number", "no-leak", "openat"),
         ("number_of_old_file", "no-leak", "openat"),
         ("netlink_groups", "no-leak", "bind"),
-        ("swapped_queries", "strict", "openat"),
+        ("extra_query", "strict", "openat"),
         ("extra_query", "no-leak", "openat"),
         ("many_swapped_queries", "no-leak", "faccessat"),
     ],
@@ -61,6 +62,12 @@ def test_caught(node, run, name, policy, call):
     assert (done.returncode, done.stdout) == (DIVERGED, ""), done.stderr
     assert events.one("divergence")["syscall"] == call
     assert node.run("ls", HOME).stdout.split() == ["one", "three", "two"]
+
+
+def test_strict_takes_queries_of_private_files_in_order(node, run):
+    node.run(f"mkdir -p {HOME} && cd {HOME} && touch one two three && chmod 600 *")
+    assert run(*case("swapped_queries"), policy="strict").returncode == DIVERGED
+    assert run(*case("swapped_queries")).returncode == 0
 
 
 def test_plugins_are_renamed_only_for_those_who_seek_them(node, run):

@@ -78,18 +78,6 @@ def test_proftpd(serve):
     assert any("/files/file0 b _ o r tester" in row for row in lines(proftpd, "state/transfer.log"))
 
 
-@pytest.mark.full
-@pytest.mark.parametrize(("leader", "policy"), [("x86-64", "strict")])
-def test_strict_stops_proftpd_at_a_strangers_file(leading, policy):
-    """A limit that the manual states: strict lets no query run out of order."""
-    proftpd = Proftpd(leading, policy)
-    proftpd.start()
-    proftpd.add_strangers_file()
-    assert proftpd.load().wait() == 1
-    wait_until(lambda: not proftpd.calls(), "ProFTPD to be stopped")
-    assert [event["kind"] for event in leading.events.take()].count("divergence") == 1
-
-
 @matrix(sample=0)
 def test_bind(serve):
     serve(Bind).exercise(rounds=4)

@@ -12,17 +12,13 @@ RUN_MISTAKES = {
     "": "add --mvx",
     "--mvx --bogus": "there is no option --bogus",
     "--mvx -xy": "there is no option -xy",
-    "--mvx --policy lax": 'takes strict or no-leak, not "lax"',
-    "--mvx --on-peer-loss go": 'takes stop, not "go"',
+    "--mvx --policy lax": 'takes strict, no-leak, no-exec or relaxed, not "lax"',
+    "--mvx --on-peer-loss go": 'takes stop or continue, not "go"',
     "--mvx --followers nowhere": '"nowhere" is not the id or address of a node',
     **{
         f"--mvx --timeout={value}": f'takes seconds from 1 to 86400, not "{value}"'
         for value in ("", "0", "-5", "5s", "nan", "86401")
     },
-    "--mvx --policy no-exec": f"--policy no-exec {UNAVAILABLE}",
-    "--mvx --policy relaxed": f"--policy relaxed {UNAVAILABLE}",
-    "--mvx --on-peer-loss continue": f"--on-peer-loss continue {UNAVAILABLE}",
-    "--mvx --on-divergence report": f"--on-divergence report {UNAVAILABLE}",
     "--mvx --followers 1,2": f"more than one follower {UNAVAILABLE}",
     "--switch": UNAVAILABLE,
     "--mvx --rate 5": UNAVAILABLE,

@@ -9,8 +9,8 @@ DIVERGED, PEER_LOST, NO_START = 120, 121, 125
 EVENT_ISA = {"arm64": "aarch64", "x86-64": "x86-64"}
 
 
-def protected(*command, policy="no-leak", timeout=None):
-    options = ["--timeout", timeout] if timeout else []
+def protected(*command, policy="no-leak", timeout=None, options=()):
+    options = [*options, *(["--timeout", timeout] if timeout else [])]
     return ["popcorn", "run", "--mvx", "--policy", policy, *options, "--", *command]
 
 

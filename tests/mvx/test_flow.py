@@ -3,10 +3,13 @@
 
 import subprocess
 
+import pytest
+
 from harness import mvx, wait_until
 
 CREDIT = 2 << 20
 BLOCK = 1 << 18
+LAG_BYTES, LAG_CALLS = 2 << 20, 4096
 
 
 def read_position(node, pid):
@@ -31,3 +34,30 @@ def test_a_leader_waits_for_credit(node):
     node.peer.run("kill", "-CONT", follower)
     assert reader.wait() == 0
     node.run("rm", "/tmp/large")
+
+
+def stop_the_follower(node, script, policy):
+    """Runs a protected script, with its follower stopped, until it has to wait."""
+    command = mvx.protected("sh", "-c", f"echo ready; read go; {script}", policy=policy, timeout=60)
+    shell = node.spawn(*command, stdin=subprocess.PIPE)
+    shell.wait_for_output("ready")
+    [pid], [follower] = mvx.variants(node), mvx.variants(node.peer)
+    waits = mvx.status(node, pid)["waits"]
+    node.peer.run("kill", "-STOP", follower)
+    shell.stdin.write(b"\n")
+    shell.stdin.close()
+    wait_until(lambda: mvx.status(node, pid)["waits"] > waits, "the leader to wait")
+    return shell, follower
+
+
+@pytest.mark.parametrize(("size", "bound"), [(1, LAG_CALLS), (8000, LAG_BYTES)])
+def test_no_exec_lags_only_so_far(lab, size, bound):
+    node = lab["x86-64"]
+    count = bound * 5 // 4 // size
+    script = f"i=0; while [ $((i += 1)) -le {count} ]; do printf %{size}s; done >/tmp/lag"
+    shell, follower = stop_the_follower(node, script, "no-exec")
+    assert bound * 0.9 <= int(node.run("wc -c </tmp/lag").stdout) <= bound
+
+    node.peer.run("kill", "-CONT", follower)
+    assert shell.wait() == 0
+    assert int(node.run("wc -c </tmp/lag; rm /tmp/lag").stdout) == count * size

@@ -67,7 +67,7 @@ struct json_object *process_status(pid_t pid)
 
 static bool is_protected(const struct json_object *status)
 {
-	return strcmp(json_text(status, "mode"), "off") != 0 ||
+	return strcmp(json_text(status, "mode"), "off") != 0 || *json_text(status, "unprotected") ||
 	       !strcmp(json_text(status, "pending"), "mvx");
 }
 

@@ -126,8 +126,10 @@ static void print_processes(const struct json_object *processes)
 		const struct json_object *status = json_object_array_get_idx(processes, i);
 		const char *mode = cell(status, "mode");
 
-		printf(PROCESS_ROW, cell(status, "pid"), cell(status, "comm"),
-		       strcmp(mode, "off") ? mode : "pending", cell(status, "role"),
+		if (!strcmp(mode, "off"))
+			mode = *json_text(status, "unprotected") ? "UNPROTECTED" : "pending";
+		printf(PROCESS_ROW, cell(status, "pid"), cell(status, "comm"), mode,
+		       cell(status, "role"),
 		       cell(status, "policy"), cell(status, "calls"), cell(status, "waits"));
 	}
 }

@@ -15,6 +15,15 @@
 static const char *const policy_names[MVX_NR_POLICIES] = {
 	[MVX_POLICY_NO_LEAK] = "no-leak",
 	[MVX_POLICY_STRICT] = "strict",
+	[MVX_POLICY_NO_EXEC] = "no-exec",
+	[MVX_POLICY_RELAXED] = "relaxed",
+};
+
+static const u8 policy_strength[MVX_NR_POLICIES] = {
+	[MVX_POLICY_RELAXED] = 0,
+	[MVX_POLICY_NO_EXEC] = 1,
+	[MVX_POLICY_NO_LEAK] = 2,
+	[MVX_POLICY_STRICT] = 3,
 };
 
 struct snapshot {
@@ -54,6 +63,8 @@ static struct snapshot take_snapshot(struct task_struct *process)
 	if (state->thread)
 		mvx_get_status(state->thread, &snapshot.mvx);
 	task_unlock(task);
+	if (snapshot.mvx.alone)
+		snapshot.protected = false;
 	return snapshot;
 }
 
@@ -83,7 +94,7 @@ static int ask_for_mvx(struct task_struct *task)
 	if (task != current || !thread_group_empty(current))
 		return -EBUSY;
 	if (current_is_protected())
-		return 0;
+		return take_snapshot(task).mvx.alone ? -EBUSY : 0;
 	err = task_state_ensure(current);
 	if (err)
 		return err;
@@ -137,16 +148,15 @@ static int policy_show(struct seq_file *m, struct task_struct *task)
 	return 0;
 }
 
-/* The policies are listed from the weakest up. */
 static int set_policy(struct task_state *state, enum mvx_policy policy, bool may_lower)
 {
 	struct mvx_status status = { .leads = true, .policy = state->settings.policy };
 
 	if (state->thread)
 		mvx_get_status(state->thread, &status);
-	if (!status.leads)
+	if (!status.leads || status.alone)
 		return -EOPNOTSUPP;
-	if (policy < status.policy && !may_lower &&
+	if (policy_strength[policy] < policy_strength[status.policy] && !may_lower &&
 	    (state->thread || state->settings.mvx_pending))
 		return -EPERM;
 
@@ -198,6 +208,8 @@ static int status_show(struct seq_file *m, struct task_struct *task)
 	seq_printf(m, "calls: %llu\n", mvx->calls);
 	seq_printf(m, "waits: %llu\n", mvx->waits);
 	seq_printf(m, "held: %llu\n", mvx->held);
+	if (mvx->leads)
+		mvx_show_status(m, mvx);
 	return 0;
 }
 

@@ -18,6 +18,7 @@
 /**
  * struct link - one connection to a peer
  * @refs: one for the list of nodes, and one for each holder.
+ * @unused_refs: how many of those holders have no more use for it.
  * @node: the peer's id.
  * @isa: the peer's ISA.
  * @encrypted: the socket has kernel TLS on it.
@@ -36,6 +37,7 @@
  */
 struct link {
 	refcount_t refs;
+	atomic_t unused_refs;
 	int node;
 	enum link_isa isa;
 	bool encrypted;

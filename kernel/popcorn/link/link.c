@@ -54,6 +54,17 @@ void link_put(struct link *link)
 		kfree(link);
 }
 
+void link_mark_unused(struct link *link)
+{
+	atomic_inc(&link->unused_refs);
+}
+
+void link_put_unused(struct link *link)
+{
+	atomic_dec(&link->unused_refs);
+	link_put(link);
+}
+
 static __printf(2, 0) void link_vfail(struct link *link, const char *fmt, va_list args)
 {
 	lockdep_assert_held(&link->lock);
@@ -98,7 +109,7 @@ static void link_heartbeat(struct work_struct *work)
 		link->silent_beats++;
 
 	if (link->silent_beats + 2 > LINK_IDLE_TIMEOUT_MS / LINK_HEARTBEAT_MS &&
-	    refcount_read(&link->refs) == 1) {
+	    refcount_read(&link->refs) == 1 + atomic_read(&link->unused_refs)) {
 		link_fail(link, "the peer was silent for %lu s", link_silence(link) / HZ);
 		return;
 	}

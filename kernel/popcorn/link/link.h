@@ -58,6 +58,9 @@ void link_set_client(enum link_channel channel, const struct link_client *client
 struct link *link_get(int node);
 void link_hold(struct link *link);
 void link_put(struct link *link);
+/* A reference that is marked no longer keeps a silent link up, and has its own put. */
+void link_mark_unused(struct link *link);
+void link_put_unused(struct link *link);
 
 /* This node's id, or -1 before popcornd has set the list. */
 int link_this_node(void);

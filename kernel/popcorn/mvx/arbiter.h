@@ -10,7 +10,7 @@
 
 /* dispatch.c: both sides */
 long mvx_syscall(struct pt_regs *regs, int nr, bool compat);
-int mvx_capture(struct mvx_thread *thread);
+int mvx_meet_at_call(struct mvx_thread *thread, bool wait);
 long mvx_compared_call(struct mvx_thread *thread);
 int mvx_agree(struct mvx_thread *thread, const struct mvx_point *point);
 int mvx_announce(struct mvx_thread *thread, const struct mvx_point *point);

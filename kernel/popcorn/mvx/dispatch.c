@@ -11,7 +11,7 @@
 #include "signal.h"
 
 /* Returns 0, or the call's result. */
-int mvx_capture(struct mvx_thread *thread)
+static int capture(struct mvx_thread *thread)
 {
 	int err = sc_capture(&thread->call);
 
@@ -37,6 +37,18 @@ int mvx_announce(struct mvx_thread *thread, const struct mvx_point *point)
 	return meet(thread, point, false);
 }
 
+/* For a call that each variant then runs for itself. @wait: it is no input. */
+int mvx_meet_at_call(struct mvx_thread *thread, bool wait)
+{
+	struct mvx_point point;
+	int err = capture(thread);
+
+	if (err)
+		return err;
+	point = mvx_point_of(&thread->call);
+	return meet(thread, &point, wait);
+}
+
 /* A successful exec may free the thread before this returns. */
 long mvx_compared_call(struct mvx_thread *thread)
 {
@@ -48,7 +60,7 @@ long mvx_compared_call(struct mvx_thread *thread)
 	do {
 		call->done = done;
 		more = false;
-		ret = mvx_capture(thread);
+		ret = capture(thread);
 		if (ret)
 			break;
 		if (mvx_opens_own_maps(call))

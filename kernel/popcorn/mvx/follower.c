@@ -8,6 +8,7 @@
 #include "compare.h"
 #include "drift.h"
 #include "inbox.h"
+#include "relaxed.h"
 #include "reorder.h"
 #include "report.h"
 #include "signal.h"
@@ -16,8 +17,8 @@
 /* The leader's records do not fit the call that both agreed on. */
 int mvx_out_of_step(struct mvx_thread *thread)
 {
-	mvx_lose(thread->session, "the follower on node %d got a record out of step; check that both nodes run the same release",
-		 link_this_node());
+	mvx_suspect(thread->session, "the follower on node %d got a record out of step; check that both nodes run the same release",
+		    link_this_node());
 	return -EINTR;
 }
 
@@ -115,6 +116,7 @@ static enum match match_next(struct mvx_thread *thread, const struct mvx_point *
 	struct mvx_difference difference;
 	const struct mvx_record *record;
 	struct mvx_point theirs;
+	bool writes = false;
 
 	record = mvx_wait_for_call(thread, point);
 	if (unlikely(record == ERR_PTR(MVX_BORROWED)))
@@ -125,7 +127,19 @@ static enum match match_next(struct mvx_thread *thread, const struct mvx_point *
 	}
 
 	theirs = mvx_read_point(record, fields);
-	if (unlikely(mvx_compare(thread, point, &theirs, &difference)))
+	if ((record->flags & MVX_RELAXED) && thread->in_call) {
+		writes = mvx_is_plain_write(&thread->call);
+		mvx_relax_read(&thread->call, fields, theirs.nr_fields);
+	}
+	if (writes && !(record->flags & MVX_ANY_WRITE)) {
+		*ret = thread->call.part;
+		return ALONE;
+	}
+	if (!writes && (record->flags & MVX_ANY_WRITE)) {
+		mvx_inbox_skip_call(thread);
+		return TRY_AGAIN;
+	}
+	if (!writes && unlikely(mvx_compare(thread, point, &theirs, &difference)))
 		return reconcile(thread, point, record, &theirs, &difference, query, ret);
 
 	thread->process->loading = false;
@@ -180,6 +194,8 @@ static long apply_result(struct mvx_thread *thread, const struct mvx_record *rec
 	long ret = result->ret;
 
 	*more = record->flags & MVX_MORE;
+	if (record->flags & MVX_ANY_WRITE)
+		ret = mvx_relax_result(call, record, more);
 	mvx_read_outputs(record, outputs);
 	if (sc_check_outputs(call, outputs, result->nr_outputs) ||
 	    (*more && !call->partial) || (sc_interrupted(ret) && !signalled))

@@ -63,7 +63,7 @@ static void pop(struct mvx_stream *stream, int exec_error)
 	const struct mvx_record *record = head(in);
 	bool now = record->flags & MVX_WAITED;
 
-	in->owed |= !!(record->flags & MVX_HELD);
+	in->owed |= !!(record->flags & (MVX_HELD | MVX_OWED));
 	in->consumed += record->size;
 	batch->next += record->size;
 	if (batch->next == batch->len) {

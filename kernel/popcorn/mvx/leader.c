@@ -10,6 +10,13 @@
 #include "signal.h"
 #include "turn.h"
 
+static u32 flags_of(const struct mvx_plan *plan)
+{
+	return (plan->wait ? MVX_WAITED : 0) | (plan->held ? MVX_HELD : 0) |
+	       (plan->lags ? MVX_OWED : 0) | (plan->query ? MVX_QUERY : 0) |
+	       (plan->relaxed ? MVX_RELAXED : 0) | (plan->any_write ? MVX_ANY_WRITE : 0);
+}
+
 static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
 		      const struct mvx_plan *plan)
 {
@@ -17,22 +24,25 @@ static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
 	struct mvx_call_draft call;
 
 	process->loading = false;
+	if (unlikely(mvx_is_alone(thread->session)) && !plan->hold)
+		return 0;
 	WRITE_ONCE(process->calls, process->calls + 1);
 	WRITE_ONCE(process->waits, process->waits + plan->wait);
 	WRITE_ONCE(process->held, process->held + plan->held);
 
-	mvx_draft_call(&call, point,
-		       (plan->wait ? MVX_WAITED : 0) | (plan->held ? MVX_HELD : 0) |
-		       (plan->query ? MVX_QUERY : 0),
-		       &thread->session->key);
+	mvx_draft_call(&call, point, flags_of(plan), &thread->session->key);
 	return mvx_outbox_write(thread, &call.draft, plan->hold);
 }
 
 /* Record a point that has no result. The thread keeps the turn. */
 int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait)
 {
+	enum mvx_policy policy = READ_ONCE(thread->process->policy);
+	bool starts = thread->process->first && thread->process->loading;
 	struct mvx_plan plan = {
-		.wait = wait || READ_ONCE(thread->process->policy) == MVX_POLICY_STRICT,
+		.wait = wait || policy == MVX_POLICY_STRICT ||
+			(starts && policy != MVX_POLICY_NO_LEAK),
+		.relaxed = policy == MVX_POLICY_RELAXED,
 	};
 	s64 position = write_call(thread, point, &plan);
 
@@ -62,8 +72,11 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
 	struct mvx_point point = mvx_point_of(&thread->call);
 	struct mvx_stream *stream = thread->stream;
-	s64 position = write_call(thread, &point, plan);
+	s64 position;
 
+	if (plan->any_write)
+		point.nr_fields = 0;
+	position = write_call(thread, &point, plan);
 	if (position < 0)
 		return position;
 	if (!plan->atomic)
@@ -138,13 +151,15 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 	bool signalled = thread->signal_state == MVX_SIGNAL_TAKEN;
 	struct sc_bytes outputs[SC_MAX_OUTPUTS];
 	struct sc_call *call = &thread->call;
+	u32 flags;
 
 	*more = call->partial && ret == call->part && !signalled &&
 		mvx_plan_continues(plan, call);
 	ret = sc_collect(call, ret, outputs);
-	if (mvx_write_result(thread, ret,
-			     (*more ? MVX_MORE : 0) | (signalled ? MVX_SIGNALLED : 0),
-			     outputs, call->nr_outputs))
+	flags = (*more ? MVX_MORE : 0) | (signalled ? MVX_SIGNALLED : 0);
+	if (plan->any_write)
+		flags |= MVX_ANY_WRITE | (ret == call->part ? MVX_WHOLE : 0);
+	if (mvx_write_result(thread, ret, flags, outputs, call->nr_outputs))
 		return -EINTR;
 	if (sc_apply(call, &ret, outputs))
 		return mvx_out_of_memory(thread);

@@ -26,17 +26,7 @@ enum { ARG_ADDRESS, ARG_LEN, ARG_PROT, ARG_FLAGS, ARG_FD, ARG_OFFSET };
 
 static int meet(struct mvx_thread *thread)
 {
-	struct sc_call *call = &thread->call;
-	struct mvx_point point;
-	int err;
-
-	err = mvx_capture(thread);
-	if (err)
-		return err;
-	point = mvx_point_of(call);
-	if (call->args[ARG_PROT] & PROT_EXEC)
-		return mvx_agree(thread, &point);
-	return mvx_announce(thread, &point);
+	return mvx_meet_at_call(thread, thread->call.args[ARG_PROT] & PROT_EXEC);
 }
 
 /* An mprotect(), or an mmap() of anonymous memory. */

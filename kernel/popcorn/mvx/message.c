@@ -101,7 +101,8 @@ static int receive_lost(struct mvx_session *session, const struct mvx_msg_lost *
 	if (len != sizeof(*lost))
 		return -EPROTO;
 	session->no_daemon = lost->no_daemon;
-	mvx_lose(session, "%.*s", (int)sizeof(lost->reason), lost->reason);
+	__mvx_lose(session, lost->suspect ? POPCORN_MVX_REPORT : POPCORN_MVX_CONTINUE, "%.*s",
+		   (int)sizeof(lost->reason), lost->reason);
 	return 0;
 }
 
@@ -147,7 +148,7 @@ static void link_went_down(struct link *link)
 
 	for_each_mvx_session(session, index)
 		if (session->link == link)
-			mvx_lose(session, "the link to node %d went down", link_node(link));
+			mvx_lose_peer(session, "the link to node %d went down", link_node(link));
 }
 
 static const struct link_client client = {

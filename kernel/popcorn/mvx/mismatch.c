@@ -78,8 +78,8 @@ void mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *poin
 	struct mvx_session *session = thread->session;
 
 	if (!msg) {
-		mvx_lose(session, "the variants diverged, and node %d has no memory to say how",
-			 link_this_node());
+		mvx_suspect(session, "the variants diverged, and node %d has no memory to say how",
+			    link_this_node());
 		return;
 	}
 	msg->position += record->size;

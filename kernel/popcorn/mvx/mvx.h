@@ -6,6 +6,7 @@
 #include "../task.h"
 
 struct linux_binprm;
+struct seq_file;
 
 struct mvx_status {
 	bool leads;
@@ -13,6 +14,8 @@ struct mvx_status {
 	pid_t leaders_pid;
 	enum mvx_policy policy;
 	u32 timeout_ms;
+	u32 options;
+	const char *alone;
 	u64 calls;
 	u64 waits;
 	u64 held;
@@ -28,6 +31,7 @@ int mvx_probe(const char *path, u32 followers);
 /* Hold the task_lock() of the thread's task. */
 void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status);
 void mvx_set_policy(struct mvx_thread *thread, enum mvx_policy policy);
+void mvx_show_status(struct seq_file *m, const struct mvx_status *status);
 #else
 static inline int mvx_init(void) { return 0; }
 static inline void mvx_exit(void) { }
@@ -37,6 +41,8 @@ static inline void mvx_get_status(const struct mvx_thread *thread,
 				  struct mvx_status *status) { }
 static inline void mvx_set_policy(struct mvx_thread *thread,
 				  enum mvx_policy policy) { }
+static inline void mvx_show_status(struct seq_file *m,
+				   const struct mvx_status *status) { }
 #endif
 
 #endif /* _POPCORN_MVX_H */

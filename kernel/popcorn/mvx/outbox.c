@@ -93,7 +93,7 @@ static void await(struct mvx_outbox *out, u64 position, u32 id)
 
 static bool is_confirmed(const struct mvx_outbox *out, u64 position)
 {
-	/* Pairs with mvx_outbox_confirm(). */
+	/* Pairs with advance(). */
 	return smp_load_acquire(&out->confirmed) >= position;
 }
 
@@ -147,13 +147,15 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 	 */
 	if (fatal_signal_pending(current) || mvx_stopped(stream->session))
 		return -EINTR;
+	if (unlikely(mvx_is_alone(stream->session)))
+		return 0;
 	err = append(thread, draft);
 	if (err)
 		return err;
 
 	if (draft->type == MVX_REC_CALL)
 		out->last_call = out->written;
-	if (draft->flags & (MVX_WAITED | MVX_HELD))
+	if (draft->flags & (MVX_WAITED | MVX_HELD | MVX_OWED))
 		await(out, out->written, id_of(draft));
 	if (draft->flags & MVX_HELD)
 		WRITE_ONCE(out->batch_holds, out->batch_holds + 1);
@@ -188,6 +190,8 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 	position = stream->out.written;
 	if (!err && hold)
 		mvx_hold_place(stream, hold, position);
+	if (unlikely(mvx_is_alone(stream->session)))
+		mvx_outbox_waive(stream);
 	mutex_unlock(&stream->lock);
 	if (!err)
 		return position;
@@ -215,6 +219,27 @@ void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
 	mvx_draft_init(&draft, MVX_REC_EXIT, flags, NULL, 0);
 	append(thread, &draft);
 	flush(stream);
+	if (mvx_is_alone(stream->session))
+		mvx_outbox_waive(stream);
+}
+
+static void advance(struct mvx_stream *stream, u64 position)
+{
+	struct mvx_outbox *out = &stream->out;
+
+	/* First, so that a thread that waited finds the earlier effects done. */
+	mvx_holds_release(stream, position);
+	out->progress_at = jiffies;
+	/* Pairs with is_confirmed(). */
+	smp_store_release(&out->confirmed, position);
+	wake_up_all(&out->confirm_wait);
+}
+
+/* The session goes on alone, so all that was recorded counts as agreed. */
+void mvx_outbox_waive(struct mvx_stream *stream)
+{
+	flush(stream);
+	advance(stream, stream->out.written);
 }
 
 /* Returns 0, or -EPROTO if the follower confirms what it was never sent. */
@@ -223,17 +248,14 @@ int mvx_outbox_confirm(struct mvx_stream *stream, const struct mvx_msg_confirm *
 	struct mvx_outbox *out = &stream->out;
 
 	guard(mutex)(&stream->lock);
+	if (mvx_is_alone(stream->session))
+		return 0;
 	if (msg->position <= out->confirmed || msg->exec_error > MAX_ERRNO ||
 	    msg->position > out->written - (out->batch_len - sizeof(*out->batch)))
 		return -EPROTO;
 
-	/* First, so that a thread that waited finds the earlier effects done. */
-	mvx_holds_release(stream, msg->position);
 	if (msg->exec_error)
 		out->exec_error = msg->exec_error;
-	out->progress_at = jiffies;
-	/* Pairs with is_confirmed(). */
-	smp_store_release(&out->confirmed, msg->position);
-	wake_up_all(&out->confirm_wait);
+	advance(stream, msg->position);
 	return 0;
 }

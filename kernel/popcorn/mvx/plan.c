@@ -2,6 +2,7 @@
 /*
  * The policies. Under strict every compared call waits for the follower. Under
  * no-leak an input goes ahead, and so does an output whose effect can be held.
+ * Under no-exec and relaxed, so does every output that grants nothing.
  */
 
 #include <linux/file.h>
@@ -12,6 +13,7 @@
 
 #include "hold.h"
 #include "plan.h"
+#include "relaxed.h"
 #include "reorder.h"
 
 #define PLAIN_SEND_FLAGS	(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE | MSG_EOR)
@@ -22,7 +24,7 @@ static bool is_file_or_directory(const struct inode *inode)
 }
 
 /* Opening a FIFO or a device has effects even if it is only for reading. */
-static bool open_is_input(const struct sc_call *call)
+static bool open_is_input(const struct sc_call *call, umode_t needed)
 {
 	int flags = call->run_args[2];
 	struct path path;
@@ -35,7 +37,8 @@ static bool open_is_input(const struct sc_call *call)
 	if (user_path_at(call->run_args[0], u64_to_user_ptr(call->run_args[1]),
 			 flags & O_NOFOLLOW ? 0 : LOOKUP_FOLLOW, &path))
 		return true;
-	harmless = is_file_or_directory(d_inode(path.dentry));
+	harmless = is_file_or_directory(d_inode(path.dentry)) &&
+		   (d_inode(path.dentry)->i_mode & needed) == needed;
 	path_put(&path);
 	return harmless;
 }
@@ -64,19 +67,8 @@ static bool can_hold_close(struct file *file)
 /* Bytes alone: no address, control data, urgency or Fast Open. */
 static bool is_plain_send(const struct sc_call *call)
 {
-	const struct sc_field *payload = sc_payload(call);
-	int i;
-
-	if (!(call->row->flags & SC_SEND) || !payload ||
-	    (sc_msg_flags(call) & ~PLAIN_SEND_FLAGS))
-		return false;
-	for (i = 0; i < call->nr_fields; i++) {
-		const struct sc_field *field = &call->fields[i];
-
-		if (field != payload && (field->data || field->value == SC_POINTER_BAD))
-			return false;
-	}
-	return true;
+	return (call->row->flags & SC_SEND) && !(sc_msg_flags(call) & ~PLAIN_SEND_FLAGS) &&
+	       mvx_is_plain_write(call);
 }
 
 /* The file that a sendfile() reads, if transfer.c can do the copying. */
@@ -123,7 +115,7 @@ static bool is_input(const struct sc_call *call, const struct file *file)
 {
 	switch (call->nr) {
 	case __NR_openat:
-		return open_is_input(call);
+		return open_is_input(call, 0);
 	case __NR_close:
 		return close_is_input(file);
 	case __NR_lseek:
@@ -151,10 +143,43 @@ static bool redirects(const struct sc_call *call, const struct file *file)
 	}
 }
 
+/* If it is an input, whether a follower may take the call out of order. */
+static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
+{
+	return mvx_is_query(&thread->call) && READ_ONCE(thread->stream->nr_threads) == 1 &&
+	       (!plan->file || is_file_or_directory(file_inode(plan->file)));
+}
+
+/* Whether a query looks only at what every user may, and moves nobody else's position. */
+static bool is_public(const struct sc_call *call, struct file *file)
+{
+	if (call->nr == __NR_openat)
+		return open_is_input(call, 0004);
+	/* One reference is the descriptor's, and one the plan's. */
+	return is_input(call, file) &&
+	       (!file || ((file_inode(file)->i_mode & 0004) && file_count(file) == 2));
+}
+
+static bool is_privileged(const struct sc_call *call)
+{
+	/* A file can be made with its set-id bits. */
+	return call->row->class == SC_CONTROL || (call->row->flags & SC_GRANTS) ||
+	       (call->nr == __NR_openat && (call->run_args[3] & (S_ISUID | S_ISGID)));
+}
+
 /*
  * A call that has been recorded runs later, and without the turn. Until it has,
  * no other thread may redirect it without agreement.
  */
+static bool must_not_be_redirected(const struct sc_call *call, const struct mvx_plan *plan,
+				   enum mvx_policy policy)
+{
+	if (policy == MVX_POLICY_NO_EXEC || policy == MVX_POLICY_RELAXED)
+		return is_privileged(call);
+	return (plan->wait && call->row->class != SC_INPUT) || plan->source ||
+	       call->nr == __NR_openat;
+}
+
 static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
@@ -163,41 +188,66 @@ static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
 		return;
 	plan->held = try_to_hold(thread, plan);
 	plan->wait = !plan->held && !is_input(call, plan->file);
-	plan->query = !plan->held && !plan->wait && mvx_is_query(call) &&
-		      READ_ONCE(thread->stream->nr_threads) == 1 &&
-		      (!plan->file || is_file_or_directory(file_inode(plan->file)));
+	plan->query = !plan->held && !plan->wait && is_query(thread, plan);
+}
+
+static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
+{
+	const struct mvx_process *process = thread->process;
+	const struct sc_call *call = &thread->call;
+	const struct sc_field *payload = sc_payload(call);
+	bool input = is_input(call, plan->file);
+
+	plan->any_write = plan->relaxed && mvx_is_plain_write(call);
+	/* A program whose follower cannot be loaded must not have run. */
+	if (is_privileged(call) || (process->first && process->loading))
+		return;
+	if (atomic_read(&thread->stream->out.unfinished) && (!input || redirects(call, plan->file)))
+		return;
+
+	if (!input && !plan->any_write && mvx_hold_fits(thread->stream, payload))
+		plan->hold = mvx_hold_new(payload);
+	plan->lags = plan->hold;
+	plan->wait = !input && !plan->any_write && !plan->lags;
+	plan->query = input && is_query(thread, plan);
 }
 
 /* Decide about the thread's captured call. It has the turn. */
 void mvx_plan_call(struct mvx_thread *thread)
 {
+	enum mvx_policy policy = READ_ONCE(thread->process->policy);
 	struct mvx_plan *plan = &thread->plan;
 	const struct sc_call *call = &thread->call;
 	const struct sc_field *payload = sc_payload(call);
 
-	*plan = (struct mvx_plan){ .wait = true };
+	*plan = (struct mvx_plan){ .wait = true, .relaxed = policy == MVX_POLICY_RELAXED };
 	if (call->row->args[0].kind == SC_FD && (int)call->args[0] >= 0)
 		plan->file = fget(call->args[0]);
 	if (call->nr == __NR_sendfile)
 		plan->source = plain_source(call, plan->file);
 
-	if (READ_ONCE(thread->process->policy) == MVX_POLICY_NO_LEAK)
+	if (mvx_is_alone(thread->session))
+		plan->wait = false;
+	else if (policy == MVX_POLICY_STRICT)
+		plan->query = is_query(thread, plan) && is_public(call, plan->file);
+	else if (policy == MVX_POLICY_NO_LEAK)
 		plan_no_leak(thread, plan);
+	else
+		plan_no_exec(thread, plan);
 	if (plan->wait && payload && mvx_is_digested(payload))
 		plan->hold = mvx_hold_new(payload);
 
 	plan->atomic = call->row->flags & SC_ATOMIC;
 	if (call->nr == __NR_close) {
 		/* No other thread may put another file behind the descriptor. */
-		plan->atomic = !plan->wait;
+		plan->atomic = plan->held || (!plan->wait && close_is_input(plan->file));
 		mvx_plan_finish(plan);
 	} else if (call->nr == __NR_sendfile && call->nr_outputs && !plan->source) {
 		/* The native handler reads the offset where other threads can write. */
 		plan->atomic = true;
 	}
 
-	if ((plan->wait && call->row->class != SC_INPUT) || plan->source ||
-	    call->nr == __NR_openat) {
+	if (must_not_be_redirected(call, plan, policy)) {
 		plan->unfinished = &thread->stream->out.unfinished;
 		atomic_inc(plan->unfinished);
 	}

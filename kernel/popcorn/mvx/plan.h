@@ -12,6 +12,9 @@ struct sc_call;
  * struct mvx_plan - how a leader runs one call
  * @wait: not before the follower agrees.
  * @held: at once, with its effect held back.
+ * @lags: at once, effect and all; the follower checks it later.
+ * @any_write: it is a write that is not compared.
+ * @relaxed: that is the policy.
  * @query: it has no effect and does not block; see reorder.c.
  * @atomic: without giving up the turn.
  * @hold: what to keep until the follower agrees, or NULL.
@@ -23,6 +26,9 @@ struct sc_call;
 struct mvx_plan {
 	bool wait;
 	bool held;
+	bool lags;
+	bool any_write;
+	bool relaxed;
 	bool query;
 	bool atomic;
 	struct mvx_hold *hold;

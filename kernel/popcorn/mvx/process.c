@@ -233,14 +233,8 @@ static void hook_start(void)
 long mvx_exit_call(struct mvx_thread *thread)
 {
 	struct sc_call *call = &thread->call;
-	struct mvx_point point;
-	int err;
+	int err = mvx_meet_at_call(thread, true);
 
-	err = mvx_capture(thread);
-	if (err)
-		return err;
-	point = mvx_point_of(call);
-	err = mvx_agree(thread, &point);
 	if (err)
 		return err;
 

@@ -5,8 +5,8 @@
  * follower may pass over queries that the leader has already made, and make them
  * later. It agrees to nothing else until it has made them all.
  *
- * A leader that waits for agreement has made none, so this never applies to strict.
- * Nor does it to threads that take turns: an output of one could be agreed while
+ * Under strict, the leader marks only queries of what every user may see. It marks
+ * none among threads that take turns: an output of one could be agreed while
  * another's close() or lseek() was not.
  */
 
@@ -129,8 +129,7 @@ static int pass_next(struct mvx_thread *thread, const struct mvx_point *point)
 
 	if (IS_ERR(record))
 		return PTR_ERR(record);
-	if ((record->flags & (MVX_QUERY | MVX_WAITED | MVX_HELD)) != MVX_QUERY ||
-	    thread->nr_passed == MVX_MAX_PASSED)
+	if (!(record->flags & MVX_QUERY) || thread->nr_passed == MVX_MAX_PASSED)
 		return -ENOENT;
 	return pass_over(thread, record);
 }

@@ -6,7 +6,8 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "stream.h"
+#include "outbox.h"
+#include "session.h"
 
 #define INDEX_NODE	GENMASK(7, 0)
 #define INDEX_LEADS	BIT(8)
@@ -28,7 +29,10 @@ static void session_release(struct kref *ref)
 {
 	struct mvx_session *session = container_of(ref, struct mvx_session, ref);
 
-	link_put(session->link);
+	if (session->alone)
+		link_put_unused(session->link);
+	else
+		link_put(session->link);
 	memzero_explicit(&session->key, sizeof(session->key));
 	kfree_rcu(session, rcu);
 	module_put(THIS_MODULE);
@@ -134,7 +138,8 @@ void mvx_send(struct mvx_session *session, enum mvx_message_type type, u32 strea
 	      struct mvx_msg *msg, size_t size)
 {
 	*msg = (struct mvx_msg){ .session = session->id, .stream = stream };
-	link_send(session->link, LINK_CHANNEL_MVX, type, msg, size);
+	if (!mvx_is_alone(session))
+		link_send(session->link, LINK_CHANNEL_MVX, type, msg, size);
 }
 
 /**
@@ -187,10 +192,56 @@ void mvx_stop_quietly(struct mvx_session *session)
 		mvx_stop_end(session, 0);
 }
 
-/* Stop a session because this variant or the other cannot go on. */
-void mvx_lose(struct mvx_session *session, const char *fmt, ...)
+/* As mvx_stop_begin(), for what the follower did. A leader that is alone has none. */
+bool mvx_fail_begin(struct mvx_session *session)
 {
-	struct mvx_msg_lost lost = { .no_daemon = session->no_daemon };
+	if (!mvx_stop_begin(session))
+		return false;
+	if (!session->alone)
+		return true;
+	mutex_unlock(&session->lock);
+	return false;
+}
+
+static void go_on_alone(struct mvx_session *session, const char *kind)
+{
+	struct mvx_stream *stream;
+	struct event *event;
+	struct mvx_msg end;
+	unsigned long id;
+
+	event = event_begin("unprotected", &session->subject,
+			    "after a %s event, the program and its children go on UNPROTECTED; restart it to protect it again",
+			    kind);
+	event_text(event, "cause", "%s", kind);
+	event_end(event);
+
+	mvx_send(session, MVX_MSG_END, 0, &end, sizeof(end));
+	WRITE_ONCE(session->alone, kind);
+	link_mark_unused(session->link);
+	xa_for_each(&session->streams, id, stream) {
+		guard(mutex)(&stream->lock);
+		mvx_outbox_waive(stream);
+	}
+	mutex_unlock(&session->lock);
+}
+
+/* After an event of @kind: go on alone if the user chose @option, else stop. */
+void mvx_fail_end(struct mvx_session *session, u32 option, const char *kind, int exit_code)
+{
+	if ((session->options & option) && !session->starting)
+		go_on_alone(session, kind);
+	else
+		mvx_stop_end(session, exit_code);
+}
+
+/* @option is the one that lets a leader go on, or 0. */
+void __mvx_lose(struct mvx_session *session, u32 option, const char *fmt, ...)
+{
+	struct mvx_msg_lost lost = {
+		.no_daemon = session->no_daemon,
+		.suspect = option == POPCORN_MVX_REPORT,
+	};
 	struct event *event;
 	va_list args;
 
@@ -198,7 +249,7 @@ void mvx_lose(struct mvx_session *session, const char *fmt, ...)
 	vsnprintf(lost.reason, sizeof(lost.reason), fmt, args);
 	va_end(args);
 
-	if (!mvx_stop_begin(session))
+	if (!(option ? mvx_fail_begin(session) : mvx_stop_begin(session)))
 		return;
 	if (!session->leads) {
 		mvx_send(session, MVX_MSG_LOST, 0, &lost.msg, sizeof(lost));
@@ -208,5 +259,5 @@ void mvx_lose(struct mvx_session *session, const char *fmt, ...)
 		event_number(event, "node", link_node(session->link));
 		event_end(event);
 	}
-	mvx_stop_end(session, POPCORN_EXIT_PEER_LOST);
+	mvx_fail_end(session, option, "peer-lost", POPCORN_EXIT_PEER_LOST);
 }

@@ -25,6 +25,7 @@
  * @leads: which variant this node runs.
  * @key: of the digests. No process ever sees it.
  * @timeout: in jiffies.
+ * @options: on a leader, POPCORN_MVX_*.
  * @subject: the tree's first process.
  * @last_id: of the streams and threads that the leader has made.
  * @reported: the calls whose refusal has raised an event.
@@ -33,6 +34,8 @@
  * @streams: by id.
  * @starting: the first exec can still fail, so stopping kills nothing.
  * @probing: nothing will run, so stopping raises no event.
+ * @alone: the kind of event since which the leader runs unprotected, or NULL.
+ *	   Final. May be read without the lock.
  * @stopped: final. May be read without the lock.
  * @exit_code: what the tree's processes exit with, unless it is 0.
  */
@@ -43,6 +46,7 @@ struct mvx_session {
 	bool leads;
 	siphash_key_t key;
 	unsigned long timeout;
+	u32 options;
 	struct event_subject subject;
 	atomic_t last_id;
 	DECLARE_BITMAP(reported, NR_syscalls + 2);
@@ -52,6 +56,7 @@ struct mvx_session {
 	struct xarray streams;
 	bool starting;
 	bool probing;
+	const char *alone;
 	bool stopped;
 	int exit_code;
 	struct rcu_head rcu;
@@ -77,6 +82,11 @@ static inline bool mvx_stopped(const struct mvx_session *session)
 	return smp_load_acquire(&session->stopped);
 }
 
+static inline bool mvx_is_alone(const struct mvx_session *session)
+{
+	return READ_ONCE(session->alone);
+}
+
 static inline u32 mvx_new_id(struct mvx_session *session)
 {
 	return atomic_inc_return(&session->last_id);
@@ -88,7 +98,16 @@ void mvx_send(struct mvx_session *session, enum mvx_message_type type, u32 strea
 bool mvx_stop_begin(struct mvx_session *session);
 void mvx_stop_end(struct mvx_session *session, int exit_code);
 void mvx_stop_quietly(struct mvx_session *session);
-__printf(2, 3) void mvx_lose(struct mvx_session *session, const char *fmt, ...);
+bool mvx_fail_begin(struct mvx_session *session);
+void mvx_fail_end(struct mvx_session *session, u32 option, const char *kind, int exit_code);
+
+__printf(3, 4) void __mvx_lose(struct mvx_session *session, u32 option, const char *fmt, ...);
+/* This variant cannot go on. */
+#define mvx_lose(session, ...)		__mvx_lose(session, 0, __VA_ARGS__)
+/* The other cannot, through no fault of the program. */
+#define mvx_lose_peer(session, ...)	__mvx_lose(session, POPCORN_MVX_CONTINUE, __VA_ARGS__)
+/* The follower cannot, and an attack could be the cause. */
+#define mvx_suspect(session, ...)	__mvx_lose(session, POPCORN_MVX_REPORT, __VA_ARGS__)
 
 void mvx_watchdog_start(void);
 void mvx_watchdog_stop(void);

@@ -3,6 +3,7 @@
 
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/seq_file.h>
 #include <linux/slab.h>
 
 #include "loader.h"
@@ -131,10 +132,23 @@ void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)
 		.leaders_pid = READ_ONCE(process->pid),
 		.policy = READ_ONCE(process->policy),
 		.timeout_ms = jiffies_to_msecs(thread->session->timeout),
+		.options = thread->session->options,
+		.alone = READ_ONCE(thread->session->alone),
 		.calls = READ_ONCE(process->calls),
 		.waits = READ_ONCE(process->waits),
 		.held = READ_ONCE(process->held),
 	};
+}
+
+/* The lines of /proc/PID/popcorn/status that only a leader has. */
+void mvx_show_status(struct seq_file *m, const struct mvx_status *status)
+{
+	if (status->alone)
+		seq_printf(m, "unprotected: %s\n", status->alone);
+	seq_printf(m, "on_divergence: %s\n",
+		   status->options & POPCORN_MVX_REPORT ? "report" : "stop");
+	seq_printf(m, "on_peer_loss: %s\n",
+		   status->options & POPCORN_MVX_CONTINUE ? "continue" : "stop");
 }
 
 void mvx_set_policy(struct mvx_thread *thread, enum mvx_policy policy)

@@ -45,7 +45,7 @@ static void pass(struct mvx_session *session, const struct verdict *verdict)
 	struct event *event;
 	int i;
 
-	if (!mvx_stop_begin(session))
+	if (!mvx_fail_begin(session))
 		return;
 
 	event = event_begin(verdict->never_ran ? "start-failed" : "divergence",
@@ -71,8 +71,10 @@ static void pass(struct mvx_session *session, const struct verdict *verdict)
 	event_close(event);
 	event_end(event);
 
-	mvx_stop_end(session, verdict->never_ran ? POPCORN_EXIT_NO_START :
-						   POPCORN_EXIT_DIVERGED);
+	if (verdict->never_ran)
+		mvx_stop_end(session, POPCORN_EXIT_NO_START);
+	else
+		mvx_fail_end(session, POPCORN_MVX_REPORT, "divergence", POPCORN_EXIT_DIVERGED);
 }
 
 /* Add what only the leader knows. @id is 0 for any thread of the stream. */
@@ -177,8 +179,8 @@ static struct verdict *new_verdict(struct mvx_session *session)
 {
 	struct verdict *verdict = kzalloc(sizeof(*verdict), GFP_KERNEL);
 
-	if (!verdict && mvx_stop_begin(session))
-		mvx_stop_end(session, POPCORN_EXIT_DIVERGED);
+	if (!verdict && mvx_fail_begin(session))
+		mvx_fail_end(session, POPCORN_MVX_REPORT, "divergence", POPCORN_EXIT_DIVERGED);
 	return verdict;
 }
 

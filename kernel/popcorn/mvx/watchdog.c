@@ -19,8 +19,8 @@ void mvx_watchdog_stop(void)
 
 static void lose_silent_peer(struct mvx_session *session)
 {
-	mvx_lose(session, "node %d has been silent for %u ms", link_node(session->link),
-		 jiffies_to_msecs(link_silence(session->link)));
+	mvx_lose_peer(session, "node %d has been silent for %u ms", link_node(session->link),
+		      jiffies_to_msecs(link_silence(session->link)));
 }
 
 /* It may only be a long computation, so this stops nothing. */
@@ -58,6 +58,9 @@ static void check_stream(struct mvx_stream *stream)
 		/* A follower that is slow but moving must not time out. */
 		if (READ_ONCE(stream->in.received) != READ_ONCE(stream->in.consumed))
 			mvx_inbox_report(stream);
+	} else if (mvx_is_alone(session)) {
+		/* It may have been waiting for the follower and nothing else. */
+		mvx_stream_review(stream);
 	} else if (follower_is_late(stream)) {
 		if (link_silence(session->link) > session->timeout / 2)
 			lose_silent_peer(session);
@@ -84,8 +87,8 @@ static void check_session(struct mvx_session *session)
 	unsigned long id;
 
 	/* One interval early, so that the tree ends within its timeout. */
-	if (link_silence(session->link) + msecs_to_jiffies(MVX_WATCHDOG_MS) >=
-	    session->timeout) {
+	if (!mvx_is_alone(session) &&
+	    link_silence(session->link) + msecs_to_jiffies(MVX_WATCHDOG_MS) >= session->timeout) {
 		lose_silent_peer(session);
 		return;
 	}

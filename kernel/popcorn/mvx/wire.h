@@ -58,11 +58,11 @@ struct mvx_msg_confirm {
 	u32 reserved;
 };
 
-/* The follower cannot go on, through no fault of the program. */
+/* The follower cannot go on. Unless @suspect is set, the program is not to blame. */
 struct mvx_msg_lost {
 	struct mvx_msg msg;
 	u32 no_daemon;
-	u32 reserved;
+	u32 suspect;
 	char reason[MVX_MAX_TEXT];
 };
 
@@ -125,6 +125,14 @@ enum mvx_record_type {
 #define MVX_QUERY	BIT(7)
 /* RESULT: of no call; it is sent for its @clock alone. */
 #define MVX_TICK	BIT(8)
+/* The leader goes on, but only so far until this is confirmed. */
+#define MVX_OWED	BIT(9)
+/* CALL: the policy is relaxed. */
+#define MVX_RELAXED	BIT(10)
+/* CALL, RESULT: of a write that is not compared. The CALL has no fields. */
+#define MVX_ANY_WRITE	BIT(11)
+/* RESULT: that write took all of its bytes. */
+#define MVX_WHOLE	BIT(12)
 
 /* A body follows, and then its pieces, each padded to MVX_ALIGN. */
 struct mvx_record {

@@ -38,7 +38,7 @@ static const struct sc_row handle_commands[] = {
 };
 
 const struct sc_row sc_file_rows[] = {
-	/* An input when it can change nothing; see mvx/leader_file.c. */
+	/* An input when it can change nothing; see mvx/plan.c. */
 	CALL(openat, OUTPUT, 0, FD, PATH, OFLAGS, MODE_FOR(2)),
 	REFUSE(openat2, ENOSYS, SC_QUIET,
 	       "it would pass by the rules for libraries and /proc; callers fall back to openat"),
@@ -63,7 +63,7 @@ const struct sc_row sc_file_rows[] = {
 	CALL(umask, INPUT, 0, INT),
 
 	CALL(mkdirat, OUTPUT, 0, FD, PATH, INT),
-	CALL(mknodat, OUTPUT, 0, FD, PATH, INT, INT),
+	CALL(mknodat, OUTPUT, SC_GRANTS, FD, PATH, INT, INT),
 	CALL(unlinkat, OUTPUT, 0, FD, PATH, INT),
 	CALL(symlinkat, OUTPUT, 0, PATH, FD, PATH),
 	CALL(linkat, OUTPUT, 0, FD, PATH, FD, PATH, INT),
@@ -71,26 +71,26 @@ const struct sc_row sc_file_rows[] = {
 	CALL(renameat2, OUTPUT, 0, FD, PATH, FD, PATH, INT),
 
 	CALL(truncate, OUTPUT, 0, PATH, LONG),
-	CALL(fchmod, OUTPUT, 0, FD, INT),
-	CALL(fchmodat, OUTPUT, 0, FD, PATH, INT),
-	CALL(fchmodat2, OUTPUT, 0, FD, PATH, INT, INT),
-	CALL(fchown, OUTPUT, 0, FD, INT, INT),
-	CALL(fchownat, OUTPUT, 0, FD, PATH, INT, INT, INT),
+	CALL(fchmod, OUTPUT, SC_GRANTS, FD, INT),
+	CALL(fchmodat, OUTPUT, SC_GRANTS, FD, PATH, INT),
+	CALL(fchmodat2, OUTPUT, SC_GRANTS, FD, PATH, INT, INT),
+	CALL(fchown, OUTPUT, SC_GRANTS, FD, INT, INT),
+	CALL(fchownat, OUTPUT, SC_GRANTS, FD, PATH, INT, INT, INT),
 	CALL(utimensat, OUTPUT, 0,
 	     FD, PATH, TIDIED(struct __kernel_timespec[2], SC_READS, tidy_times), INT),
 
-	CALL(setxattr, OUTPUT, 0, PATH, XATTR_NAME, IN_BYTES(3), LONG, INT),
-	CALL(lsetxattr, OUTPUT, 0, PATH, XATTR_NAME, IN_BYTES(3), LONG, INT),
-	CALL(fsetxattr, OUTPUT, 0, FD, XATTR_NAME, IN_BYTES(3), LONG, INT),
+	CALL(setxattr, OUTPUT, SC_GRANTS, PATH, XATTR_NAME, IN_BYTES(3), LONG, INT),
+	CALL(lsetxattr, OUTPUT, SC_GRANTS, PATH, XATTR_NAME, IN_BYTES(3), LONG, INT),
+	CALL(fsetxattr, OUTPUT, SC_GRANTS, FD, XATTR_NAME, IN_BYTES(3), LONG, INT),
 	CALL(getxattr, INPUT, 0, PATH, XATTR_NAME, OUT_BYTES(3), LONG),
 	CALL(lgetxattr, INPUT, 0, PATH, XATTR_NAME, OUT_BYTES(3), LONG),
 	CALL(fgetxattr, INPUT, 0, FD, XATTR_NAME, OUT_BYTES(3), LONG),
 	CALL(listxattr, INPUT, 0, PATH, OUT_BYTES(2), LONG),
 	CALL(llistxattr, INPUT, 0, PATH, OUT_BYTES(2), LONG),
 	CALL(flistxattr, INPUT, 0, FD, OUT_BYTES(2), LONG),
-	CALL(removexattr, OUTPUT, 0, PATH, XATTR_NAME),
-	CALL(lremovexattr, OUTPUT, 0, PATH, XATTR_NAME),
-	CALL(fremovexattr, OUTPUT, 0, FD, XATTR_NAME),
+	CALL(removexattr, OUTPUT, SC_GRANTS, PATH, XATTR_NAME),
+	CALL(lremovexattr, OUTPUT, SC_GRANTS, PATH, XATTR_NAME),
+	CALL(fremovexattr, OUTPUT, SC_GRANTS, FD, XATTR_NAME),
 
 	CALL(inotify_init1, INPUT, 0, INT),
 	CALL(inotify_add_watch, INPUT, 0, FD, PATH, INT),

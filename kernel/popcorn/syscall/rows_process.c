@@ -33,15 +33,16 @@ static u64 by_prlimit_use(const u64 *args)
 }
 
 static const struct sc_row setrlimit_commands[] = {
-	ROW("default", SET_LIMIT, OUTPUT, 0, INT, IN(struct rlimit)),
-	ROW("memory", SET_MEMORY_LIMIT, OUTPUT, SC_MIRRORED, INT, IN(struct rlimit)),
+	ROW("default", SET_LIMIT, OUTPUT, SC_GRANTS, INT, IN(struct rlimit)),
+	ROW("memory", SET_MEMORY_LIMIT, OUTPUT, SC_GRANTS | SC_MIRRORED, INT, IN(struct rlimit)),
 	{}
 };
 
 static const struct sc_row prlimit_commands[] = {
 	ROW("get", GET_LIMIT, INPUT, 0, INT, INT, IN(struct rlimit64), OUT(struct rlimit64)),
-	ROW("set", SET_LIMIT, OUTPUT, 0, INT, INT, IN(struct rlimit64), OUT(struct rlimit64)),
-	ROW("memory", SET_MEMORY_LIMIT, OUTPUT, SC_MIRRORED,
+	ROW("set", SET_LIMIT, OUTPUT, SC_GRANTS,
+	    INT, INT, IN(struct rlimit64), OUT(struct rlimit64)),
+	ROW("memory", SET_MEMORY_LIMIT, OUTPUT, SC_GRANTS | SC_MIRRORED,
 	    INT, INT, IN(struct rlimit64), OUT(struct rlimit64)),
 	{}
 };

@@ -33,6 +33,8 @@ enum sc_class {
 #define SC_QUIET	BIT(5)
 /* Sets state that local calls depend on, so every copy of the process runs it. */
 #define SC_MIRRORED	BIT(6)
+/* An output that can give privilege to a file or to a process. */
+#define SC_GRANTS	BIT(7)
 
 /* Part of the wire format: add at the end. */
 enum sc_kind {

@@ -89,11 +89,7 @@ class Proftpd(server.Server):
             "chown -R www-data: files && "
             "cp /usr/share/proftpd/templates/modules.conf /etc/proftpd/"
         )
-        if self.policy != "strict":
-            self.add_strangers_file()
-
-    def add_strangers_file(self):
-        """LIST then looks up a user and a group, in an order that depends on the ISA."""
+        # LIST then looks up a user and a group, in an order that depends on the ISA.
         self.node.write(f"{self.home}/files/roots", "")
 
     def argv(self):

@@ -39,16 +39,22 @@
 #define POPCORN_TIMEOUT_DEFAULT_MS	10000
 #define POPCORN_TIMEOUT_MAX_MS		86400000
 
+/* Instead of stopping, raise the event and go on unprotected. */
+#define POPCORN_MVX_REPORT	(1U << 0)	/* on a divergence */
+#define POPCORN_MVX_CONTINUE	(1U << 1)	/* on the loss of a peer */
+
 /**
  * struct popcorn_mvx_options - how the caller's next MVX session is to run
  * @timeout_ms: how long one variant waits for another; 0 for the default.
  * @followers: a bit for each node that is to follow; 0 to let the kernel pick.
+ * @flags: POPCORN_MVX_*.
  * @reserved: must be zero.
  */
 struct popcorn_mvx_options {
 	__u32 timeout_ms;
 	__u32 followers;
-	__u32 reserved[6];
+	__u32 flags;
+	__u32 reserved[5];
 };
 
 /**
