@@ -3,6 +3,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -12,24 +13,33 @@ from .steps import Error
 UMASK = 0o022
 
 
+def successor(path: Path) -> Path:
+    """A free name beside PATH that no other process or thread uses."""
+    new = path.with_name(f".{path.name}.{threading.get_native_id()}")
+    new.unlink(missing_ok=True)
+    return new
+
+
 def write(path: Path, data: str | bytes, mode: int = 0o644) -> None:
     """Replace PATH in one step, unless it already holds DATA."""
     data = os.fsencode(data)
     if path.is_file() and path.read_bytes() == data:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    new = path.with_name(f".{path.name}.{os.getpid()}")
+    new = successor(path)
     new.write_bytes(data)
     new.chmod(mode)
     new.replace(path)
 
 
 def symlink(path: Path, target: str | Path) -> None:
+    """Point PATH at TARGET in one step, so that another build never finds it missing."""
     if path.is_symlink() and path.readlink() == Path(target):
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.unlink(missing_ok=True)
-    path.symlink_to(target)
+    new = successor(path)
+    new.symlink_to(target)
+    new.replace(path)
 
 
 def link_or_copy(source: str, target: str) -> None:

@@ -3,7 +3,8 @@
 
 One scratch tree, with a directory of objects for each ISA and flavour, makes rebuilds
 incremental. Each result is copied out of it into a cache entry that is keyed by its inputs
-and holds the image and all that a module needs to build.
+and holds the image and all that a module needs to build. The servers' kernels take long, so
+they have a second tree, and keep no other build waiting.
 """
 
 import os
@@ -18,7 +19,7 @@ from .lists import TOP
 from .steps import Error, run, step
 
 SOURCE_PACKAGE = "linux-source-6.12"
-FLAVOURS = ("default", "debug", "nohooks")
+FLAVOURS = ("default", "debug", "nohooks", "server")
 PATCHES = TOP / "kernel/patches"
 CONFIGS = TOP / "kernel/configs"
 RESULTS_KEPT = 4
@@ -30,8 +31,8 @@ def source_package() -> debian.Package:
     return debian.Archive(host()).binary(SOURCE_PACKAGE)
 
 
-def source() -> Path:
-    """The scratch tree. Files that the series touches may change at any time."""
+def source(name: str = "linux") -> Path:
+    """The scratch tree NAME, which the lock NAME guards. Files that the series touches may change at any time."""
     package = source_package()
 
     def fill(into: Path) -> None:
@@ -39,7 +40,7 @@ def source() -> Path:
             tarball = package.tree() / f"usr/src/{SOURCE_PACKAGE}.tar.xz"
             run(["tar", "-I", "xz -T0", "--no-same-owner", "-xf", tarball, "-C", into])
 
-    return cache.entry(f"linux/{cache.key(package.version)}", fill) / SOURCE_PACKAGE
+    return cache.entry(f"{name}/{cache.key(package.version)}", fill) / SOURCE_PACKAGE
 
 
 def make_command(isa: Isa, directory: Path) -> list[str]:
@@ -71,12 +72,31 @@ def check_settings(wanted: dict[str, str], config: str) -> None:
         raise Error(f"Kconfig did not keep these; check their dependencies:\n{render(lost)}")
 
 
+def fragments(names: Iterable[str]) -> dict[str, str]:
+    return settings((CONFIGS / f"{name}.config").read_text() for name in names)
+
+
+def export_for_package(make: Sequence[str], objects: Path, into: Path) -> None:
+    """Add "System.map", and the kernel's own modules under "lib/". MAKE runs Kbuild."""
+    shutil.copy2(objects / "System.map", into)
+    where = [f"INSTALL_MOD_PATH={into}", "INSTALL_MOD_STRIP=1", "DEPMOD=true"]
+    run([*make, *where, "modules_install"], env=make_environment())
+    for link in into.glob("lib/modules/*/build"):
+        link.unlink()
+
+
 class Kernel:
     def __init__(self, isa: Isa, flavour: str = "default") -> None:
         self.isa = isa
         self.name = f"{isa.name}-{flavour}"
-        fragments = ["base", isa.name, *([] if flavour == "default" else [flavour])]
-        self.wanted = settings((CONFIGS / f"{name}.config").read_text() for name in fragments)
+        self.for_servers = flavour == "server"
+        if self.for_servers:
+            # tinyconfig would leave out Linux's own defences, such as those against Spectre.
+            self._tree_name, self._defaults = "linux-server", "alldefconfig"
+            self.wanted = fragments(["base", "server", f"server-{isa.name}"])
+        else:
+            self._tree_name, self._defaults = "linux", "tinyconfig"
+            self.wanted = fragments(["base", isa.name, *{flavour} - {"default"}])
         self.patches = series.read(PATCHES)
 
     def build(self) -> Path:
@@ -89,9 +109,11 @@ class Kernel:
         )
 
         def fill(into: Path) -> None:
-            with cache.lock("linux"):
+            with cache.lock(self._tree_name):
                 self._compile([self.isa.kernel_image, "modules"])
                 self._export(into)
+                if self.for_servers:
+                    export_for_package(self._kbuild, self._objects, into)
 
         result = cache.entry(f"kernels/{self.name}/{key}", fill)
         result.touch()
@@ -104,30 +126,37 @@ class Kernel:
         names = sorted(name for name in changed if name.endswith(".c"))
         ours = f"arch/{self.isa.kernel_arch}/"
         names = [name for name in names if name.startswith(ours) or not name.startswith("arch/")]
-        with cache.lock("linux"):
+        with cache.lock(self._tree_name):
             self._compile([name.removesuffix(".c") + ".o" for name in names])
 
     @property
+    def _tree(self) -> Path:
+        return source(self._tree_name)
+
+    @property
     def _objects(self) -> Path:
-        return source().parent / self.name
+        return self._tree.parent / self.name
+
+    @property
+    def _kbuild(self) -> list[str]:
+        return [*make_command(self.isa, self._tree), f"O={self._objects}"]
 
     def _make(self, *arguments: str, show_warnings: bool = False) -> None:
-        command = [*make_command(self.isa, source()), f"O={self._objects}", *arguments]
-        run(command, env=make_environment(), show_warnings=show_warnings)
+        run([*self._kbuild, *arguments], env=make_environment(), show_warnings=show_warnings)
 
     def _configure(self) -> None:
         # Working on a copy keeps the objects' own .config, and so every object, up to date
         # when the outcome is the same.
         config = self._objects / "new.config"
-        self._make("tinyconfig", f"KCONFIG_CONFIG={config}")
-        tiny = settings([config.read_text()])
-        config.write_text(render({**tiny, **self.wanted}))
+        self._make(self._defaults, f"KCONFIG_CONFIG={config}")
+        defaults = settings([config.read_text()])
+        config.write_text(render({**defaults, **self.wanted}))
         self._make("olddefconfig", f"KCONFIG_CONFIG={config}")
         check_settings(self.wanted, config.read_text())
         files.write(self._objects / ".config", config.read_bytes())
 
     def _compile(self, targets: Sequence[str]) -> None:
-        tree, objects = source(), self._objects
+        tree, objects = self._tree, self._objects
 
         def progress() -> str:
             # Unlike rglob(), this passes over the build's own folders as they vanish.
@@ -140,7 +169,7 @@ class Kernel:
             self._make(*targets, show_warnings=True)
 
     def _export(self, into: Path) -> None:
-        tree, objects, arch = source(), self._objects, f"arch/{self.isa.kernel_arch}"
+        tree, objects, arch = self._tree, self._objects, f"arch/{self.isa.kernel_arch}"
         shutil.copy2(objects / arch / "boot" / self.isa.kernel_image, into / "image")
         shutil.copy2(objects / "vmlinux", into / "vmlinux")
         shutil.copy2(objects / ".config", into / "config")
