@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-COMMANDS = ["popcorn", *(f"popcorn {name}" for name in ("run", "status", "events", "check"))]
+NAMES = "run status events check pair wait enable disable"
+COMMANDS = ["popcorn", *(f"popcorn {name}" for name in NAMES.split())]
 UNAVAILABLE = "is not available in this version"
 # Each would make /tmp/ran if it ran.
 RUN_MISTAKES = {

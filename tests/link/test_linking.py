@@ -97,3 +97,16 @@ def test_popcornd_in_the_foreground_with_other_files(pair):
     assert (second.returncode, "another popcornd is running" in second.stderr) == (1, True)
     daemon.terminate()
     assert daemon.wait() == 0
+
+
+@pytest.mark.full
+def test_a_node_that_stalls_in_the_handshake_links_when_it_goes_on(pair):
+    pair[1].start(ENCRYPTED)
+    pair[1].run("kill -STOP $(cat /run/popcornd.pid)")
+    try:
+        pair[0].start(ENCRYPTED)
+        pair[0].wait_for_peer("says nothing")
+    finally:
+        pair[1].run("kill -CONT $(cat /run/popcornd.pid)")
+    pair.wait_linked()
+    assert pair[0].run("popcorn run --mvx echo linked").stdout == "linked\n"

@@ -17,7 +17,7 @@ static void explain_missing_device(struct error *error)
 	else if (access("/proc/self/popcorn", F_OK) && !access("/proc/self", F_OK))
 		error_set(error, "this kernel lacks Popcorn Shield's hooks; boot one that has them");
 	else
-		error_set(error, "the popcorn module is not loaded; load popcorn.ko");
+		error_set(error, "the popcorn module is not loaded; run \"modprobe popcorn\"");
 }
 
 int device_open(struct popcorn_info *info, struct error *error)

@@ -18,4 +18,9 @@ PRINTF(2, 3) void error_set(struct error *error, const char *fmt, ...);
 /* Sets the error, and is false. */
 #define fail(error, ...) (error_set(error, __VA_ARGS__), false)
 
+/* Returns the result of an allocation, or exits if that failed. */
+__attribute__((returns_nonnull)) void *need(void *allocated);
+/* A string for the caller to free. */
+PRINTF(1, 2) char *format(const char *fmt, ...);
+
 #endif

@@ -11,13 +11,12 @@
 #include "common/key.h"
 #include "common/text.h"
 
-#define HOW_TO_MAKE \
-	"make one with \"(umask 077; head -c 32 /dev/urandom | base64 >%s)\" and copy it to every node"
+#define HOW_TO_MAKE "copy it from another node, or make one with \"popcorn pair\""
 
 static bool cannot_read(const char *path, struct error *error)
 {
 	if (errno == ENOENT)
-		return fail(error, "there is no key in %s; " HOW_TO_MAKE, path, path);
+		return fail(error, "there is no key in %s; " HOW_TO_MAKE, path);
 	return fail(error, "cannot read the key in %s: %m; run this as root", path);
 }
 
@@ -25,10 +24,10 @@ static bool check_size(const char *path, size_t size, struct error *error)
 {
 	if (size < KEY_MIN_SIZE)
 		return fail(error, "the key in %s is too short (%zu bytes, and %d are needed); " HOW_TO_MAKE,
-			    path, size, KEY_MIN_SIZE, path);
+			    path, size, KEY_MIN_SIZE);
 	if (size > KEY_MAX_SIZE)
 		return fail(error, "the key in %s is longer than %d bytes; " HOW_TO_MAKE, path,
-			    KEY_MAX_SIZE, path);
+			    KEY_MAX_SIZE);
 	return true;
 }
 

@@ -99,7 +99,7 @@ static bool find_self(struct nodes *nodes, struct addrinfo **addresses,
 	return true;
 }
 
-static bool locate(struct nodes *nodes, struct error *error)
+bool nodes_locate(struct nodes *nodes, struct error *error)
 {
 	struct addrinfo *addresses[POPCORN_MAX_NODES] = {};
 	struct ifaddrs *interfaces;
@@ -121,10 +121,10 @@ bool nodes_load(const char *path, struct nodes *nodes, struct error *error)
 	ssize_t len = text_read_file(path, text, sizeof(text));
 
 	if (len < 0)
-		return fail(error, "cannot read %s: %m; it should be a file with each node's address on a line",
+		return fail(error, "cannot read %s: %m; it should have each node's address on a line, as \"popcorn pair\" writes it",
 			    path);
 	if (len > NODES_MAX_FILE_SIZE)
 		return fail(error, "%s is longer than %d bytes; it should have just each node's address on a line",
 			    path, NODES_MAX_FILE_SIZE);
-	return nodes_parse(path, text, len, nodes, error) && locate(nodes, error);
+	return nodes_parse(path, text, len, nodes, error) && nodes_locate(nodes, error);
 }

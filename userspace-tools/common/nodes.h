@@ -35,7 +35,9 @@ struct nodes {
 /* Checks the syntax alone, and leaves self unset. Overwrites text, which ends in a NUL. */
 bool nodes_parse(const char *path, char *text, size_t len, struct nodes *nodes,
 		 struct error *error);
-/* Reads and parses the file, resolves its names, and finds this node in it. */
+/* Resolves the names in a parsed list, and finds this node in it. */
+bool nodes_locate(struct nodes *nodes, struct error *error);
+/* Reads the file, and does both. */
 bool nodes_load(const char *path, struct nodes *nodes, struct error *error);
 /* Returns as getaddrinfo() does. */
 int node_resolve(const struct node *node, struct addrinfo **addresses);

@@ -2,6 +2,7 @@
 /* popcorn check */
 
 #include <errno.h>
+#include <libgen.h>
 #include <paths.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -13,12 +14,18 @@
 #include "common/device.h"
 #include "common/key.h"
 #include "common/nodes.h"
+#include "common/spawn.h"
 #include "common/text.h"
 #include "popcorn/command.h"
 #include "popcorn/peers.h"
 #include "popcorn/program.h"
+#include "popcorn/systemd.h"
+#include "popcorn/versions.h"
 
 struct check {
+	const char *nodes_path;
+	const char *key_path;
+	bool have_program;
 	int device;
 	struct peers peers;
 	unsigned int problems;
@@ -51,11 +58,16 @@ static void check_module(struct check *check)
 		report(check, false, "module", "%s", error.text);
 		return;
 	}
-	report(check, true, "module", "loaded, protocol %u", info.protocol);
+	if (info.protocol == POPCORN_PROTOCOL_VERSION)
+		report(check, true, "module", "loaded, protocol %u", info.protocol);
+	else
+		report(check, false, "module", "it speaks protocol %u and popcorn protocol %u; install both from one release, and reboot",
+		       info.protocol, POPCORN_PROTOCOL_VERSION);
 	if (info.flags & POPCORN_INFO_DAEMON)
 		report(check, true, "popcornd", "running");
 	else
-		report(check, false, "popcornd", "not running; start it, as root, with \"popcornd --daemon\"");
+		report(check, false, "popcornd", "not running; start it, as root, with \"%s\"",
+		       systemd_is_running() ? "systemctl start popcornd" : "popcornd --daemon");
 }
 
 static bool list_is_in_force(const struct nodes *nodes, const struct peers *peers)
@@ -146,7 +158,55 @@ static bool check_program(struct check *check, const char *name, char path[PATH_
 	}
 }
 
-static void check_follower(struct check *check, unsigned int node, const char *subject,
+/* Returns what popcornd printed, or NULL once its error is reported. */
+static char *describe(struct check *check, const char *subject, const char *path, const char *node)
+{
+	char *self = command_own_path(), *popcornd = format("%s/../sbin/popcornd", dirname(self));
+	char *output;
+	int status = spawn_for_output(ARGV(access(popcornd, X_OK) ? "popcornd" : popcornd,
+					   "--describe", path, "--nodes", check->nodes_path, "--key",
+					   check->key_path, node ? "--on" : NULL, node), &output);
+
+	free(popcornd);
+	free(self);
+	if (!status)
+		return output;
+	output[strcspn(output, "\n")] = '\0';
+	report(check, false, subject, "cannot learn the versions %s: %s", node ? "there" : "here",
+	       *output ? output : "popcornd did not run; install it beside popcorn");
+	free(output);
+	return NULL;
+}
+
+static void report_versions(struct check *check, const char *subject, struct versions versions)
+{
+	char *rest = versions.differences;
+
+	if (!*rest && !versions.nr_unknown)
+		report(check, true, subject, "has the same versions of the program and its libraries (%u compared)",
+		       versions.nr_files);
+	else if (!*rest)
+		report(check, true, subject, "no version differs (%u compared; %u more show none)",
+		       versions.nr_files - versions.nr_unknown, versions.nr_unknown);
+	for (const char *line; (line = strsep(&rest, "\n")) && *line;)
+		report(check, false, subject, "%s", line);
+	free(versions.differences);
+}
+
+static void check_versions(struct check *check, unsigned int node, const char *subject,
+			   const char *path)
+{
+	char *id = format("%u", node), *here = describe(check, subject, path, NULL);
+	char *there = here ? describe(check, subject, path, id) : NULL;
+
+	if (there)
+		report_versions(check, subject, versions_compare(here, there));
+	free(there);
+	free(here);
+	free(id);
+}
+
+static bool check_follower(struct check *check, unsigned int node, const char *subject,
 			   const char *path)
 {
 	struct popcorn_mvx_probe probe = { .path = (uintptr_t)path, .followers = 1U << node };
@@ -162,7 +222,8 @@ static void check_follower(struct check *check, unsigned int node, const char *s
 		       "cannot start %s: %s; install that node's build at the same path, where the user \"popcorn\" may execute it",
 		       path, strerror(probe.error));
 	else
-		report(check, true, subject, "can start %s", path);
+		return report(check, true, subject, "can start %s", path);
+	return false;
 }
 
 static void check_peers(struct check *check, const char *path)
@@ -175,7 +236,8 @@ static void check_peers(struct check *check, const char *path)
 		if (peer->online) {
 			report(check, true, subject, "%s is online, %s, %s", peer->address, peer->isa,
 			       peer->encrypted ? "encrypted" : "not encrypted (trusted)");
-			check_follower(check, node, subject, path);
+			if (check_follower(check, node, subject, path) && check->have_program && !geteuid())
+				check_versions(check, node, subject, path);
 		} else if (!peer->self) {
 			report(check, false, subject, "%s is offline: %s", peer->address, peer->reason);
 		}
@@ -184,21 +246,21 @@ static void check_peers(struct check *check, const char *path)
 
 static int check_main(int argc, char **argv)
 {
-	const char *nodes = NODES_PATH, *key = KEY_PATH;
-	struct check check = {};
+	struct check check = { .nodes_path = NODES_PATH, .key_path = KEY_PATH };
 	char path[PATH_MAX];
-	bool have_program;
 	int option;
 
 	while ((option = command_next_option(&check_command, argc, argv)) != -1)
-		*(option == 'n' ? &nodes : &key) = optarg;
+		*(option == 'n' ? &check.nodes_path : &check.key_path) = optarg;
 
 	check_module(&check);
-	check_nodes_file(&check, nodes);
-	check_key(&check, key);
-	have_program = optind < argc && check_program(&check, argv[optind], path);
+	check_nodes_file(&check, check.nodes_path);
+	check_key(&check, check.key_path);
+	check.have_program = optind < argc && check_program(&check, argv[optind], path);
+	if (check.have_program && geteuid())
+		puts("skip  versions: comparing them needs the key; run this as root");
 	/* Every node has a shell, which shows whether it can start followers at all. */
-	check_peers(&check, have_program ? path : _PATH_BSHELL);
+	check_peers(&check, check.have_program ? path : _PATH_BSHELL);
 
 	puts(check.problems ? "Not ready." : "Ready.");
 	return check.problems ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -209,7 +271,9 @@ const struct command check_command = {
 	.help = "Usage: popcorn check [--nodes FILE] [--key FILE] [CMD]\n"
 		"\n"
 		"Say whether this node, its peers and CMD are ready for protection, and if\n"
-		"not, why. CMD is not run. The exit status is 0 if all is ready, else 1.\n"
+		"not, why. For root, that includes whether the nodes have the same versions of\n"
+		"CMD and its libraries. CMD is not run. The exit status is 0 if all is ready,\n"
+		"else 1.\n"
 		"\n"
 		"  --nodes FILE  the list of nodes (default: " NODES_PATH ")\n"
 		"  --key FILE    the shared secret (default: " KEY_PATH ")\n",

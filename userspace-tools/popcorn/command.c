@@ -54,3 +54,12 @@ int command_next_option(const struct command *command, int argc, char **argv)
 		return option;
 	}
 }
+
+char *command_own_path(void)
+{
+	char *path = realpath("/proc/self/exe", NULL);
+
+	if (!path)
+		die(EXIT_FAILURE, "cannot find popcorn itself: %m; mount /proc");
+	return path;
+}

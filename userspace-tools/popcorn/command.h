@@ -25,10 +25,13 @@ struct command {
 };
 
 extern const struct command run_command, status_command, events_command, check_command;
+extern const struct command pair_command, wait_command, enable_command, disable_command;
 
 /* As getopt_long(), but deals with --help, --version and mistakes itself. */
 int command_next_option(const struct command *command, int argc, char **argv);
 PRINTF(2, 3) noreturn void command_misused(const struct command *command, const char *fmt, ...);
 PRINTF(2, 3) noreturn void die(int status, const char *fmt, ...);
+/* The absolute path of this program, for the caller to free. */
+char *command_own_path(void);
 
 #endif

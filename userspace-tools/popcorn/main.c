@@ -15,6 +15,10 @@ static const char help[] =
 	"  status [PID] [--json]      show the nodes and the protected processes\n"
 	"  events [--follow] [--json] show divergences and other events\n"
 	"  check [CMD]                say whether the nodes and CMD are ready, or why not\n"
+	"  pair ADDRESS...            set this node up, and print the command for the other\n"
+	"  wait                       wait until another node is linked\n"
+	"  enable UNIT [OPTION]...    protect a systemd service\n"
+	"  disable UNIT               stop protecting it\n"
 	"\n"
 	"\"popcorn COMMAND --help\" says more, and --version shows the version.\n";
 
@@ -23,6 +27,10 @@ static const struct command *const commands[] = {
 	&status_command,
 	&events_command,
 	&check_command,
+	&pair_command,
+	&wait_command,
+	&enable_command,
+	&disable_command,
 };
 
 static int dispatch(int argc, char **argv)

@@ -13,6 +13,7 @@
 #include "popcorn/event_stream.h"
 #include "popcorn/peers.h"
 #include "popcorn/process.h"
+#include "popcorn/prometheus.h"
 
 #define PROCESS_ROW "%-7s  %-15s  %-7s  %-8s  %-7s  %10s  %10s\n"
 
@@ -163,10 +164,17 @@ static int status_main(int argc, char **argv)
 	struct popcorn_info info;
 	unsigned long pid = 0;
 	struct error error;
-	bool json = false;
+	bool json = false, prometheus = false;
+	int option;
 
-	while (command_next_option(&status_command, argc, argv) != -1)
-		json = true;
+	while ((option = command_next_option(&status_command, argc, argv)) != -1)
+		*(option == 'j' ? &json : &prometheus) = true;
+	if (prometheus && (json || optind < argc))
+		command_misused(&status_command, "--prometheus goes with nothing else");
+	if (prometheus) {
+		prometheus_print();
+		return EXIT_SUCCESS;
+	}
 	if (argc - optind > 1)
 		command_misused(&status_command, "give at most one process id");
 	if (optind < argc && (!text_to_number(argv[optind], INT_MAX, &pid) || !pid))
@@ -184,12 +192,15 @@ static int status_main(int argc, char **argv)
 const struct command status_command = {
 	.name = "status",
 	.help = "Usage: popcorn status [PID] [--json]\n"
+		"       popcorn status --prometheus\n"
 		"\n"
 		"Show the nodes and the protected processes, or all about one process.\n"
 		"\n"
-		"  --json  write one JSON object\n",
+		"  --json        write one JSON object\n"
+		"  --prometheus  write metrics, for node_exporter's text file collector\n",
 	.options = (const struct option[]){
 		{ "json", no_argument, NULL, 'j' },
+		{ "prometheus", no_argument, NULL, 'p' },
 		COMMON_OPTIONS
 	},
 	.usage_status = EXIT_USAGE,

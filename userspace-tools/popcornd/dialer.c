@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "popcornd/child.h"
-#include "popcornd/clock.h"
 #include "popcornd/dialer.h"
 
 /* The pause between calls doubles this often, from 250 ms to 2 s. */
@@ -27,7 +27,7 @@ static void start_call(struct call *call, const struct config *config, unsigned 
 {
 	call->pid = child_fork_tied(config->device, -1);
 	if (!call->pid)
-		_exit(handshake_call(config, node));
+		_exit(handshake_call(config, node, HANDSHAKE_TIMEOUT_S + call->extra_s));
 	if (call->pid < 0) {
 		record_offline(config, node, "popcornd cannot fork to call it; free some memory or processes");
 		pause_calls(call);
@@ -44,6 +44,7 @@ int dialer_run(struct dialer *dialer, const struct config *config, uint32_t onli
 		if (node == config->nodes.self || (online & 1U << node)) {
 			call->failures = 0;
 			call->knocks = 0;
+			call->extra_s = 0;
 			continue;
 		}
 		if (!call->pid && call->due_ms <= now)
@@ -67,9 +68,12 @@ void dialer_reaped(struct dialer *dialer, const struct config *config, pid_t pid
 		if (call->knocks > PATIENCE_KNOCKS)
 			record_offline(config, node,
 				       "it answers, but does not call back; run \"popcorn check\" on that node");
-		if (result == HANDSHAKE_TIMED_OUT)
-			record_offline(config, node,
-				       "it accepts the connection and then says nothing; check that popcornd is what listens there");
+		if (result != HANDSHAKE_TIMED_OUT)
+			continue;
+		call->extra_s = MIN(2 * call->extra_s + HANDSHAKE_TIMEOUT_S,
+				    HANDSHAKE_MAX_TIMEOUT_S - HANDSHAKE_TIMEOUT_S);
+		record_offline(config, node,
+			       "it accepts the connection and then says nothing; unless a node is overloaded, check that popcornd is what listens there");
 	}
 }
 

@@ -12,6 +12,7 @@ struct call {
 	int64_t due_ms;
 	unsigned int failures;
 	unsigned int knocks;
+	unsigned int extra_s;	/* beyond HANDSHAKE_TIMEOUT_S */
 };
 
 /* All zero to begin with. */

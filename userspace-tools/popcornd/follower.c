@@ -72,8 +72,10 @@ static void reset_signals(void)
 		syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof(uint64_t));
 }
 
-static bool drop_privileges(uid_t uid, gid_t gid)
+bool follower_drop_privileges(const struct config *config)
 {
+	uid_t uid = config->follower_uid;
+	gid_t gid = config->follower_gid;
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
 
@@ -88,7 +90,7 @@ static void become_follower(const struct config *config, int ticket)
 {
 	lift_limits();
 	reset_signals();
-	if (setsid() < 0 || chdir("/") || !drop_privileges(config->follower_uid, config->follower_gid)) {
+	if (setsid() < 0 || chdir("/") || !follower_drop_privileges(config)) {
 		log_line(LOG_ERR, "cannot make an unprivileged process for a follower: %m");
 		return;
 	}

@@ -8,6 +8,7 @@
 #define FOLLOWER_USER "popcorn"
 
 bool follower_find_user(struct config *config, struct error *error);
+bool follower_drop_privileges(const struct config *config);
 /* Takes one ticket, if there is one. The caller reaps the process. */
 void follower_launch(const struct config *config, int daemon);
 

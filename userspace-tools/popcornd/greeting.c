@@ -10,6 +10,7 @@
 #include "popcornd/greeting.h"
 
 #define GREETING_MAGIC "popcorn"
+#define QUESTION_MAGIC "popcask"
 #define GREETING_SIZE 64
 #define SAME_FILE "give every node the same nodes file, and restart popcornd"
 
@@ -32,10 +33,15 @@ static bool is_peer(const struct nodes *nodes, unsigned int node)
 	return node < nodes->count && node != nodes->self;
 }
 
-static bool send_greeting(SSL *ssl, const struct nodes *nodes, unsigned int to)
+static const char *magic_for(const struct greeted_peer *peer)
 {
-	const struct greeting greeting = {
-		.magic = GREETING_MAGIC,
+	return peer->question ? QUESTION_MAGIC : GREETING_MAGIC;
+}
+
+static bool send_greeting(SSL *ssl, const struct nodes *nodes, const struct greeted_peer *peer)
+{
+	unsigned int to = peer->node;
+	struct greeting greeting = {
 		.version = htonl(POPCORN_PROTOCOL_VERSION),
 		.from = htonl(nodes->self),
 		.to = htonl(is_peer(nodes, to) ? to : UINT32_MAX),
@@ -44,15 +50,20 @@ static bool send_greeting(SSL *ssl, const struct nodes *nodes, unsigned int to)
 		.trusted = htonl(is_peer(nodes, to) && nodes_trust(nodes, to)),
 	};
 
+	memcpy(greeting.magic, magic_for(peer), sizeof(greeting.magic));
 	return SSL_write(ssl, &greeting, sizeof(greeting)) == sizeof(greeting);
 }
 
 /* A greeting is one whole record. */
-static bool receive_greeting(SSL *ssl, struct greeting *greeting)
+static bool receive_greeting(SSL *ssl, struct greeting *greeting, struct greeted_peer *peer)
 {
-	return SSL_read(ssl, greeting, sizeof(*greeting)) == sizeof(*greeting) &&
-	       !SSL_has_pending(ssl) &&
-	       !memcmp(greeting->magic, GREETING_MAGIC, sizeof(greeting->magic));
+	if (SSL_read(ssl, greeting, sizeof(*greeting)) != sizeof(*greeting) || SSL_has_pending(ssl))
+		return false;
+	if (SSL_is_server(ssl)) {
+		peer->node = ntohl(greeting->from);
+		peer->question = !memcmp(greeting->magic, QUESTION_MAGIC, sizeof(greeting->magic));
+	}
+	return !memcmp(greeting->magic, magic_for(peer), sizeof(greeting->magic));
 }
 
 static bool check_greeting(const struct greeting *greeting, const struct nodes *nodes,
@@ -82,15 +93,10 @@ bool greeting_exchange(SSL *ssl, const struct nodes *nodes, struct greeted_peer 
 	bool ok;
 
 	/* A server answers even a greeting that it will refuse, so that the client learns why. */
-	if (SSL_is_server(ssl)) {
-		ok = receive_greeting(ssl, &greeting);
-		if (ok) {
-			peer->node = ntohl(greeting.from);
-			ok = send_greeting(ssl, nodes, peer->node);
-		}
-	} else {
-		ok = send_greeting(ssl, nodes, peer->node) && receive_greeting(ssl, &greeting);
-	}
+	if (SSL_is_server(ssl))
+		ok = receive_greeting(ssl, &greeting, peer) && send_greeting(ssl, nodes, peer);
+	else
+		ok = send_greeting(ssl, nodes, peer) && receive_greeting(ssl, &greeting, peer);
 	if (!ok)
 		return fail(error, "it has the key, but sent no valid greeting; see its popcornd's log");
 	if (!check_greeting(&greeting, nodes, peer->node, error))

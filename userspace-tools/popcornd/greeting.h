@@ -11,11 +11,12 @@ struct greeted_peer {
 	unsigned int node;
 	unsigned int isa;
 	bool encrypt;
+	bool question;	/* the call is not for a link: see "question.h" */
 };
 
 /*
- * Both nodes reach the same verdict. The client sets peer->node beforehand, to
- * the node that it called.
+ * Both nodes reach the same verdict. The client sets peer->node, to the node
+ * that it called, and peer->question beforehand.
  */
 bool greeting_exchange(SSL *ssl, const struct nodes *nodes, struct greeted_peer *peer,
 		       struct error *error);

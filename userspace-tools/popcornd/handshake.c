@@ -11,7 +11,14 @@
 #include "popcornd/greeting.h"
 #include "popcornd/handshake.h"
 #include "popcornd/log.h"
+#include "popcornd/question.h"
 #include "popcornd/tls.h"
+
+/* What a caller wants: a link with @node, or its description of @path. */
+struct errand {
+	unsigned int node;
+	const char *path;
+};
 
 void record_offline(const struct config *config, unsigned int node, const char *reason)
 {
@@ -41,14 +48,20 @@ static bool hand_over(const struct config *config, SSL *ssl, const struct greete
 	return true;
 }
 
-static enum handshake_result greet(const struct config *config, SSL *ssl, unsigned int called,
+static enum handshake_result greet(const struct config *config, SSL *ssl, const struct errand *errand,
 				   struct error *error)
 {
-	struct greeted_peer peer = { .node = called };
+	struct greeted_peer peer = { .node = errand->node, .question = errand->path };
 	bool caller_is_lower;
 
 	if (!greeting_exchange(ssl, &config->nodes, &peer, error))
 		return HANDSHAKE_MISMATCH;
+	if (peer.question) {
+		bool ok = errand->path ? question_ask(ssl, errand->path, error) :
+					 question_answer(ssl, config);
+
+		return ok ? HANDSHAKE_ANSWERED : HANDSHAKE_FAILED;
+	}
 
 	caller_is_lower = SSL_is_server(ssl) ? peer.node < config->nodes.self :
 					       config->nodes.self < peer.node;
@@ -62,16 +75,15 @@ static enum handshake_result greet(const struct config *config, SSL *ssl, unsign
 }
 
 static enum handshake_result shake(const struct config *config, int fd, bool client,
-				   unsigned int called, struct error *error)
+				   const struct errand *errand, struct error *error)
 {
 	enum handshake_result result = HANDSHAKE_FAILED;
 	SSL *ssl;
 
-	alarm(HANDSHAKE_TIMEOUT_S);
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	switch (tls_handshake(config->tls, fd, client, &ssl, error)) {
 	case TLS_OK:
-		result = greet(config, ssl, called, error);
+		result = greet(config, ssl, errand, error);
 		break;
 	case TLS_WRONG_KEY:
 		result = HANDSHAKE_WRONG_KEY;
@@ -128,20 +140,36 @@ static int connect_to_node(const struct node *node, struct error *error)
 	return fd;
 }
 
-enum handshake_result handshake_call(const struct config *config, unsigned int node)
+static enum handshake_result call(const struct config *config, const struct errand *errand,
+				  unsigned int seconds, struct error *error)
 {
-	enum handshake_result result = HANDSHAKE_FAILED;
-	struct error error;
-	int fd;
+	int fd = connect_to_node(&config->nodes.node[errand->node], error);
+	enum handshake_result result;
 
-	fd = connect_to_node(&config->nodes.node[node], &error);
-	if (fd >= 0) {
-		result = shake(config, fd, true, node, &error);
-		close(fd);
-	}
+	if (fd < 0)
+		return HANDSHAKE_FAILED;
+	alarm(seconds);
+	result = shake(config, fd, true, errand, error);
+	close(fd);
+	return result;
+}
+
+enum handshake_result handshake_call(const struct config *config, unsigned int node,
+				     unsigned int seconds)
+{
+	struct error error;
+	enum handshake_result result = call(config, &(struct errand){ .node = node }, seconds, &error);
+
 	if (result != HANDSHAKE_LINKED && result != HANDSHAKE_KNOCKED)
 		record_offline(config, node, error.text);
 	return result;
+}
+
+bool handshake_ask(const struct config *config, unsigned int node, const char *path,
+		   struct error *error)
+{
+	return call(config, &(struct errand){ node, path }, QUESTION_TIMEOUT_S, error) ==
+	       HANDSHAKE_ANSWERED;
 }
 
 /* Anyone can make this fail, so a failure says nothing about a node. */
@@ -149,5 +177,6 @@ enum handshake_result handshake_answer(const struct config *config, int fd)
 {
 	struct error error;
 
-	return shake(config, fd, false, 0, &error);
+	alarm(HANDSHAKE_MAX_TIMEOUT_S);
+	return shake(config, fd, false, &(struct errand){}, &error);
 }

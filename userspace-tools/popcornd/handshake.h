@@ -13,12 +13,15 @@
 #include "popcornd/config.h"
 
 #define CONNECT_TIMEOUT_S 3
+/* A caller doubles its patience after each timeout, so that a busy node can still link. */
 #define HANDSHAKE_TIMEOUT_S 10
+#define HANDSHAKE_MAX_TIMEOUT_S 80
 
 /* The exit status of the process. */
 enum handshake_result {
 	HANDSHAKE_LINKED,
 	HANDSHAKE_KNOCKED,
+	HANDSHAKE_ANSWERED,
 	HANDSHAKE_WRONG_KEY,
 	HANDSHAKE_MISMATCH,
 	HANDSHAKE_FAILED,
@@ -27,8 +30,12 @@ enum handshake_result {
 };
 
 /* Records the cause of a failure itself. */
-enum handshake_result handshake_call(const struct config *config, unsigned int node);
+enum handshake_result handshake_call(const struct config *config, unsigned int node,
+				     unsigned int seconds);
 enum handshake_result handshake_answer(const struct config *config, int fd);
+/* Prints another node's description of a program. */
+bool handshake_ask(const struct config *config, unsigned int node, const char *path,
+		   struct error *error);
 
 /* Tells the module why a node is offline, and logs that if it is news. */
 void record_offline(const struct config *config, unsigned int node, const char *reason);

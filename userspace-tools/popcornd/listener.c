@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "popcornd/child.h"
-#include "popcornd/clock.h"
 #include "popcornd/listener.h"
 #include "popcornd/log.h"
 

@@ -9,11 +9,15 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "common/device.h"
+#include "common/text.h"
+#include "popcornd/describe.h"
 #include "popcornd/follower.h"
 #include "popcornd/log.h"
+#include "popcornd/question.h"
 #include "popcornd/serve.h"
 #include "popcornd/tls.h"
 
@@ -22,19 +26,25 @@
 
 static const char usage[] =
 	"Usage: popcornd [--daemon] [--nodes FILE] [--key FILE]\n"
+	"       popcornd --describe PATH [--on NODE] [--nodes FILE] [--key FILE]\n"
 	"\n"
 	"Link this node with its peers, and start followers for them. Needs root.\n"
 	"\n"
-	"  --daemon      once started, run in the background, log to syslog and\n"
-	"                write " PID_PATH "\n"
-	"  --nodes FILE  the list of nodes (default: " NODES_PATH ")\n"
-	"  --key FILE    the shared secret (default: " KEY_PATH ")\n"
-	"  --help        show this text\n"
-	"  --version     show the version\n";
+	"  --daemon         once started, run in the background, log to syslog and\n"
+	"                   write " PID_PATH "\n"
+	"  --nodes FILE     the list of nodes (default: " NODES_PATH ")\n"
+	"  --key FILE       the shared secret (default: " KEY_PATH ")\n"
+	"  --describe PATH  just list the versions of a program and its libraries,\n"
+	"                   which \"popcorn check\" compares\n"
+	"  --on NODE        ask the node with this id for that list\n"
+	"  --help           show this text\n"
+	"  --version        show the version\n";
 
 struct options {
 	const char *nodes;
 	const char *key;
+	const char *describe;
+	const char *on;
 	bool daemon;
 };
 
@@ -44,6 +54,8 @@ static struct options parse_options(int argc, char **argv)
 		{ "daemon", no_argument, NULL, 'd' },
 		{ "nodes", required_argument, NULL, 'n' },
 		{ "key", required_argument, NULL, 'k' },
+		{ "describe", required_argument, NULL, 'D' },
+		{ "on", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{}
@@ -62,6 +74,12 @@ static struct options parse_options(int argc, char **argv)
 		case 'k':
 			options.key = optarg;
 			break;
+		case 'D':
+			options.describe = optarg;
+			break;
+		case 'o':
+			options.on = optarg;
+			break;
 		case 'h':
 			fputs(usage, stdout);
 			exit(EXIT_SUCCESS);
@@ -75,6 +93,10 @@ static struct options parse_options(int argc, char **argv)
 	}
 	if (optind < argc) {
 		log_line(LOG_ERR, "only options are allowed; see \"popcornd --help\"");
+		exit(EXIT_USAGE);
+	}
+	if (options.on && !options.describe) {
+		log_line(LOG_ERR, "--on needs --describe; see \"popcornd --help\"");
 		exit(EXIT_USAGE);
 	}
 	return options;
@@ -180,6 +202,53 @@ static bool daemonize(struct error *error)
 	return true;
 }
 
+/* See sd_notify(3). The library is not needed for one datagram. */
+static void tell_systemd(const char *state)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const char *path = getenv("NOTIFY_SOCKET") ?: "";
+	size_t len = strlen(path);
+	int fd;
+
+	if (!len || len > sizeof(address.sun_path))
+		return;
+	memcpy(address.sun_path, path, len);
+	if (path[0] == '@')
+		address.sun_path[0] = '\0';
+	fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return;
+	sendto(fd, state, strlen(state), 0, (struct sockaddr *)&address,
+	       offsetof(struct sockaddr_un, sun_path) + len);
+	close(fd);
+}
+
+static void give_up(int number)
+{
+	static const char text[] = "popcornd: there was no answer in time; check that node's load\n";
+
+	(void)!write(STDERR_FILENO, text, sizeof(text) - 1);
+	_exit(EXIT_FAILURE);
+}
+
+static bool describe(const struct options *options, struct error *error)
+{
+	static struct config config;
+	unsigned long node;
+
+	signal(SIGALRM, give_up);
+	if (!options->on) {
+		alarm(QUESTION_TIMEOUT_S);
+		return describe_program(options->describe, error);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	if (!nodes_load(options->nodes, &config.nodes, error) || !load_key(options->key, &config, error))
+		return false;
+	if (!text_to_number(options->on, config.nodes.count - 1, &node) || node == config.nodes.self)
+		return fail(error, "\"%s\" is not the id of another node; see \"popcorn status\"", options->on);
+	return handshake_ask(&config, node, options->describe, error);
+}
+
 static bool run(const struct options *options, struct error *error)
 {
 	static struct config config;
@@ -200,6 +269,7 @@ static bool run(const struct options *options, struct error *error)
 		return false;
 	log_line(LOG_INFO, "this is node %u (%s) of %u", config.nodes.self,
 		 config.nodes.node[config.nodes.self].address, config.nodes.count);
+	tell_systemd("READY=1");
 
 	ok = serve(&config, daemon, &listener, error);
 	if (options->daemon)
@@ -213,7 +283,7 @@ int main(int argc, char **argv)
 	struct error error;
 
 	fill_standard_streams();
-	if (run(&options, &error))
+	if (options.describe ? describe(&options, &error) : run(&options, &error))
 		return EXIT_SUCCESS;
 	log_line(LOG_ERR, "%s", error.text);
 	return EXIT_FAILURE;
