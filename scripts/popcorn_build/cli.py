@@ -16,12 +16,20 @@ from . import (
     lists,
     module,
     options,
+    own_kernel,
+    packages,
     rootfs,
     toolchain,
 )
 from .steps import Error, say
 
 LINUX_HEADERS = ("kselftest.h", "kselftest_harness.h")
+PATHS = ("path", "kernel", "module", "tree", "objects")
+
+
+def absolute(text: str) -> Path:
+    """make passes on a "~" that the shell left alone."""
+    return Path(os.path.abspath(os.path.expanduser(text)))
 
 
 def setup(args: argparse.Namespace) -> None:
@@ -29,6 +37,11 @@ def setup(args: argparse.Namespace) -> None:
     host.install(lists.gather("host-packages.txt", isa.host()))
     files.write(args.path, "".join(f"{symbol}\n" for symbol in options.symbols()))
     args.path.touch()
+
+
+def needs(args: argparse.Namespace) -> None:
+    """Install packages that only one target needs."""
+    host.install(args.packages.split())
 
 
 def update(_: argparse.Namespace) -> None:
@@ -64,6 +77,39 @@ def make_module(args: argparse.Namespace) -> None:
     module.build(isa.named(args.isa), args.kernel / "build", args.path, options.symbols())
 
 
+def patch_kernel(args: argparse.Namespace) -> None:
+    """Commit the series to the user's TREE."""
+    own_kernel.apply_series(args.tree)
+
+
+def make_own_kernel(args: argparse.Namespace) -> None:
+    """Build the user's TREE in OBJECTS, for PATH/kernel and PATH/module/popcorn.ko."""
+    own_kernel.build(args.tree, args.objects, args.path / "kernel")
+    target = own_kernel.isa_of(args.objects / ".config")
+    module.build(target, args.objects, args.path / "module", options.symbols())
+
+
+def pack_kernel(args: argparse.Namespace) -> None:
+    """Make the packages of a server's KERNEL and its MODULE, under PATH."""
+    packages.kernel_and_module(args.kernel, args.module, args.path, from_debian=True)
+
+
+def pack_own_kernel(args: argparse.Namespace) -> None:
+    """The same for what own-kernel left in OBJECTS."""
+    built, ours = args.objects / "kernel", args.objects / "module/popcorn.ko"
+    packages.kernel_and_module(built, ours, args.path, from_debian=False)
+
+
+def pack_tools(args: argparse.Namespace) -> None:
+    """Make the package of a node's tools, under PATH."""
+    packages.tools(isa.named(args.isa), args.path)
+
+
+def pack_compiler(args: argparse.Namespace) -> None:
+    """Make popcorn-clang's package, under PATH."""
+    packages.compiler(args.path)
+
+
 def make_root(args: argparse.Namespace) -> None:
     """Make the nodes' root file system, and link PATH to it."""
     files.symlink(args.path, rootfs.base(isa.named(args.isa)))
@@ -84,12 +130,19 @@ def main() -> int:
     commands = parser.add_subparsers(required=True)
     for name, function, arguments in (
         ("setup", setup, ["path"]),
+        ("needs", needs, ["packages"]),
         ("update", update, []),
         ("toolchain", make_toolchain, ["isa", "path"]),
         ("headers", make_headers, ["path"]),
         ("kernel", make_kernel, ["isa", "flavour", "path"]),
         ("nohooks", check_nohooks, ["isa"]),
         ("module", make_module, ["isa", "kernel", "path"]),
+        ("patch-kernel", patch_kernel, ["tree"]),
+        ("own-kernel", make_own_kernel, ["tree", "objects", "path"]),
+        ("deb-kernel", pack_kernel, ["kernel", "module", "path"]),
+        ("deb-own-kernel", pack_own_kernel, ["objects", "path"]),
+        ("deb-tools", pack_tools, ["isa", "path"]),
+        ("deb-compiler", pack_compiler, ["path"]),
         ("root", make_root, ["isa", "path"]),
         ("install", install_lab, ["path", "isas"]),
         ("lint", run_linter, ["linter", "isas"]),
@@ -99,7 +152,7 @@ def main() -> int:
         for argument in arguments:
             command.add_argument(
                 argument,
-                type=Path if argument in ("path", "kernel") else str,
+                type=absolute if argument in PATHS else str,
                 choices={"flavour": kernel.FLAVOURS, "linter": lint.LINTERS}.get(argument),
             )
     args = parser.parse_args()

@@ -92,7 +92,8 @@ def mypy(_: Sequence[Isa]) -> list[str]:
 
 
 def shellcheck(_: Sequence[Isa]) -> list[str]:
-    return failures([["shellcheck", "-x", *written_in(".sh", "(ba|da)?sh")]])
+    bash = [path for path in project_files() if path.suffix == ".bash"]
+    return failures([["shellcheck", "-x", *written_in(".sh", "(ba|da)?sh"), *bash]])
 
 
 def checkpatch(_: Sequence[Isa]) -> list[str]:

@@ -75,10 +75,10 @@ def settings(target):
     }
 
 
-def lay_out(target, packages, root, keys):
+def lay_out(target, root, keys):
     debian.unpack(debian.Archive(target).closure(ESSENTIAL.split()), root)
     (root / "debs").mkdir()
-    for package in packages:
+    for package in packages(target):
         files.link_or_copy(package.path, root / "debs" / package.path.name)
     for name, text in settings(target).items():
         files.write(root / name, text)
@@ -107,17 +107,20 @@ def make_disk(root, disk):
     run(["fakeroot", "mkfs.ext4", *options, disk, "3G"], env=SBIN)
 
 
+def packages(target):
+    boot = [f"linux-image-cloud-{target.debian}", f"grub-efi-{target.debian}"]
+    return debian.Archive(target).closure([*ESSENTIAL.split(), *SERVER.split(), *boot])
+
+
 def stock(target):
     """A raw disk, to be used under an overlay."""
-    boot = [f"linux-image-cloud-{target.debian}", f"grub-efi-{target.debian}"]
-    packages = debian.Archive(target).closure([*ESSENTIAL.split(), *SERVER.split(), *boot])
-    kernel = next(p for p in packages if p.name.startswith("linux-image-6"))
+    kernel = next(p for p in packages(target) if p.name.startswith("linux-image-6"))
     keys = ssh_keys()
 
     def fill(into):
         console = cache.root() / f"stock-debian/{target.name}.log"
         with step(f"Installing Debian 12 for {target.name}; see {console}"):
-            lay_out(target, packages, into / "root", keys)
+            lay_out(target, into / "root", keys)
             make_disk(into / "root", into / "disk")
             shutil.rmtree(into / "root")
             arguments = f"root=/dev/nvme0n1p2 rootwait rw init=/set-up panic=-1 {TIMERS[target]}"
@@ -131,6 +134,6 @@ def stock(target):
         said = console.read_text(errors="replace")
         assert "The system is set up." in said, said[-4000:]
 
-    inputs = [*(package.stem for package in packages), repr(settings(target)), SET_UP]
+    inputs = [*(package.stem for package in packages(target)), repr(settings(target)), SET_UP]
     key = cache.key(*inputs, keys / "ed25519.pub")
     return cache.entry(f"stock-debian/{target.name}-{key}", fill) / "disk"

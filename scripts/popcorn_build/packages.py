@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What is in each of our Debian packages."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from . import debian, files, isa, kernel, own_kernel
+from .deb import Package
+from .lists import TOP
+from .steps import Error, run
+
+BUILD = TOP / "build"
+PACKAGING = TOP / "userspace-tools/packaging"
+NODE_PAGES = ("popcorn.1", "popcorn-nodes.5", "popcorn-events.7", "popcornd.8")
+
+
+def built_using(package: debian.Package) -> str:
+    fields = "${source:Package} (= ${source:Version})"
+    return run(["dpkg-deb", "--show", f"--showformat={fields}", package.path])
+
+
+def notice(package: debian.Package) -> Path:
+    return package.tree() / "usr/share/doc" / package.name / "copyright"
+
+
+def add_pages(package: Package, *names: str) -> None:
+    for name in names:
+        package.add(BUILD / "man" / name, f"usr/share/man/man{name[-1]}/{name}")
+
+
+def kernel_and_module(built: Path, module: Path, into: Path, *, from_debian: bool) -> None:
+    """BUILT is a server's kernel, or the user's own."""
+    target = own_kernel.isa_of(built / "config")
+    release = (built / "build/include/config/kernel.release").read_text().strip()
+    if not debian.PACKAGE_NAME.fullmatch(release):
+        raise Error(f"{release} cannot be in a package's name; change CONFIG_LOCALVERSION")
+    sources = [kernel.source_package()] if from_debian else []
+    values = {"RELEASE": release, "BUILT_USING": ", ".join(map(built_using, sources))}
+
+    image = Package(f"linux-image-{release}", "linux-image", target)
+    for name, original in (("vmlinuz", "image"), ("config", "config"), ("System.map",) * 2):
+        files.write(image.root / f"boot/{name}-{release}", (built / original).read_bytes())
+    image.add(built / "lib", "lib")
+    image.finish(into / target.debian, values, map(notice, sources))
+
+    package = Package(f"popcorn-modules-{release}", "popcorn-modules", target)
+    package.add(module, f"lib/modules/{release}/extra/popcorn.ko")
+    package.strip(f"lib/modules/{release}/extra/popcorn.ko", option="--strip-debug")
+    package.finish(into / target.debian, values)
+
+
+def tools(target: isa.Isa, into: Path) -> None:
+    package = Package("popcorn-tools", "popcorn-tools", target)
+    installed = BUILD / target.name / "root"
+    programs = ("usr/bin/popcorn", "usr/sbin/popcornd", "usr/lib/popcorn/openssl-random.so")
+    for name in (*programs, "usr/lib/popcorn/openssl.cnf"):
+        package.add(installed / name, name)
+    package.strip(*programs)
+    package.add(PACKAGING / "systemd", "lib/systemd/system")
+    completions = "usr/share/bash-completion/completions"
+    package.add(PACKAGING / "completion/popcorn.bash", f"{completions}/popcorn")
+    files.symlink(package.root / completions / "popcornd", "popcorn")
+    add_pages(package, *NODE_PAGES)
+    package.finish(into / target.debian, {})
+
+
+def host_libraries(*binaries: Path) -> str:
+    """The packages that these programs of the host need, as a value of Depends."""
+    with tempfile.TemporaryDirectory() as scratch:
+        files.write(Path(scratch, "debian/control"), "")
+        return run(["dpkg-shlibdeps", "-O", *binaries], cwd=Path(scratch)).partition("=")[2].strip()
+
+
+def compiler(into: Path) -> None:
+    home = "usr/lib/popcorn-clang"
+    package = Package("popcorn-clang", "popcorn-clang", isa.host())
+    package.add(BUILD / "lib/popcorn-clang", home)
+    shutil.rmtree(package.root / home / "popcorn_clang/__pycache__")
+    (package.root / home / "stamp").unlink()
+    (package.root / home / "passes.so").chmod(0o644)
+    programs = (f"{home}/passes.so", f"{home}/popcorn-lower")
+    package.strip(*programs)
+    files.symlink(package.root / "usr/bin/popcorn-clang", "../lib/popcorn-clang/popcorn-clang")
+    add_pages(package, "popcorn-clang.1")
+
+    musl = debian.Archive(isa.host()).source("musl")
+    arm64 = debian.Archive(isa.ARM64)
+    copied = [arm64.binary(name) for name in ("libgcc-12-dev", "linux-libc-dev", "libc6-dev")]
+    values = {
+        "LIBRARIES": host_libraries(*(package.root / name for name in programs)),
+        "BUILT_USING": ", ".join([f"musl (= {musl.version})", *map(built_using, copied)]),
+    }
+    notices = [musl.tree() / "COPYRIGHT", *map(notice, [arm64.binary("gcc-12-base"), *copied[1:]])]
+    package.finish(into / "host", values, notices)

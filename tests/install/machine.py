@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A stock Debian server in QEMU, booted by UEFI and reached by ssh."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+from harness import console, free_port, wait_until
+from harness.lab import run
+from popcorn_build import debian, files, isa
+
+from . import image
+
+# These only turn a hang into a failure.
+PATIENCE = 1800
+FIRMWARE = {
+    isa.ARM64: ("/usr/share/AAVMF/AAVMF_CODE.fd", "/usr/share/AAVMF/AAVMF_VARS.fd"),
+    isa.X86_64: ("/usr/share/OVMF/OVMF_CODE_4M.fd", "/usr/share/OVMF/OVMF_VARS_4M.fd"),
+}
+# Debian's cloud kernel has no driver for the second, and ours has it as a module.
+LINK_CARD = {isa.ARM64: "virtio-net-pci", isa.X86_64: "e1000e"}
+FORWARDED = (22, 80, 9100)
+MIRRORED = ("libjson-c5", "nginx", "prometheus-node-exporter")
+
+
+class Machine:
+    """NAME is its name to ssh. FOLDER is shared with the other machine."""
+
+    def __init__(self, name, target, folder):
+        self.name = name
+        self.isa = target
+        self.folder = folder
+        self.path = folder / name
+        self.env = {**os.environ, "PATH": f"{folder / 'bin'}:{os.environ['PATH']}"}
+
+    def __repr__(self):
+        return self.name
+
+    @property
+    def ports(self):
+        return dict(zip(FORWARDED, json.loads((self.path / "ports").read_text()), strict=True))
+
+    def _configure_ssh(self):
+        files.write(self.path / "ports", json.dumps([free_port() for _ in FORWARDED]))
+        files.write(
+            self.path / "ssh",
+            f"Host {self.name}\nHostName 127.0.0.1\nPort {self.ports[22]}\nUser root\n"
+            f"IdentityFile {image.ssh_keys()}/ed25519\nBatchMode yes\nLogLevel error\n"
+            "StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nConnectTimeout 60\n"
+            "KexAlgorithms curve25519-sha256\nServerAliveInterval 30\nServerAliveCountMax 10\n",
+        )
+        files.write(self.folder / "ssh", f"Include {self.folder}/*/ssh\n")
+        for tool in ("ssh", "scp"):
+            script = f'#!/bin/sh\nexec {shutil.which(tool)} -F {self.folder}/ssh "$@"\n'
+            files.write(self.folder / "bin" / tool, script, 0o755)
+
+    def _network(self):
+        rules = "".join(f",hostfwd=tcp:127.0.0.1:{at}-:{port}" for port, at in self.ports.items())
+        # The x86-64 machine starts first, and listens.
+        listens = "on" if self.isa == isa.X86_64 else "off"
+        cable = f"server={listens},addr.type=unix,addr.path={self.folder}/cable"
+        return [
+            *("-netdev", f"user,id=host,restrict=on,ipv6=off{rules}"),
+            *("-device", f"virtio-net-pci,netdev=host,romfile=,mac={image.mac(self.isa, 0)}"),
+            *("-netdev", f"stream,id=link,{cable}"),
+            *("-device", f"{LINK_CARD[self.isa]},netdev=link,romfile=,mac={image.mac(self.isa, 1)}"),
+            *("-object", f"filter-dump,id=dump,netdev=link,file={self.path}/link.pcap"),
+        ]
+
+    def start(self):
+        """Does nothing if an earlier run left the machine on."""
+        if (self.path / "pid").exists():
+            return
+        self._configure_ssh()
+        disk, (code, variables) = self.path / "disk", FIRMWARE[self.isa]
+        run(["qemu-img", "create", "-fqcow2", "-Fraw", "-b", image.stock(self.isa), disk])
+        shutil.copyfile(variables, self.path / "variables")
+        command = [
+            *image.qemu(self.isa, disk, self.path / "console", "qcow2"),
+            *("-drive", f"if=pflash,format=raw,readonly=on,file={code}"),
+            *("-drive", f"if=pflash,format=raw,file={self.path}/variables"),
+            *self._network(),
+            *("-daemonize", "-pidfile", self.path / "pid"),
+        ]
+        subprocess.run(command, stdin=subprocess.DEVNULL, check=True)
+
+    def stop(self):
+        if (self.path / "pid").exists():
+            os.kill(int((self.path / "pid").read_text()), signal.SIGTERM)
+
+    def run(self, command, **options):
+        __tracebackhide__ = True
+        ssh = ["ssh", self.name, f"export DEBIAN_FRONTEND=noninteractive; {command}"]
+        return run(ssh, env=self.env, timeout=PATIENCE, **options)
+
+    def output(self, command):
+        __tracebackhide__ = True
+        return self.run(command).stdout.strip()
+
+    def copy(self, source, target):
+        run(["scp", "-r", source, f"{self.name}:{target}"], env=self.env, timeout=PATIENCE)
+
+    def console(self):
+        return (self.path / "console").read_text(errors="replace")
+
+    def complaint(self):
+        return console.complaint(self.console())
+
+    def _logins(self):
+        return self.console().count(" login:")
+
+    def wait_booted(self, logins=1):
+        wait_until(lambda: self._logins() >= logins, f"{self} to boot", PATIENCE)
+        wait_until(lambda: not self.run("true", check=False).returncode, f"{self}'s sshd", PATIENCE)
+
+    def reboot(self, command="reboot"):
+        before = self._logins()
+        # The connection may close before the command's status is sent.
+        assert self.run(command, check=False).returncode in (0, 255)
+        self.wait_booted(before + 1)
+
+    def captured(self):
+        return (self.path / "link.pcap").read_bytes()
+
+    def publish(self, *more):
+        """Stand in for Debian's mirror, with the packages that the manual installs, and MORE."""
+        mirror = self.path / "mirror"
+        shutil.rmtree(mirror, ignore_errors=True)
+        mirror.mkdir()
+        packages = {*debian.Archive(self.isa).closure(MIRRORED)} - {*image.packages(self.isa)}
+        for path in [*(package.path for package in packages), *more]:
+            files.link_or_copy(path, mirror / path.name.replace("%", "_"))
+        index = run(["dpkg-scanpackages", "--multiversion", "."], cwd=mirror).stdout
+        files.write(mirror / "Packages", index)
+        self.copy(mirror, "/srv")
+        source = "deb [trusted=yes] file:/srv/mirror ./"
+        self.run(f"echo '{source}' >/etc/apt/sources.list && apt-get update")

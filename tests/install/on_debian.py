@@ -1,0 +1,247 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make test-install: the install guide, typed into two stock Debian systems.
+
+Each test goes on from where the last one left off. With POPCORN_INSTALL_DIR set, the machines
+are kept there and left running, so that a later run can go on with ONLY=NAME.
+"""
+
+import gzip
+import json
+import os
+import re
+import secrets
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from harness import TOP, wait_until
+from harness.lab import run
+from install import guide
+from install.machine import PATIENCE, Machine
+from popcorn_build import deb, debian, isa
+
+STEPS = ("Build the packages", "Install them", "Pair the nodes", "Trial the service", "Protect it")
+BUILD_PATIENCE = 6 * 3600
+HEADER = b"Server: nginx"
+
+
+class Site:
+    def __init__(self, folder):
+        self.arm = Machine("arm", isa.ARM64, folder)
+        self.x86 = Machine("x86", isa.X86_64, folder)
+        self.both = [self.x86, self.arm]
+
+    def on_both(self, function):
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(function, self.both))
+
+    def type(self, command):
+        """Returns what it printed. apt's question is answered with yes."""
+        if command.place == "build":
+            shell = ["sh", "-c", command.text]
+            return run(shell, cwd=TOP, env=self.arm.env, timeout=BUILD_PATIENCE).stdout
+        if command.text == "reboot":
+            return self.on_both(lambda machine: machine.reboot(command.text))
+        if command.place == "both":
+            return self.on_both(lambda machine: machine.run(command.text, input="y\n").stdout)
+        return getattr(self, command.place).run(command.text, input="y\n").stdout
+
+    def follow(self, section, page="install"):
+        return [self.type(command) for command in guide.commands(page, section)]
+
+    def get(self, path="/", port=80, headers=()):
+        """The response's head and body, or None if there is none."""
+        url = f"http://127.0.0.1:{self.arm.ports[port]}{path}"
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with opener.open(urllib.request.Request(url, None, dict(headers)), None, 120) as reply:
+                return reply.headers, reply.read()
+        except OSError:
+            return None
+
+    def nginx(self):
+        """The status of each of its processes that "popcorn status" lists, the master first."""
+        processes = json.loads(self.arm.output("popcorn status --json"))["processes"]
+        return [process for process in processes if process["comm"] == "nginx"]
+
+    def wait_protected(self, unless=()):
+        def ready():
+            active = self.arm.run("systemctl is-active nginx", check=False).returncode == 0
+            found = [p for p in self.nginx() if p["mode"] == "mvx" and p["pid"] not in unless]
+            return active and len(found) == 2 and [process["pid"] for process in found]
+
+        pids = wait_until(ready, "a protected master and worker", PATIENCE)
+        assert b"Welcome to nginx" in self.get()[1]
+        return pids
+
+    def events(self, kind):
+        lines = self.arm.output(f"journalctl -b -ojson POPCORN_KIND={kind}").splitlines()
+        return [json.loads(line) for line in lines]
+
+    def corrupt_worker(self):
+        """Change a header in the leader's memory, as an exploit for that ISA could."""
+        nginx = debian.Archive(isa.ARM64).closure(["nginx"])
+        binary = next(p for p in nginx if p.name == "nginx").tree() / "usr/sbin/nginx"
+        offset = binary.read_bytes().index(HEADER + b"/") + len(b"Server: ")
+        pid = self.nginx()[-1]["pid"]
+        base = int(self.arm.output(f"grep -m1 sbin/nginx /proc/{pid}/maps").split("-")[0], 16)
+        self.arm.run(f"dd of=/proc/{pid}/mem bs=1 seek={base + offset}", input="owned")
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    kept = os.environ.get("POPCORN_INSTALL_DIR")
+    site = Site(Path(kept).resolve() if kept else tmp_path_factory.mktemp("site"))
+    try:
+        for machine in site.both:
+            machine.start()
+        site.on_both(Machine.wait_booted)
+        yield site
+    finally:
+        for machine in [] if kept else site.both:
+            machine.stop()
+
+
+@pytest.fixture
+def site(running):
+    yield running
+    assert [machine.complaint() for machine in running.both] == [None, None]
+
+
+def test_the_packages_install_and_their_kernel_boots(site):
+    assert sum(len(guide.commands("install", step)) for step in STEPS) == 10
+    for machine in site.both:
+        assert "-cloud-" in machine.output("uname -r")
+        machine.publish()
+    site.follow("Build the packages")
+    site.follow("Install them")
+    for machine in site.both:
+        assert machine.output("uname -r").endswith("-popcorn")
+        machine.run("ls /sys/firmware/efi/efivars /sys/firmware/acpi/tables/FACP")
+        assert machine.output("systemctl is-system-running --wait") == "running"
+
+
+def test_the_printed_command_pairs_the_nodes(site):
+    first, second = guide.commands("install", "Pair the nodes")
+    printed = site.type(first).strip()
+    assert re.sub(r"\b[0-9a-f]{64}\b", "KEY", printed) == second.text
+    site.type(second._replace(text=printed))
+    for machine in site.both:
+        assert "online, encrypted" in machine.output("popcorn status")
+
+
+def test_a_trial_reports_an_attack_and_lets_it_through(site):
+    checked, _ = site.follow("Trial the service")
+    assert "has the same versions of the program and its libraries" in checked
+    site.wait_protected()
+    assert site.events("divergence") == []
+    site.corrupt_worker()
+    assert site.get()[0]["Server"].startswith("owned")
+    assert len(wait_until(lambda: site.events("divergence"), "the event", PATIENCE)) == 1
+    assert "UNPROTECTED" in site.arm.output("popcorn status")
+
+
+def test_protected_nginx_reloads_and_restarts_after_an_attack(site):
+    site.follow("Protect it")
+    master, worker = site.wait_protected()
+    site.arm.run("systemctl reload nginx")
+    wait_until(lambda: worker not in [p["pid"] for p in site.nginx()], "the reload", PATIENCE)
+    before = site.wait_protected()
+    assert before[0] == master
+
+    site.corrupt_worker()
+    assert site.get() is None
+    site.wait_protected(unless=before)
+    assert site.get()[0]["Server"].startswith("nginx")
+    assert "status=120" in site.arm.output("journalctl -b -u nginx")
+    assert site.events("divergence")[-1]["POPCORN_COMM"] == "nginx"
+
+
+def test_a_capture_of_the_link_shows_the_page_only_if_it_is_trusted(site):
+    for option, visible in (("--trusted", True), ("", False)):
+        before = site.wait_protected()
+        site.x86.run(site.arm.output(f"popcorn pair --force {option} 10.0.0.1 10.0.0.2"))
+        site.wait_protected(unless=before)
+        secret = secrets.token_hex(8).encode()
+        page = secret * 2000
+        site.arm.run("cat >/var/www/html/secret.html", input=page)
+        start = len(site.arm.captured())
+        # To compress the page, both variants have to read it.
+        _, body = site.get("/secret.html", headers={"Accept-Encoding": "gzip"})
+        assert gzip.decompress(body) == page
+        assert site.get("/secret.html")[1] == page
+        captured = site.arm.captured()[start:]
+        assert len(captured) > len(page)
+        assert (secret in captured) == visible
+
+
+@pytest.mark.parametrize("name", ["x86", "arm"])
+def test_after_a_reboot_the_service_comes_back_protected(site, name):
+    before = site.wait_protected()
+    alarms = site.events("divergence") if name == "x86" else []
+    getattr(site, name).reboot()
+    site.wait_protected(unless=before if name == "x86" else ())
+    assert site.events("divergence") == alarms
+
+
+def test_node_exporter_serves_the_metrics(site):
+    site.follow("Prometheus", page="monitoring")
+    site.arm.run("systemctl start popcorn-metrics.service")
+    path = "/metrics?collect[]=textfile"
+    metrics = wait_until(lambda: site.get(path, 9100), "node_exporter", PATIENCE)[1].decode()
+    assert "\nnode_textfile_scrape_error 0\n" in metrics
+    assert '\npopcorn_peer_up{address="10.0.0.2",node="1"} 1\n' in metrics
+    assert re.search(r'\npopcorn_process_info{.*mode="mvx".*unit="nginx.service".*} 1', metrics)
+    site.arm.run("systemctl disable --now prometheus-node-exporter popcorn-metrics.timer")
+
+
+def newer_nginx(machine):
+    old = next(p for p in debian.Archive(machine.isa).closure(["nginx"]) if p.name == "nginx")
+    tree, new = machine.path / "nginx", machine.path / "nginx_newer.deb"
+    run(["sh", "-c", 'rm -rf "$2" && dpkg-deb -R "$1" "$2"', "sh", old.path, tree])
+    run(["sed", "-i", "/^Version:/s/$/+test1/", tree / "DEBIAN/control"])
+    run(["dpkg-deb", "--root-owner-group", "-Zgzip", "--build", tree, new])
+    return new
+
+
+def test_upgrading_nginx_on_a_live_pair(site):
+    alarms = site.events("divergence")
+    site.on_both(lambda machine: machine.publish(newer_nginx(machine)))
+    follower_first, *rest = guide.commands("install", "Upgrading a protected program")
+    site.type(follower_first)
+    site.wait_protected()
+    checked = site.arm.run("popcorn check nginx", check=False).stdout
+    assert re.search(r"FAIL .*/nginx is from nginx (\S+) here and nginx \1\+test1 there", checked)
+    for command in rest:
+        site.type(command)
+    site.wait_protected()
+    assert site.events("divergence") == alarms
+
+
+def test_upgrading_our_packages_leaves_the_service_running(site, tmp_path):
+    before, version = site.wait_protected(), deb.version() + "+local1"
+    make = ["make", "deb", f"DEB_VERSION={version}", f"DEB_DIR={tmp_path}"]
+    run(make, cwd=TOP, timeout=BUILD_PATIENCE)
+
+    def upgrade(machine):
+        daemon = machine.output("systemctl show -p MainPID popcornd && rm -r popcorn")
+        machine.copy(tmp_path / machine.isa.debian, "popcorn")
+        machine.run("apt install -y ./popcorn/*.deb")
+        installed = machine.output("dpkg-query -Wf '${db:Status-Abbrev}${Version}\n' '*popcorn*'")
+        assert installed.splitlines() == [f"ii {version}"] * 3
+        assert machine.output("systemctl show -p MainPID popcornd") not in (daemon, "MainPID=0")
+
+    site.on_both(upgrade)
+    assert site.wait_protected() == before
+
+
+def test_a_purge_leaves_nothing(site):
+    site.follow("Removing it")
+    for machine in site.both:
+        places = "/boot /etc /usr /var/lib"
+        assert machine.output(f"find {places} -iname '*popcorn*'; dpkg --audit") == ""
+        assert machine.run("grep popcorn /boot/grub/grub.cfg", check=False).returncode == 1
+    site.arm.run("systemctl restart nginx")
+    assert b"Welcome to nginx" in site.get()[1]
