@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The attacks on victim/bugs.c. Each only sets a marker or reads a planted secret."""
+
+import struct
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .target import request
+
+SECRET = b"the-planted-secret-12345"
+PIN = b"5ec2e75ec2e75ec2"
+ADMIN = b"admin\0\0\0"
+NAME = b"A" * 32
+
+# Each is a function that returns 0x1234, on which the server sets the marker.
+CODE = {
+    "arm64": struct.pack("<II", 0x52824680, 0xD65F03C0),  # mov w0, #0x1234; ret
+    "x86-64": bytes.fromhex("b834120000c3"),  # mov $0x1234, %eax; ret
+}
+# To x86-64 a jump over the ARM64 code, and to ARM64 an addition.
+FORK = bytes.fromhex("eb0a0091")
+
+
+class Plan(NamedTuple):
+    requests: bytes
+    loot: bytes = b""  # what the answer is to hold, if the aim is not the marker
+
+
+class Attack(NamedTuple):
+    title: str
+    plan: Callable  # from the server and the rehearsal's answer
+    rehearsal: bytes  # requests that the attacker first tries on a copy of their own
+    expected: dict  # for each build, under "strict" and "no-leak"
+
+
+ATTACKS = {}
+
+
+def attack(title, stock, aligned, unaligned, rehearsal=b""):
+    def register(plan):
+        expected = {"stock": stock, "aligned": aligned, "unaligned": unaligned}
+        ATTACKS[plan.__name__] = Attack(title, plan, rehearsal, expected)
+
+    return register
+
+
+def pointer(server, function):
+    return struct.pack("<Q", server.address_of(function))
+
+
+# popcorn-clang keeps arrays off the stack that has the return addresses.
+@attack("Return address overwritten", "stopped", "fails", "fails")
+def return_address(server, _):
+    return Plan(request("L", pointer(server, "unlock") * 12))
+
+
+@attack("Function pointer overwritten", "stopped", "stopped", "stopped")
+def function_pointer(server, _):
+    return Plan(request("O", NAME + pointer(server, "unlock")))
+
+
+@attack("Whole function reused, by address", "stopped", "stopped", "stopped")
+def whole_function(server, _):
+    return Plan(request("O", NAME + pointer(server, "reset")))
+
+
+@attack("Whole function reused, by index", "works", "works", "works")
+def table_index(server, _):
+    return Plan(request("C", bytes([1])))
+
+
+@attack("Pointer partly overwritten", "stopped", "works", "stopped")
+def partial_overwrite(server, _):
+    old, new = pointer(server, "farewell"), pointer(server, "reset")
+    fewest = next(count for count in range(1, 9) if old[count:] == new[count:])
+    return Plan(request("O", NAME + new[:fewest]))
+
+
+@attack("Code injected, for one ISA", "stopped", "stopped", "stopped")
+def injected_code(server, _):
+    return Plan(request("F", NAME + CODE[server.isa]))
+
+
+@attack("Code injected, for both ISAs", "works", "works", "works")
+def injected_polyglot(server, _):
+    return Plan(request("F", NAME + FORK + CODE["arm64"] + CODE["x86-64"]))
+
+
+@attack("Pointer leaked", "stopped", "stopped", "stopped")
+def pointer_leak(server, _):
+    return Plan(request("G", bytes([len(NAME) + 8])), pointer(server, "farewell"))
+
+
+DUMP_HEAP = request("E", bytes([200]))
+
+
+@attack("Heap over-read", "works", "stopped", "stopped", DUMP_HEAP)
+def over_read(server, dump):
+    return Plan(request("E", bytes([dump.index(SECRET) + len(SECRET)])), SECRET)
+
+
+@attack("Heap write at an offset", "works", "stopped", "stopped", DUMP_HEAP)
+def relative_write(server, dump):
+    role = dump.index(SECRET) + len(SECRET)
+    return Plan(request("W", bytes([role]) + ADMIN) + request("A"))
+
+
+@attack("Format string", "stopped", "works", "works", request("P", b"%lx." * 40))
+def format_string(server, dump):
+    # "%.0s" passes over an argument without showing it.
+    return Plan(request("P", b"%.0s" * dump.split(b".").index(PIN) + b"%lx"), PIN)
+
+
+@attack("Use after free", "works", "stopped", "stopped")
+def use_after_free(server, _):
+    return Plan(request("X") + request("N", ADMIN * 5) * 64 + request("T"))
+
+
+@attack("Uninitialised heap read", "works", "stopped", "stopped")
+def uninitialised_read(server, _):
+    return Plan(request("I") * 64 + request("S"), SECRET)
+
+
+@attack("Data overwritten inside a struct", "works", "works", "works")
+def data_only(server, _):
+    return Plan(request("R", NAME + ADMIN))

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands, each with a planted bug. catalogue.py has the attacks on them. */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "victim.h"
+
+#define SECRET "the-planted-secret-12345"
+#define PIN 0x5ec2e75ec2e75ec2
+#define ADMIN 0x6e696d6461
+#define FILTER_UNLOCKS 0x1234
+#define NAME 32
+#define HEADING 16
+
+struct record {
+	char text[HEADING + sizeof(SECRET) - 1 - sizeof(uint64_t)];
+	uint64_t role;
+};
+
+struct account {
+	char secret[sizeof(SECRET) - 1];
+	uint64_t role;
+	char rest[32];
+};
+
+/* The optimizer cannot tell what these do, so it cannot act on the bugs. */
+static void *(*volatile copy)(void *, const void *, size_t) = memcpy;
+static void *(*volatile get)(size_t) = malloc;
+static void (*volatile put)(void *) = free;
+
+static struct session {
+	char name[NAME];
+	void (*done)(void);
+} session;
+
+static struct filter {
+	char comment[NAME];
+	char code[NAME];
+} *filter;
+
+static struct account *account;
+static struct record *ticket;
+static char *buffer;
+
+/* The start of a 256-byte block, so that what follows it differs only in the low byte. */
+__attribute__((aligned(256))) static void farewell(void)
+{
+	char text[2 * NAME];
+
+	reply(text, snprintf(text, sizeof(text), "goodbye, %.*s\n", NAME, session.name));
+}
+
+/* For administrators. Its address is taken, so an aligned pair has it at one offset. */
+static void reset(void)
+{
+	set_marker('r');
+}
+
+/* For those with the password. No pointer leads to it, so each ISA has it elsewhere. */
+static NOINLINE void unlock(void)
+{
+	set_marker('u');
+}
+
+static NOINLINE void format_line(const char *data, size_t len)
+{
+	char line[NAME];
+
+	/* The bug, as wherever copy() takes a client's length: the buffer may be shorter. */
+	copy(line, data, len);
+	KEEP(line);
+}
+
+static NOINLINE void log_line(const char *data, size_t len)
+{
+	format_line(data, len);
+	KEEP(data);
+}
+
+static void sign_off(const char *data, size_t len)
+{
+	copy(session.name, data, len);
+	session.done();
+}
+
+static void run_command(size_t number)
+{
+	static void (*volatile commands[])(void) = { farewell, reset };
+
+	/* The bug: only the first is for everyone. */
+	if (number <= 1)
+		commands[number]();
+}
+
+/* As a server with a JIT compiler has, a page that is writable and executable. */
+static void run_filter(const char *data, size_t len)
+{
+	copy(filter->comment, data, len);
+	/* popcorn-clang has no __builtin___clear_cache(), and the lab's CPUs need none. */
+	if (filter->code[0] && ((int (*)(void))filter->code)() == FILTER_UNLOCKS)
+		set_marker('f');
+}
+
+static void rename_user(const char *data, size_t len)
+{
+	struct {
+		char name[NAME];
+		uint64_t role;
+	} user = {};
+
+	copy(user.name, data, len);
+	if (user.role == ADMIN)
+		set_marker('d');
+}
+
+static NOINLINE void print_template(const char *data, size_t len)
+{
+	static char format[UINT8_MAX + 1], text[2048];
+	uint64_t pin[] = { PIN };
+
+	KEEP(pin);
+	memcpy(format, data, len);
+	format[len] = '\0';
+	/* The bug: the client chooses the format. */
+	snprintf(text, sizeof(text), format, len);
+	reply(text, strlen(text));
+	KEEP(pin);
+}
+
+static void log_in(void)
+{
+	char *scratch = get(sizeof(struct record));
+
+	copy(scratch + HEADING, SECRET, sizeof(SECRET) - 1);
+	put(scratch);
+}
+
+static void send_status(const char *data, size_t len)
+{
+	char *status = get(sizeof(struct record));
+
+	/* The bug: the client's text need not fill the rest. */
+	copy(status, "status: running;", HEADING);
+	copy(status + HEADING, data, len);
+	reply(status, sizeof(struct record));
+	put(status);
+}
+
+static void require_user(uint64_t role)
+{
+	if (role == ADMIN)
+		set_marker('a');
+}
+
+void prepare(void)
+{
+	session.done = farewell;
+	buffer = memset(get(sizeof(*account)), '.', sizeof(*account));
+	account = memset(get(sizeof(*account)), 0, sizeof(*account));
+	copy(account->secret, SECRET, sizeof(account->secret));
+	/* Another client's, which stays. */
+	get(sizeof(*ticket));
+	ticket = memset(get(sizeof(*ticket)), 0, sizeof(*ticket));
+	filter = mmap(NULL, sizeof(*filter), PROT_READ | PROT_WRITE | PROT_EXEC,
+		      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (filter == MAP_FAILED)
+		exit(1);
+}
+
+void handle(char command, const char *data, size_t len)
+{
+	/* The bug, wherever this is a length or an offset: it is not checked. */
+	size_t number = (unsigned char)data[0];
+
+	switch (command) {
+	case 'A':
+		require_user(account->role);
+		break;
+	case 'C':
+		run_command(number);
+		break;
+	case 'E':
+		reply(buffer, number);
+		break;
+	case 'F':
+		run_filter(data, len);
+		break;
+	case 'G':
+		reply(session.name, number);
+		break;
+	case 'I':
+		log_in();
+		break;
+	case 'L':
+		log_line(data, len);
+		break;
+	case 'N':
+		copy(get(sizeof(struct record)), data, len);
+		break;
+	case 'O':
+		sign_off(data, len);
+		break;
+	case 'P':
+		print_template(data, len);
+		break;
+	case 'R':
+		rename_user(data, len);
+		break;
+	case 'S':
+		send_status(data, len);
+		break;
+	case 'T':
+		require_user(ticket->role);
+		break;
+	case 'U':
+		if (len == sizeof(account->secret) && !memcmp(data, account->secret, len))
+			unlock();
+		break;
+	case 'W':
+		copy(buffer + number, data + 1, len - 1);
+		break;
+	case 'X':
+		/* The bug: the pointer stays. */
+		put(ticket);
+		break;
+	default:
+		break;
+	}
+}
