@@ -2,13 +2,13 @@
 
 COMPILER_HOME := lib/popcorn-clang
 
-.PHONY: compiler install-compiler lint-compiler bench-compiler
+.PHONY: compiler install-compiler lint-compiler bench-compiler bench-diversity attack-page
 
 ifdef CONFIG_POPCORN_COMPILER
 all: compiler
 install: install-compiler
 lint: lint-compiler
-BENCHMARKS += compiler
+BENCHMARKS += compiler diversity
 endif
 
 compiler: ## Build popcorn-clang alone
@@ -27,3 +27,9 @@ lint-compiler: compiler
 
 bench-compiler: compiler
 	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.compiler $(BENCH_FLAGS)
+
+bench-diversity: compiler $(call each,cc)
+	@PYTHONPATH=tests:scripts:compiler $(PYTHON) -m bench.diversity $(BENCH_FLAGS)
+
+attack-page: all ## Run every attack, and remake Documentation/attack-outcomes.rst
+	@PYTHONPATH=tests:scripts $(PYTHON) -m attacks.table

@@ -20,6 +20,8 @@ SOURCE_NAMES = {"Makefile", "Kbuild", "Kconfig"}
 USER_C = ("userspace-tools", "tests")
 # These need popcorn-clang's headers, so "make lint-compiler" checks them.
 POPCORN_CLANG_C = ("tests/compiler", "tests/bench/compiler_workloads")
+# These are built against the kernel's headers, so checkpatch checks them.
+KERNEL_TEST_C = "tests/fuzz/kernel"
 INCLUDES = ("kernel/popcorn/include/uapi", "userspace-tools", "userspace-tools/common")
 # sparse exits with 0 whatever it finds, and falls silent at syntax that is too new for it.
 SPARSE_CANARY = """\
@@ -101,6 +103,7 @@ def checkpatch(_: Sequence[Isa]) -> list[str]:
     hide_git = ["env", f"GIT_DIR={BUILD}/none"]
     script: Command = [*hide_git, "perl", kernel.source() / "scripts/checkpatch.pl", "--terse"]
     sources = sorted(path.relative_to(TOP) for path in module.SOURCE.rglob("*.[ch]"))
+    sources += sorted(path.relative_to(TOP) for path in (TOP / KERNEL_TEST_C).glob("*.[ch]"))
     patches = [path.relative_to(TOP) for path in series.read(kernel.PATCHES)]
     return failures([*([*script, "-f", p] for p in sources), *([*script, p] for p in patches)])
 
@@ -115,7 +118,7 @@ def clang_tidy(isas: Sequence[Isa]) -> list[str]:
         command(path, isa)
         for path in project_files()
         if path.suffix == ".c" and any(path.is_relative_to(part) for part in USER_C)
-        if not any(path.is_relative_to(part) for part in POPCORN_CLANG_C)
+        if not any(path.is_relative_to(part) for part in (*POPCORN_CLANG_C, KERNEL_TEST_C))
         for isa in (isas if re.search("__(aarch64|x86_64)__", path.read_text()) else isas[:1])
     )
 

@@ -3,13 +3,14 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import textwrap
 
 from popcorn_build import cache, debian, isa
 
-from .tools import BIN, HOME, SUFFIXES, TOP
+from .tools import BIN, CC, HOME, SUFFIXES, TOP
 
 MANUAL = TOP / "Documentation/compiler-recipes.rst"
 PROGRAMS = {
@@ -35,13 +36,22 @@ def source(package):
     return debian.Archive(isa.host()).source(package).tree()
 
 
-def build(package):
+def _with_option(option, folder):
+    """A folder for PATH, whose popcorn-clang is given OPTION whatever the build system."""
+    folder.mkdir()
+    (folder / CC.name).write_text(f'#!/bin/sh\nexec {shlex.quote(str(CC))} {option} "$@"\n')
+    (folder / CC.name).chmod(0o755)
+    return folder
+
+
+def build(package, option=""):
     """The program, with its pair beside it, or a library's prefix. Cached for one compiler."""
     tree, script, program = source(package), recipe(package), PROGRAMS[package]
 
     def fill(into):
         work = shutil.copytree(tree, into / "work", symlinks=True)
-        environment = {"PATH": f"{BIN}:{os.defpath}", "PREFIX": str(into), "MAKEFLAGS": "-j2"}
+        tools = _with_option(option, work / ".popcorn") if option else BIN
+        environment = {"PATH": f"{tools}:{os.defpath}", "PREFIX": str(into), "MAKEFLAGS": "-j2"}
         result = subprocess.run(
             ["sh", "-ec", script],
             cwd=work,
@@ -58,7 +68,7 @@ def build(package):
             shutil.copy(work / f"{program}{end}", into)
         shutil.rmtree(work)
 
-    name = f"compiler/applications/{package}"
+    name = f"compiler/applications/{package}{option}"
     folder = cache.entry(f"{name}/{cache.key(tree.name, script, HOME / 'stamp')}", fill)
     folder.touch()
     cache.prune(name, 2)
