@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What a local user, or a protected process, cannot do. Root, or a plain process, is the control."""
+"""What a local user or a protected process cannot do. Root, or a plain process, is the control."""
 
 import subprocess
 
@@ -83,7 +83,8 @@ def test_only_the_owner_and_root_see_a_divergence(node):
 
 
 def test_a_user_cannot_stand_in_for_popcornd(node):
-    commands = ["cat /etc/popcorn/key", ": >>/etc/popcorn/nodes", "kill -0 $(cat /run/popcornd.pid)"]
+    commands = ["cat /etc/popcorn/key", ": >>/etc/popcorn/nodes"]
+    commands += ["kill -0 $(cat /run/popcornd.pid)"]
     assert succeeding(node, commands) == commands
     assert succeeding(node, [*commands, "popcornd --daemon", "rmmod popcorn"], OWNER) == []
     assert node.linked()

@@ -37,7 +37,8 @@ def binaries(package, build):
 
 
 def stock_types(package, suffix):
-    tree, compiler = recipes.source(package), TOP / "build" / isa.named(MACHINES[suffix]).name / "cc"
+    tree = recipes.source(package)
+    compiler = TOP / "build" / isa.named(MACHINES[suffix]).name / "cc"
 
     def fill(into):
         work = shutil.copytree(tree, into / "work", symlinks=True)

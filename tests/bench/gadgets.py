@@ -51,8 +51,8 @@ class Code:
         for start, data in self._sections:
             if 0 <= (at := address - start) < len(data):
                 found = DECODERS[self._suffix].disasm_lite(data[at : at + 15], address, 1)
-                for _, size, name, operands in found:
-                    name = name.split()[-1]
+                for _, size, mnemonic, operands in found:
+                    name = mnemonic.split()[-1]
                     if _ends_gadget(self._suffix, name, operands):
                         return True
                     stops = name in ("b", "bl") or name.startswith(STOPS[self._suffix])
