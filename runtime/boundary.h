@@ -32,6 +32,12 @@ struct popcorn_clone_args {
 	void *libc_tp;
 };
 
+/* Where a thread that is being switched is, and where it can go. */
+struct popcorn_place {
+	int node;
+	int other_node;
+};
+
 /* Defined in neutral/. */
 extern struct popcorn_action __popcorn_actions[POPCORN_SIGNALS];
 int __popcorn_main(void *initial_stack);
@@ -43,6 +49,8 @@ long __popcorn_clone(const struct popcorn_clone_args *args);
 _Noreturn void __popcorn_unmap_and_exit(void *base, size_t size);
 _Noreturn void __popcorn_longjmp(jmp_buf buffer, int value);
 enum arch __popcorn_arch(void);
+bool __popcorn_get_place(struct popcorn_place *place);
+long __popcorn_wish(int nid);
 
 /* As memmove(), for more than 64 bytes. */
 void *__popcorn_move_long(void *to, const void *from, size_t size);

@@ -19,6 +19,7 @@
 // the code that stores and loads that part, which makes a tree of blocks.
 
 #include "Passes.h"
+#include "Polls.h"
 #include "Reentry.h"
 #include "ResumeClone.h"
 #include "Runtime.h"
@@ -72,7 +73,7 @@ struct Resumption {
 
 class FunctionUnwinder {
 public:
-  FunctionUnwinder(Function &F, const Unwinders &Unwinding);
+  FunctionUnwinder(Function &F, const Unwinders &Unwinding, Polls &Polling);
   /// Returns the clone, or null if the function never has a frame to save.
   Function *run(uint32_t Index);
 
@@ -93,6 +94,7 @@ private:
   Function &F;
   LLVMContext &C;
   const Unwinders &Unwinding;
+  Polls &Polling;
   CallInst *Land;
   std::vector<Site> Sites;
   ValueList SeldomUsed;
@@ -151,8 +153,10 @@ template <typename Callable> static void dropPromises(Callable &Subject) {
   }
 }
 
-FunctionUnwinder::FunctionUnwinder(Function &F, const Unwinders &Unwinding)
-    : F(F), C(F.getContext()), Unwinding(Unwinding), Land(findLand(F)) {}
+FunctionUnwinder::FunctionUnwinder(Function &F, const Unwinders &Unwinding,
+                                   Polls &Polling)
+    : F(F), C(F.getContext()), Unwinding(Unwinding), Polling(Polling),
+      Land(findLand(F)) {}
 
 void FunctionUnwinder::refuse(const Twine &Why) {
   C.emitError("cannot unwind '" + F.getName() + "': " + Why);
@@ -202,15 +206,8 @@ void FunctionUnwinder::addSite(CallInst &Call) {
     return;
   }
 
-  // The countdown lets the runtime pass over requests, as in a signal handler.
-  auto *Asked = BasicBlock::Create(C, "asked", &F, Save);
-  Value *Poll = loadState(B, B.getInt8Ty(), POPCORN_STATE_POLL, "poll");
-  B.CreateCondBr(B.CreateIsNotNull(B.CreateAnd(Poll, Call.getArgOperand(0))),
-                 Asked, Continue, rarely(C));
-  B.SetInsertPoint(Asked);
-  Value *Left = loadState(B, B.getInt64Ty(), POPCORN_STATE_COUNTDOWN, "left");
-  storeState(B, B.CreateSub(Left, B.getInt64(1)), POPCORN_STATE_COUNTDOWN);
-  B.CreateCondBr(B.CreateICmpSLT(Left, B.getInt64(1)), Save, Continue);
+  Polling.emit(B, cast<ConstantInt>(Call.getArgOperand(0))->getZExtValue(),
+               Save, Continue);
   Call.eraseFromParent();
   Sites.push_back({nullptr, Save, Continue});
 }
@@ -449,11 +446,14 @@ void popcorn::buildUnwinding(Module &M) {
   std::stable_partition(Functions.begin(), Functions.end(),
                         [](Function *F) { return findLand(*F); });
   uint32_t Catchers = 0;
+  Polls Polling;
   for (Function *F : Functions) {
-    if (Function *Clone = FunctionUnwinder(*F, Unwinding).run(Clones.size())) {
+    FunctionUnwinder Unwinder(*F, Unwinding, Polling);
+    if (Function *Clone = Unwinder.run(Clones.size())) {
       Clones.push_back(Clone);
       Catchers += findLand(*F) != nullptr;
     }
   }
   emitTable(M, Clones, Catchers);
+  Polling.emitNames(M);
 }

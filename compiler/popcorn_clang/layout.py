@@ -13,6 +13,7 @@ from .errors import Error
 
 PAGE = 0x10000
 FUNCTION_ALIGN = 16
+PT_POPCORN = 0x60504F50
 
 # Room for what the link adds to the program's object: the native layer and libgcc, and in RELRO.
 NATIVE_ROOM = 0x100000
@@ -42,6 +43,7 @@ PHDRS {{
   frames PT_GNU_EH_FRAME FLAGS(4);
   stack PT_GNU_STACK FLAGS(6);
   note PT_NOTE FLAGS(4);
+  {switching_segment}
 }}
 SECTIONS {{
   . = {headers_room:#x};
@@ -61,7 +63,11 @@ SECTIONS {{
   .text : {{ *(.text .text.*) }} :code
 
   . = ALIGN({page:#x});
-  .rodata.native : {{ *(.rodata .rodata.*) }} :tables
+  {switching_section}
+  .rodata.native : {{
+    __popcorn_names = .; *(.rodata.popcorn_names) __popcorn_names_end = .;
+    *(.rodata .rodata.*)
+  }} :tables
   .eh_frame_hdr : {{ *(.eh_frame_hdr) }} :tables :frames
   .eh_frame : {{ *(.eh_frame) }} :tables
   .dynsym : {{ *(.dynsym) }}
@@ -134,13 +140,18 @@ class Layout:
         data = max(sum(part.size + part.align for part in file.loaded()) for file in objects)
         self.size = self._read_only_size + round_up(data, PAGE) + 4 * PAGE
 
-    def script(self, note: str, *, skip: int = 0, with_payload: bool = False) -> str:
-        """NOTE is script text. SKIP moves all that follows the note, by a multiple of PAGE."""
+    def script(
+        self, note: str, switching: str, *, skip: int = 0, with_payload: bool = False
+    ) -> str:
+        """NOTE and SWITCHING are script text. SKIP moves all after the note, by whole PAGEs."""
+        section = f".rodata.switching : {{ {switching} }} :tables :switching"
         return SCRIPT.format(
             page=PAGE,
             payload=PAYLOAD,
             headers_room=0x400,
             note=note,
+            switching_segment=f"switching {PT_POPCORN:#x} FLAGS(4);" if self.aligned else "",
+            switching_section=section if self.aligned else "",
             skip=skip,
             constants=".rodata.neutral" if self.aligned else ".rodata.*",
             relocated=".data.rel.ro.neutral" if self.aligned else ".data.rel.ro.*",

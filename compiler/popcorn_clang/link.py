@@ -95,7 +95,7 @@ class Link:
 
     def _identify(self, plan: layout.Layout, objects: list[elf.File]) -> bytes:
         """A digest of all that goes into the two binaries."""
-        parts = [plan.script("").encode(), *(file.data for file in objects)]
+        parts = [plan.script("", "").encode(), *(file.data for file in objects)]
         parts += [_read(path) for suffix in target.ISAS for path in _native_files(suffix)]
         return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).digest()
 
@@ -116,8 +116,9 @@ class Link:
             flags = [*flags, *(f"--shuffle-sections={names}={seed}" for names in SHUFFLED)]
             skip = index * plan.size
         note = pair.note(pair_id, aligned=plan.aligned)
+        script = plan.script(note, pair.switching(pair_id), skip=skip, with_payload=with_payload)
         with open(self._path("layout.ld"), "w", encoding="utf-8", errors="surrogateescape") as file:
-            file.write(plan.script(note, skip=skip, with_payload=with_payload))
+            file.write(script)
 
         command = [target.LLD, *LINKER_FLAGS, *flags, "-T", "layout.ld", "-o", "binary"]
         command += [f"{suffix}.o", *_native_files(suffix)]

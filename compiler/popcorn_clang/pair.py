@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The formats that outlive a release: the note in each binary, and the host copy's payload.
+"""The formats that outlive a release: each binary's note and table, and the host copy's payload.
 
-Documentation/compiler-internals.rst specifies both.
+Documentation/compiler-internals.rst specifies them.
 """
 
 import hashlib
@@ -16,6 +16,13 @@ NOTE_TYPE = 0x50414952
 NOTE_VERSION = 1
 FLAG_ALIGNED = 1
 NOTE_START = struct.Struct("<III8sII32s")
+
+SWITCHING_VERSION = 1
+SWITCHING_SYMBOLS = (
+    *("__popcorn_relro", "__popcorn_data", "__popcorn_arrive", "__popcorn_proxy"),
+    *("__popcorn_fault", "__popcorn_sigaction_return", "__popcorn_rela_start"),
+    *("__popcorn_rela_end", "__popcorn_names", "__popcorn_names_end"),
+)
 
 PAYLOAD_MAGIC = b"POPCPAIR"
 PAYLOAD_VERSION = 1
@@ -32,6 +39,13 @@ def note(pair_id: bytes, *, aligned: bool) -> str:
     words = [f"LONG({word:#x})" for (word,) in struct.iter_unpack("<I", start)]
     ends = [f"QUAD({name if aligned else 0})" for ends in layout.RANGES for name in ends]
     return " ".join(words + ends)
+
+
+def switching(pair_id: bytes) -> str:
+    """What the kernel needs to switch a binary, as linker script commands."""
+    start = struct.pack("<II32s", SWITCHING_VERSION, 0, pair_id)
+    words = [f"LONG({word:#x})" for (word,) in struct.iter_unpack("<I", start)]
+    return " ".join(words + [f"QUAD({name})" for name in SWITCHING_SYMBOLS])
 
 
 def payload(binaries: list[bytes]) -> bytes:

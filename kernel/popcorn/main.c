@@ -10,6 +10,7 @@
 #include "control/pid_files.h"
 #include "link/nodes.h"
 #include "mvx/mvx.h"
+#include "switch/switch.h"
 #include "syscall/table.h"
 
 /*
@@ -26,6 +27,7 @@ static int __init popcorn_init(void)
 	err = mvx_init();
 	if (err)
 		return err;
+	switch_init();
 	err = link_init();
 	if (err)
 		goto err_mvx;
@@ -59,6 +61,7 @@ static void __exit popcorn_exit(void)
 	control_device_exit();
 	peers_exit();
 	link_exit();
+	switch_exit();
 	mvx_exit();
 	event_log_exit();
 }

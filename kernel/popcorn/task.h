@@ -6,6 +6,8 @@
 #include <linux/popcorn_hooks.h>
 #include <uapi/linux/popcorn.h>
 
+#include "switch/switch.h"
+
 enum mvx_policy {
 	MVX_POLICY_NO_LEAK,
 	MVX_POLICY_STRICT,
@@ -38,11 +40,13 @@ struct task_settings {
  * @settings: under task_lock(); children inherit them.
  * @thread: the task's place in an MVX session, or NULL. The task itself
  *	    changes the pointer, under task_lock().
+ * @switching: its part in ISA switching, or NULL. Changes under task_lock().
  */
 struct task_state {
 	struct popcorn_task hooks;
 	struct task_settings settings;
 	struct mvx_thread *thread;
+	struct sw_thread *switching;
 };
 
 /* For a task other than current, hold task_lock(). */
@@ -57,7 +61,7 @@ static inline bool current_is_protected(void)
 {
 	const struct task_state *state = task_state(current);
 
-	return state && state->thread;
+	return state && (state->thread || switch_protects_current());
 }
 
 struct task_settings task_settings(struct task_struct *task);

@@ -2,7 +2,7 @@
 /*
  * Moving the calling thread between nodes, with Popcorn Linux's interface.
  *
- * A program that the kernel does not switch sees a system of one node, node 0.
+ * Without Popcorn Shield's module, a program sees a system of one node, node 0.
  */
 #ifndef _MIGRATE_H
 #define _MIGRATE_H
@@ -16,7 +16,8 @@ enum arch {
 /*
  * Move to node @nid and then call @callback, if not NULL, with @arg. Does
  * nothing if the thread is there already. If the node is not available, the
- * thread stays, @callback is not called, and errno is set to EHOSTUNREACH.
+ * thread stays, @callback is not called, and errno is set to EHOSTUNREACH. It
+ * is EAGAIN if the thread cannot move now, as in a signal handler.
  */
 void migrate(int nid, void (*callback)(void *), void *arg);
 

@@ -14,12 +14,24 @@ long __popcorn_syscall(const volatile int *cancel, long nr,
 /* Has no definition: the compiler turns each call into a migration point. */
 void __popcorn_syscall_point(void);
 
+/* POPCORN_MAKE_AT_HOME of abi.h: the point takes the thread there. */
+#define __POPCORN_AGAIN (-4000)
+
+static inline long __popcorn_call(const volatile int *cancel, long nr,
+				  long a, long b, long c, long d, long e, long f)
+{
+	long result;
+
+	do {
+		result = __popcorn_syscall(cancel, nr, a, b, c, d, e, f);
+		__popcorn_syscall_point();
+	} while (result == __POPCORN_AGAIN);
+	return result;
+}
+
 static inline long __syscall6(long nr, long a, long b, long c, long d, long e, long f)
 {
-	long result = __popcorn_syscall(0, nr, a, b, c, d, e, f);
-
-	__popcorn_syscall_point();
-	return result;
+	return __popcorn_call(0, nr, a, b, c, d, e, f);
 }
 
 static inline long __syscall5(long nr, long a, long b, long c, long d, long e)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The bottom of every native stack. A thread that has unwound is wholly neutral
- * here, and could go on in the other binary. Frames resume one at a time,
+ * here, and may go on in the other binary. Frames resume one at a time,
  * innermost first, each handing its result to the next through the state; so
  * those that did not get to run cost nothing at the next unwinding.
  */
@@ -48,17 +48,12 @@ static int64_t new_countdown(const struct state *state)
 	return state->period ? state->period - 1 : 0;
 }
 
-static void finish_unwinding(struct state *state, struct landing *base)
+/* Until here a signal finds the thread unwinding, on whichever node it is. */
+static void start_resuming(struct state *state, struct landing *base)
 {
-	size_t size = state->save_cursor - state->save_area;
-
-	if (size > (size_t)(state->frames_top - state->frames_limit))
-		__popcorn_die("stack overflow in the neutral frames");
-	state->frames_top -= size;
-	memcpy(state->frames_top, state->save_area, size);
-	state->save_cursor = state->save_area;
 	state->landings = base;
 	state->countdown = new_countdown(state);
+	state->skip = poll_page(state)->skip;
 	state->unwinds++;
 	barrier();
 	state->unwinding = 0;
@@ -69,6 +64,20 @@ static void finish_unwinding(struct state *state, struct landing *base)
 		state->deferred_jump.anchor = NULL;
 		__popcorn_jump(state);
 	}
+}
+
+static void finish_unwinding(struct state *state, struct landing *base)
+{
+	size_t size = state->save_cursor - state->save_area;
+
+	if (size > (size_t)(state->frames_top - state->frames_limit))
+		__popcorn_die("stack overflow in the neutral frames");
+	state->frames_top -= size;
+	memcpy(state->frames_top, state->save_area, size);
+	state->save_cursor = state->save_area;
+	if (poll_page(state)->switching)
+		__popcorn_depart(state);
+	start_resuming(state, base);
 }
 
 /* The target of a longjmp() has no landing, so it must be among the frames. */
@@ -86,15 +95,16 @@ static void find_catcher(struct state *state)
 	__popcorn_die("longjmp() to a function that has returned, or is another thread's");
 }
 
-_Noreturn void __popcorn_run(void)
+static _Noreturn void dispatch(struct state *state, bool arrived)
 {
-	struct state *state = this_state();
 	struct landing base;
 	int status;
 
 	state->countdown = new_countdown(state);
 	if (__popcorn_land(&base, NULL)) {
 		find_catcher(state);
+	} else if (arrived) {
+		start_resuming(state, &base);
 	} else {
 		status = state->entry(state->entry_arg);
 		if (!state->unwinding)
@@ -111,4 +121,17 @@ _Noreturn void __popcorn_run(void)
 	}
 	memcpy(&status, state->result, sizeof(status));
 	__popcorn_exit_thread(status);
+}
+
+_Noreturn void __popcorn_run(void)
+{
+	dispatch(this_state(), false);
+}
+
+_Noreturn void __popcorn_arrived(void)
+{
+	struct state *state = this_state();
+
+	__popcorn_set_fenv(state->fenv);
+	dispatch(state, true);
 }

@@ -51,10 +51,20 @@ struct frame {
 	void *anchor;		/* only if the function calls setjmp() */
 };
 
+/* The bytes before the state. Each node has its own, and only its kernel writes there. */
+struct poll_page {
+	uint8_t chosen[POPCORN_CHOSEN_BITS / 8];
+	int64_t skip;
+	int32_t node, other_node;
+	uint64_t reserved;
+	uint8_t poll, switching, away, padding[5];
+};
+
 /*
  * One for each thread, at its thread pointer, in a mapping of this form:
  *
- *	guard, native stack, poll page, state, frames, save area, guard
+ *	guard, native stack for away, guard, native stack, poll page, state,
+ *	frames, save area, guard
  *
  * Functions that unwind append their frames to the save area, innermost first.
  * The dispatcher moves them as one block to the frames, which grow downwards.
@@ -64,6 +74,8 @@ struct state {
 
 	/* Generated code knows these; see abi.h. */
 	volatile uint8_t unwinding;
+	volatile bool movable;	/* the system call under way can be made at home instead */
+	uint32_t entered;	/* 1 + the number of the function whose entry stopped */
 	int64_t countdown;	/* requests to pass over before unwinding */
 	char *data_sp;
 	void *libc_tp;
@@ -71,10 +83,17 @@ struct state {
 	char *save_cursor;
 	struct jump jump;
 	_Alignas(16) char result[POPCORN_RESULT_SIZE];
+	int64_t skip;		/* function entries to pass over before one stops */
 
 	char *frames_limit, *frames_top, *save_area;
 	struct landing *landings;
 	struct jump deferred_jump;	/* left a signal handler while unwinding */
+
+	/* For switching. */
+	char *away_stack_top;
+	unsigned int fenv;
+	void (*home_trampoline)(int sig, siginfo_t *info, void *context);
+	void (*home_restorer)(void);
 
 	/* The test mode. */
 	int64_t period;
@@ -108,6 +127,21 @@ static inline char *native_stack_top(struct state *state)
 	return (char *)state - GRANULE;
 }
 
+static inline const volatile struct poll_page *poll_page(const struct state *state)
+{
+	return (const struct poll_page *)state - 1;
+}
+
+static inline bool is_away(const struct state *state)
+{
+	return poll_page(state)->away;
+}
+
+static inline bool is_pinned(const struct state *state)
+{
+	return state->countdown > PINNED / 2;
+}
+
 static inline size_t round_to_granule(size_t size)
 {
 	return (size + GRANULE - 1) & -GRANULE;
@@ -115,6 +149,7 @@ static inline size_t round_to_granule(size_t size)
 
 /* dispatch.c */
 _Noreturn void __popcorn_run(void);
+_Noreturn void __popcorn_arrived(void);
 
 /* jump.c */
 _Noreturn void __popcorn_jump(struct state *state);
@@ -122,6 +157,13 @@ _Noreturn void __popcorn_jump(struct state *state);
 /* signal.c */
 long __popcorn_sigaction(int sig, const void *action, void *old, size_t set_size);
 long __popcorn_sigaltstack(const stack_t *stack, stack_t *old);
+void __popcorn_note_home_handlers(struct state *state);
+void __popcorn_fault(int sig, siginfo_t *info, void *context);
+
+/* switch.c */
+void __popcorn_depart(struct state *state);
+long __popcorn_call_from_away(const volatile int *cancel, long nr,
+			      long a, long b, long c, long d, long e, long f);
 
 /* thread.c */
 _Noreturn void __popcorn_exit_thread(int status);
@@ -131,6 +173,7 @@ void *__popcorn_vdso_symbol(const void *image, const char *name);
 
 /* report.c */
 _Noreturn void __popcorn_die(const char *why);
+_Noreturn void __popcorn_die_of(int sig);
 _Noreturn void __popcorn_refuse_to_start(const char *why);
 void __popcorn_report_unwinds(uint64_t count);
 

@@ -31,18 +31,29 @@ _Noreturn void __popcorn_refuse_to_start(const char *why)
 		SYSCALL(SYS_exit_group, EXIT_CANNOT_START);
 }
 
-/* As abort(), but no handler gets to run. */
-_Noreturn void __popcorn_die(const char *why)
+/* No handler gets to run. */
+static _Noreturn void end_by_signal(int sig, const char *why)
 {
-	kernel_sigset others = ~((kernel_sigset)1 << (SIGABRT - 1));
+	kernel_sigset others = ~((kernel_sigset)1 << (sig - 1));
 	const unsigned long default_action[4] = {};
 
-	SYSCALL(SYS_rt_sigaction, SIGABRT, default_action, NULL, sizeof(others));
+	SYSCALL(SYS_rt_sigaction, sig, default_action, NULL, sizeof(others));
 	SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &others, NULL, sizeof(others));
-	say(why, "");
-	SYSCALL(SYS_tkill, SYSCALL(SYS_gettid), SIGABRT);
+	if (why)
+		say(why, "");
+	SYSCALL(SYS_tkill, SYSCALL(SYS_gettid), sig);
 	for (;;)
-		SYSCALL(SYS_exit_group, 128 + SIGABRT);
+		SYSCALL(SYS_exit_group, 128 + sig);
+}
+
+_Noreturn void __popcorn_die(const char *why)
+{
+	end_by_signal(SIGABRT, why);
+}
+
+_Noreturn void __popcorn_die_of(int sig)
+{
+	end_by_signal(sig, NULL);
 }
 
 /* Generated code calls these two. */

@@ -109,6 +109,39 @@ static void trampoline(int sig, siginfo_t *info, void *native)
 	state->countdown = countdown;
 }
 
+/* Handlers are registered with home's kernel, even from away. */
+void __popcorn_note_home_handlers(struct state *state)
+{
+	state->home_trampoline = trampoline;
+	state->home_restorer = __popcorn_sigaction_return;
+}
+
+/*
+ * Away from home, every fault comes here. The thread cannot move from the middle
+ * of its code, so this does in place what home's kernel would have done.
+ */
+void __popcorn_fault(int sig, siginfo_t *info, void *context)
+{
+	const kernel_sigset bit = (kernel_sigset)1 << (sig - 1);
+	struct native_context *native = context;
+	struct kernel_action action = {};
+
+	this_state()->movable = false;
+	SYSCALL(SYS_rt_sigaction, sig, NULL, &action, sizeof(bit));
+	if (!(action.flags & SA_NODEFER))
+		action.mask |= bit;
+	SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, &action.mask, &native->mask, sizeof(bit));
+	if ((uintptr_t)action.handler <= (uintptr_t)SIG_IGN || (native->mask & bit))
+		__popcorn_die_of(sig);
+	if (action.flags & SA_RESETHAND)
+		SYSCALL(SYS_rt_sigaction, sig, &(struct kernel_action){}, NULL, sizeof(bit));
+
+	trampoline(sig, info, native);
+
+	SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &native->mask, NULL, sizeof(bit));
+	native->mask = 0;
+}
+
 /* Where __cp_cancel leads. After asynchronous cancellation it does not return. */
 long __popcorn_cancel(void)
 {
@@ -131,8 +164,11 @@ long __popcorn_sigaction(int sig, const void *action, void *old, size_t set_size
 {
 	struct kernel_action wanted, *previous = old;
 	struct popcorn_action *entry, replaced;
+	struct state *state = this_state();
 	long result;
 
+	if (!is_away(state))
+		__popcorn_note_home_handlers(state);
 	if (sig < 1 || sig > POPCORN_SIGNALS || set_size != sizeof(kernel_sigset))
 		return -EINVAL;
 	entry = &__popcorn_actions[sig - 1];
@@ -141,14 +177,14 @@ long __popcorn_sigaction(int sig, const void *action, void *old, size_t set_size
 	if (action) {
 		memcpy(&wanted, action, sizeof(wanted));
 		wanted.flags |= SA_RESTORER;
-		wanted.restorer = __popcorn_sigaction_return;
+		wanted.restorer = state->home_restorer;
 		if ((uintptr_t)wanted.handler > (uintptr_t)SIG_IGN) {
 			/* A signal between the stores must not find a handler without its context. */
 			entry->wants_info = true;
 			barrier();
 			__atomic_store_n(&entry->handler, wanted.handler, __ATOMIC_SEQ_CST);
 			entry->wants_info = wanted.flags & SA_SIGINFO;
-			wanted.handler = trampoline;
+			wanted.handler = state->home_trampoline;
 			wanted.flags |= SA_SIGINFO;
 		}
 	}
@@ -157,7 +193,7 @@ long __popcorn_sigaction(int sig, const void *action, void *old, size_t set_size
 		return result;
 
 	previous->restorer = NULL;
-	if (previous->handler == trampoline) {
+	if (previous->handler == state->home_trampoline) {
 		previous->handler = replaced.handler;
 		if (!replaced.wants_info)
 			previous->flags &= ~SA_SIGINFO;

@@ -12,6 +12,8 @@
 	_Static_assert(offsetof(struct state, field) == (offset), "abi.h is out of step")
 
 CHECK_OFFSET(unwinding, POPCORN_STATE_UNWINDING);
+CHECK_OFFSET(movable, POPCORN_STATE_MOVABLE);
+CHECK_OFFSET(entered, POPCORN_STATE_ENTERED);
 CHECK_OFFSET(countdown, POPCORN_STATE_COUNTDOWN);
 CHECK_OFFSET(data_sp, POPCORN_STATE_DATA_SP);
 CHECK_OFFSET(libc_tp, POPCORN_STATE_LIBC_TP);
@@ -20,6 +22,10 @@ CHECK_OFFSET(save_cursor, POPCORN_STATE_SAVE_CURSOR);
 CHECK_OFFSET(jump.site, POPCORN_STATE_JUMP_SITE);
 CHECK_OFFSET(jump.value, POPCORN_STATE_JUMP_VALUE);
 CHECK_OFFSET(result, POPCORN_STATE_RESULT);
+CHECK_OFFSET(skip, POPCORN_STATE_SKIP);
+_Static_assert(sizeof(struct poll_page) == -POPCORN_STATE_CHOSEN &&
+	       offsetof(struct poll_page, poll) == sizeof(struct poll_page) + POPCORN_STATE_POLL,
+	       "abi.h is out of step");
 _Static_assert(sizeof(struct landing) <= POPCORN_LANDING_SIZE, "abi.h is out of step");
 
 /* @size writable bytes, of which the first GRANULE is a guard. NULL on failure. */
@@ -43,23 +49,27 @@ struct state *__popcorn_new_state(size_t stack_size, bool test_mode)
 	size_t native_size = round_to_granule(stack_size) + NATIVE_STACK_EXTRA;
 	/* A value that the back end recomputes takes room in a neutral frame alone. */
 	size_t frames_size = 2 * native_size;
-	size_t size = GRANULE + native_size + GRANULE + 2 * frames_size + GRANULE;
-	char *mapping = __popcorn_map_stack(size), *poll_page;
+	size_t size = 2 * (GRANULE + native_size) + GRANULE + 2 * frames_size + GRANULE;
+	char *mapping = __popcorn_map_stack(size), *away_stack_top, *read_only;
 	struct state *state;
 
 	if (!mapping)
 		return NULL;
-	poll_page = mapping + GRANULE + native_size;
-	state = (struct state *)(poll_page + GRANULE);
+	/* With a stack for each node, no page of either has to travel. */
+	away_stack_top = mapping + GRANULE + native_size;
+	read_only = away_stack_top + GRANULE + native_size;
+	state = (struct state *)(read_only + GRANULE);
 	if (test_mode)
 		((uint8_t *)state)[POPCORN_STATE_POLL] = POPCORN_POINT_ALL;
-	if (SYSCALL(SYS_mprotect, poll_page, GRANULE, PROT_READ) ||
+	if (SYSCALL(SYS_mprotect, away_stack_top, GRANULE, PROT_NONE) ||
+	    SYSCALL(SYS_mprotect, read_only, GRANULE, PROT_READ) ||
 	    SYSCALL(SYS_mprotect, mapping + size - GRANULE, GRANULE, PROT_NONE)) {
 		SYSCALL(SYS_munmap, mapping, size);
 		return NULL;
 	}
 
 	state->self = state;
+	state->away_stack_top = away_stack_top;
 	state->mapping = mapping;
 	state->mapping_size = size;
 	state->frames_limit = (char *)(state + 1);

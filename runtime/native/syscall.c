@@ -13,12 +13,15 @@ long __popcorn_syscall(const volatile int *cancel, long nr,
 
 	switch (nr) {
 	case SYS_clock_gettime:
-		if (state->vdso_clock_gettime)
+		if (state->vdso_clock_gettime && !is_away(state))
 			return state->vdso_clock_gettime((clockid_t)a, (struct timespec *)b);
 		break;
 	case SYS_rt_sigaction:
 		return __popcorn_sigaction((int)a, (const void *)b, (void *)c, d);
 	case SYS_sigaltstack:
+		/* The kernel sends the thread home, where the stack is registered. */
+		if (is_away(state) && !is_pinned(state))
+			break;
 		return __popcorn_sigaltstack((const stack_t *)a, (stack_t *)b);
 	case SYS_clone:
 		/* A new stack or thread pointer needs a new state, as in __popcorn_clone(). */
@@ -38,5 +41,7 @@ long __popcorn_syscall(const volatile int *cancel, long nr,
 	default:
 		break;
 	}
+	if (is_away(state))
+		return __popcorn_call_from_away(cancel, nr, a, b, c, d, e, f);
 	return __popcorn_isa_syscall(cancel, nr, a, b, c, d, e, f);
 }

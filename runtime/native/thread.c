@@ -6,7 +6,7 @@
 
 #include "native.h"
 
-long __popcorn_clone(const struct popcorn_clone_args *args)
+static long clone_at_home(const struct popcorn_clone_args *args)
 {
 	const struct state *parent = this_state();
 	struct state *child = __popcorn_new_state(args->stack_size, parent->period);
@@ -30,6 +30,14 @@ long __popcorn_clone(const struct popcorn_clone_args *args)
 	if (result < 0 || !runs_alongside)
 		__popcorn_free_state(child);
 	return result;
+}
+
+long __popcorn_clone(const struct popcorn_clone_args *args)
+{
+	/* The kernel never runs this call: it sends the thread home, or refuses. */
+	if (is_away(this_state()))
+		return __popcorn_call_from_away(NULL, SYS_clone, 0, 0, 0, 0, 0, 0);
+	return clone_at_home(args);
 }
 
 _Noreturn void __popcorn_exit_thread(int status)

@@ -5,8 +5,11 @@
 #include <sched.h>
 #include <stdarg.h>
 
+#include "abi.h"
 #include "boundary.h"
 #include "pthread_impl.h"
+
+_Static_assert(__POPCORN_AGAIN == POPCORN_MAKE_AT_HOME, "syscall_arch.h is out of step");
 
 /* clone() is told where a stack ends, but not how large it is. */
 #define ASSUMED_STACK_SIZE (8 << 20)
@@ -23,6 +26,7 @@ static int start_task(int (*function)(void *), void *stack, int flags, void *arg
 		.libc_tp = (void *)__get_tp(),
 	};
 	void *tls = NULL;
+	long result;
 
 	/* Callers pass only as many arguments as their flags need. */
 	if (flags & (CLONE_PARENT_SETTID | CLONE_PIDFD | CLONE_SETTLS | child_tid))
@@ -35,7 +39,9 @@ static int start_task(int (*function)(void *), void *stack, int flags, void *arg
 		args.libc_tp = tls;
 		args.stack_size = ((struct pthread *)tls - 1)->stack_size;
 	}
-	return (int)__popcorn_clone(&args);
+	while ((result = __popcorn_clone(&args)) == POPCORN_MAKE_AT_HOME)
+		__popcorn_syscall_point();
+	return (int)result;
 }
 
 int __clone(int (*function)(void *), void *stack, int flags, void *arg, ...)
@@ -71,8 +77,5 @@ void __unmapself(void *base, size_t size)
 long __syscall_cp_asm(volatile void *cancel, long nr,
 		      long a, long b, long c, long d, long e, long f)
 {
-	long result = __popcorn_syscall(cancel, nr, a, b, c, d, e, f);
-
-	__popcorn_syscall_point();
-	return result;
+	return __popcorn_call(cancel, nr, a, b, c, d, e, f);
 }

@@ -68,7 +68,7 @@ struct json_object *process_status(pid_t pid)
 static bool is_protected(const struct json_object *status)
 {
 	return strcmp(json_text(status, "mode"), "off") != 0 || *json_text(status, "unprotected") ||
-	       !strcmp(json_text(status, "pending"), "mvx");
+	       strcmp(json_text(status, "pending"), "none") != 0;
 }
 
 struct json_object *process_list(void)

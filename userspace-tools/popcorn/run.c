@@ -59,7 +59,6 @@ static void ask_for_protection(int device, const struct run_options *options)
 {
 	const struct popcorn_mvx_options mvx = {
 		.timeout_ms = options->timeout_ms,
-		.flags = options->mvx_flags,
 		.followers = options->follower ? 1U << find_follower(options->follower) : 0,
 	};
 
@@ -68,6 +67,32 @@ static void ask_for_protection(int device, const struct run_options *options)
 	if (options->policy)
 		write_setting("/proc/self/popcorn/policy", options->policy);
 	write_setting("/proc/self/popcorn/mode", "mvx");
+}
+
+static void ask_for_switching(int device, const struct triggers *triggers, const char *path)
+{
+	if (access("/proc/self/popcorn/rate", F_OK))
+		cannot_start("the module has no switching; build it with CONFIG_POPCORN_SWITCH");
+	triggers_check_functions(triggers, path);
+	if (triggers->rate)
+		write_setting("/proc/self/popcorn/rate", triggers->rate);
+	if (triggers->per_input)
+		write_setting("/proc/self/popcorn/per_input", triggers->per_input);
+	if (triggers->probability)
+		write_setting("/proc/self/popcorn/probability", triggers->probability);
+	if (triggers->nr_points)
+		write_setting("/proc/self/popcorn/points", triggers_points_text(triggers));
+	if (ioctl(device, POPCORN_IOC_SWITCH_AT_EXEC))
+		cannot_start("the module refuses to start switching: %m; it cannot start under MVX");
+}
+
+static void ask_for_isolation(void)
+{
+	static const char path[] = "/proc/self/popcorn/isolate";
+
+	if (access(path, F_OK))
+		cannot_start("the module has no isolation; build it with CONFIG_POPCORN_ISOLATE");
+	write_setting(path, "1");
 }
 
 static void exec_with_shell(char *path, char **argv)
@@ -110,7 +135,10 @@ static noreturn void explain_failure(int device, const char *name, const char *p
 		report_start_failure(device, name);
 		/* Events have other process ids than a namespace has. */
 		cannot_start("%s did not run: %s; \"popcorn check %s\" says why", name,
-			     err == ENOLINK ? "no peer is linked" : "the follower could not start", name);
+			     err == ENOLINK ? "no peer is linked" : "the other node could not start it", name);
+	case ENOMEM:
+		report_start_failure(device, name);
+		cannot_start("%s did not run: %s; free some", name, strerror(err));
 	case ENOENT:
 		die(EXIT_NOT_FOUND, "%s: its interpreter or loader is missing; install that", path);
 	case ENOEXEC:
@@ -137,9 +165,14 @@ static int run_main(int argc, char **argv)
 	device = device_open(&info, &error);
 	if (device < 0)
 		cannot_start("%s", error.text);
-	if (!openssl_select_provider())
+	if (options.isolate)
+		ask_for_isolation();
+	if (options.mvx && !openssl_select_provider())
 		cannot_start("cannot set OPENSSL_CONF: %m; free some memory");
-	ask_for_protection(device, &options);
+	if (options.mvx)
+		ask_for_protection(device, &options);
+	if (options.switching)
+		ask_for_switching(device, &options.triggers, path);
 
 	/* An earlier process with the same id may have left an event. */
 	lseek(device, 0, SEEK_END);
@@ -155,21 +188,28 @@ static int run_main(int argc, char **argv)
 const struct command run_command = {
 	.name = "run",
 	.help = "Usage: popcorn run --mvx [OPTION]... -- CMD [ARG]...\n"
+		"       popcorn run --switch [OPTION]... -- CMD [ARG]...\n"
+		"       popcorn run --isolate -- CMD [ARG]...\n"
 		"\n"
-		"Run CMD here and on another node, and stop it if their system calls differ.\n"
+		"--mvx runs CMD here and on another node, and stops it if their system calls\n"
+		"differ. --switch moves a popcorn-clang program between the two at random.\n"
 		"Each node runs CMD_aarch64 or CMD_x86-64 where that exists, else its own CMD.\n"
 		"\n"
 		"  --policy no-leak      nothing leaves or changes until both agree (default)\n"
 		"  --policy strict       no compared call runs until both agree\n"
-		"  --policy no-exec      no new code or privilege until both agree\n"
-		"  --policy relaxed      the same, and reads and writes are not compared\n"
 		"  --followers NODE      the other node, by id, address or ISA\n"
 		"  --timeout SECONDS     how long one variant waits for the other (default: 10)\n"
-		"  --on-divergence stop|report\n"
-		"                        when the variants differ: stop the program (default), or\n"
-		"                        raise the event and go on unprotected\n"
-		"  --on-peer-loss stop|continue\n"
-		"                        the same, when the other node is lost\n"
+		"  --on-divergence stop  stop the program when the variants differ (default)\n"
+		"  --on-peer-loss stop   stop the program when the other node is lost (default)\n"
+		"  --rate HZ             mean switches a second (default: 20, if nothing below\n"
+		"                        makes the program leave)\n"
+		"  --per-input PERCENT   the chance that a network input is handled away\n"
+		"  --probability PERCENT the chance of a switch at each function entry\n"
+		"  --at FUNCTION[:PERCENT]\n"
+		"                        switch on entering FUNCTION; may be repeated\n"
+		"  --home-at FUNCTION    come home on entering FUNCTION; may be repeated\n"
+		"  --isolate             keep CMD's memory physically apart, against Rowhammer;\n"
+		"                        alone it needs no other node\n"
 		"\n"
 		"The exit status is CMD's own, or:\n"
 		"  120  the variants diverged; see \"popcorn events\"\n"

@@ -15,7 +15,12 @@ enum {
 	OPTION_ON_PEER_LOSS,
 	OPTION_ON_DIVERGENCE,
 	OPTION_ISOLATE,
-	OPTION_SWITCHING,
+	OPTION_SWITCH,
+	OPTION_RATE,
+	OPTION_PER_INPUT,
+	OPTION_PROBABILITY,
+	OPTION_AT,
+	OPTION_HOME_AT,
 };
 
 const struct option run_option_table[] = {
@@ -26,12 +31,12 @@ const struct option run_option_table[] = {
 	{ "on-peer-loss", required_argument, NULL, OPTION_ON_PEER_LOSS },
 	{ "on-divergence", required_argument, NULL, OPTION_ON_DIVERGENCE },
 	{ "isolate", no_argument, NULL, OPTION_ISOLATE },
-	{ "switch", no_argument, NULL, OPTION_SWITCHING },
-	{ "rate", required_argument, NULL, OPTION_SWITCHING },
-	{ "per-input", required_argument, NULL, OPTION_SWITCHING },
-	{ "probability", required_argument, NULL, OPTION_SWITCHING },
-	{ "at", required_argument, NULL, OPTION_SWITCHING },
-	{ "home-at", required_argument, NULL, OPTION_SWITCHING },
+	{ "switch", no_argument, NULL, OPTION_SWITCH },
+	{ "rate", required_argument, NULL, OPTION_RATE },
+	{ "per-input", required_argument, NULL, OPTION_PER_INPUT },
+	{ "probability", required_argument, NULL, OPTION_PROBABILITY },
+	{ "at", required_argument, NULL, OPTION_AT },
+	{ "home-at", required_argument, NULL, OPTION_HOME_AT },
 	COMMON_OPTIONS
 };
 
@@ -43,13 +48,11 @@ static noreturn void unavailable(const char *what, const char *value, const char
 
 static const char *parse_policy(const char *value)
 {
-	static const char *const policies[] = { "strict", "no-leak", "no-exec", "relaxed" };
-
-	for (size_t i = 0; i < sizeof(policies) / sizeof(*policies); i++)
-		if (!strcmp(value, policies[i]))
-			return value;
-	command_misused(&run_command,
-			"--policy takes strict, no-leak, no-exec or relaxed, not \"%s\"", value);
+	if (!strcmp(value, "no-exec") || !strcmp(value, "relaxed"))
+		unavailable("--policy", value, "strict or no-leak");
+	if (strcmp(value, "strict") != 0 && strcmp(value, "no-leak") != 0)
+		command_misused(&run_command, "--policy takes strict or no-leak, not \"%s\"", value);
+	return value;
 }
 
 static const char *parse_follower(const char *value)
@@ -74,26 +77,39 @@ static uint32_t parse_timeout(const char *value)
 	return ms;
 }
 
-static void parse_reaction(const char *option, const char *other, uint32_t flag, uint32_t *flags)
+static void parse_reaction(const char *option, const char *value, const char *other)
 {
-	if (!strcmp(optarg, other))
-		*flags |= flag;
-	else if (!strcmp(optarg, "stop"))
-		*flags &= ~flag;
+	if (!strcmp(value, other))
+		unavailable(option, value, "stop");
+	if (strcmp(value, "stop") != 0)
+		command_misused(&run_command, "%s takes stop, not \"%s\"", option, value);
+}
+
+static void parse_trigger(int option, struct triggers *triggers)
+{
+	if (option == OPTION_RATE)
+		triggers->rate = triggers_parse_rate(optarg);
+	else if (option == OPTION_PER_INPUT)
+		triggers->per_input = triggers_parse_percent("--per-input", optarg);
+	else if (option == OPTION_PROBABILITY)
+		triggers->probability = triggers_parse_percent("--probability", optarg);
+	else if (option == OPTION_AT)
+		triggers_add_at(triggers, optarg);
 	else
-		command_misused(&run_command, "%s takes stop or %s, not \"%s\"", option, other, optarg);
+		triggers_add_home_at(triggers, optarg);
 }
 
 struct run_options run_options_parse(int argc, char **argv)
 {
 	struct run_options options = {};
-	bool mvx = false;
+	bool needs_mvx = false, needs_switch = false;
 	int option;
 
 	while ((option = command_next_option(&run_command, argc, argv)) != -1) {
+		needs_mvx |= option > OPTION_MVX && option < OPTION_ISOLATE;
 		switch (option) {
 		case OPTION_MVX:
-			mvx = true;
+			options.mvx = true;
 			break;
 		case OPTION_POLICY:
 			options.policy = parse_policy(optarg);
@@ -105,21 +121,30 @@ struct run_options run_options_parse(int argc, char **argv)
 			options.timeout_ms = parse_timeout(optarg);
 			break;
 		case OPTION_ON_PEER_LOSS:
-			parse_reaction("--on-peer-loss", "continue", POPCORN_MVX_CONTINUE,
-				       &options.mvx_flags);
+			parse_reaction("--on-peer-loss", optarg, "continue");
 			break;
 		case OPTION_ON_DIVERGENCE:
-			parse_reaction("--on-divergence", "report", POPCORN_MVX_REPORT,
-				       &options.mvx_flags);
+			parse_reaction("--on-divergence", optarg, "report");
 			break;
 		case OPTION_ISOLATE:
-			unavailable("--isolate", "", "--mvx alone");
+			options.isolate = true;
+			break;
+		case OPTION_SWITCH:
+			options.switching = true;
+			break;
 		default:
-			unavailable("ISA switching (--switch and its options)", "", "--mvx");
+			parse_trigger(option, &options.triggers);
+			needs_switch = true;
 		}
 	}
-	if (!mvx)
-		command_misused(&run_command, "no protection was chosen: add --mvx");
+	if (!options.mvx && !options.switching && !options.isolate)
+		command_misused(&run_command, "no protection was chosen: add --mvx, --switch or --isolate");
+	if (options.mvx && options.switching)
+		command_misused(&run_command, "--mvx and --switch exclude each other: choose one");
+	if (needs_switch && !options.switching)
+		command_misused(&run_command, "a trigger of switching was given without it: add --switch");
+	if (needs_mvx && !options.mvx)
+		command_misused(&run_command, "an option of MVX was given without it: add --mvx");
 	if (optind == argc)
 		command_misused(&run_command, "no program was given");
 	options.argv = argv + optind;

@@ -6,13 +6,17 @@
 #include <stdint.h>
 
 #include "popcorn/command.h"
+#include "popcorn/run_switch.h"
 
 /* NULL or 0 for an option that was not given. */
 struct run_options {
+	bool mvx;
+	bool isolate;
+	bool switching;
+	struct triggers triggers;
 	const char *policy;
 	const char *follower;
 	uint32_t timeout_ms;
-	uint32_t mvx_flags;
 	char **argv;
 };
 

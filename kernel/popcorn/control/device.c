@@ -83,6 +83,8 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long addr
 		return ioctl_mvx_options(arg);
 	case POPCORN_IOC_MVX_PROBE:
 		return current_is_protected() ? -EPERM : ioctl_mvx_probe(arg);
+	case POPCORN_IOC_SWITCH_AT_EXEC:
+		return switch_at_next_exec();
 	case POPCORN_IOC_INFO:
 		return ioctl_info(arg);
 	case POPCORN_IOC_SET_NODES:

@@ -30,6 +30,7 @@ struct snapshot {
 	bool protected;
 	bool pending;
 	struct mvx_status mvx;
+	struct switch_status switching;
 };
 
 /* The first thread may have exited and left the others running. */
@@ -52,6 +53,7 @@ static struct snapshot take_snapshot(struct task_struct *process)
 	const struct task_state *state;
 	struct task_struct *task;
 
+	switch_get_status(process, &snapshot.switching);
 	guard(rcu)();
 	task = lock_live_thread(process);
 	if (!task)
@@ -70,7 +72,14 @@ static struct snapshot take_snapshot(struct task_struct *process)
 
 static const char *mode_name(const struct snapshot *snapshot)
 {
-	return snapshot->protected ? "mvx" : "off";
+	return snapshot->protected ? "mvx" : snapshot->switching.on ? "switch" : "off";
+}
+
+static const char *role_name(const struct snapshot *snapshot)
+{
+	if (snapshot->switching.on)
+		return snapshot->switching.is_shadow ? "shadow" : "home";
+	return !snapshot->protected ? "none" : snapshot->mvx.leads ? "leader" : "follower";
 }
 
 static int mode_show(struct seq_file *m, struct task_struct *task)
@@ -91,7 +100,7 @@ static int ask_for_mvx(struct task_struct *task)
 	 * Only the process knows that an exec is coming, and only if it has one
 	 * thread. Any other write would seem to protect, and might not.
 	 */
-	if (task != current || !thread_group_empty(current))
+	if (task != current || !thread_group_empty(current) || switch_protects_current())
 		return -EBUSY;
 	if (current_is_protected())
 		return take_snapshot(task).mvx.alone ? -EBUSY : 0;
@@ -137,8 +146,10 @@ static int mode_write(struct task_struct *task, char *text, bool may_lower)
 	text = strim(text);
 	if (!strcmp(text, "mvx"))
 		return ask_for_mvx(task);
+	if (!strcmp(text, "switch"))
+		return take_snapshot(task).pending ? -EBUSY : switch_turn_on(task);
 	if (!strcmp(text, "off"))
-		return turn_off(task, may_lower);
+		return turn_off(task, may_lower) ?: switch_turn_off(task, may_lower);
 	return -EINVAL;
 }
 
@@ -193,9 +204,9 @@ static int status_show(struct seq_file *m, struct task_struct *task)
 	const struct mvx_status *mvx = &snapshot.mvx;
 
 	seq_printf(m, "mode: %s\n", mode_name(&snapshot));
-	seq_printf(m, "pending: %s\n", snapshot.pending ? "mvx" : "none");
-	seq_printf(m, "role: %s\n",
-		   !snapshot.protected ? "none" : mvx->leads ? "leader" : "follower");
+	seq_printf(m, "pending: %s\n",
+		   snapshot.pending ? "mvx" : snapshot.switching.pending ? "switch" : "none");
+	seq_printf(m, "role: %s\n", role_name(&snapshot));
 	seq_printf(m, "node: %d\n", link_this_node());
 	if (snapshot.protected) {
 		seq_printf(m, "peer: %d\n", mvx->peer);
@@ -210,6 +221,7 @@ static int status_show(struct seq_file *m, struct task_struct *task)
 	seq_printf(m, "held: %llu\n", mvx->held);
 	if (mvx->leads)
 		mvx_show_status(m, mvx);
+	switch_show_status(m, &snapshot.switching);
 	return 0;
 }
 
@@ -222,6 +234,12 @@ static const struct popcorn_proc_file files[] = {
 	{ "mode", mode_show, mode_write },
 	{ "policy", policy_show, policy_write },
 	{ "status", status_show },
+#ifdef CONFIG_POPCORN_SWITCH
+	{ "rate", switch_rate_show, switch_rate_write },
+	{ "per_input", switch_per_input_show, switch_per_input_write },
+	{ "probability", switch_probability_show, switch_probability_write },
+	{ "points", switch_points_show, switch_points_write },
+#endif
 };
 
 static const struct popcorn_proc_ops proc_ops = {

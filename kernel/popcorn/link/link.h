@@ -15,6 +15,7 @@
 enum link_channel {
 	LINK_CHANNEL_LINK,	/* the link's own messages */
 	LINK_CHANNEL_MVX,
+	LINK_CHANNEL_SWITCH,
 	LINK_NR_CHANNELS
 };
 

@@ -2,6 +2,7 @@
 
 #include <sys/syscall.h>
 
+#include "abi.h"
 #include "asm.h"
 
 FUNCTION(_start)
@@ -18,6 +19,28 @@ FUNCTION(__popcorn_run_on)
 	mov	x29, #0
 	bl	__popcorn_run
 END(__popcorn_run_on)
+
+/* The kernel starts a thread here, on an empty stack, each time that it has moved. */
+FUNCTION(__popcorn_arrive)
+	.cfi_undefined x30
+	mov	x29, #0
+	bl	__popcorn_arrived
+END(__popcorn_arrive)
+
+/*
+ * While a thread is away, its home task makes its calls here, with registers
+ * from the kernel. There is no stack for the thread to corrupt.
+ */
+FUNCTION(__popcorn_proxy)
+	.cfi_undefined x30
+1:	svc	#0
+	mov	x2, x0
+	mov	x0, #POPCORN_PRCTL & 0xffff
+	movk	x0, #POPCORN_PRCTL >> 16, lsl #16
+	mov	x1, #POPCORN_REQUEST_PARK
+	mov	x8, #SYS_prctl
+	b	1b
+END(__popcorn_proxy)
 
 FUNCTION(__popcorn_raw_clone)
 	mov	x8, #SYS_clone

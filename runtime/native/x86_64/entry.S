@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
+#include "abi.h"
 #include "asm.h"
 #include "x86_64_numbers.h"
 
@@ -17,6 +18,27 @@ FUNCTION(__popcorn_run_on)
 	xor	%ebp, %ebp
 	call	__popcorn_run
 END(__popcorn_run_on)
+
+/* The kernel starts a thread here, on an empty stack, each time that it has moved. */
+FUNCTION(__popcorn_arrive)
+	.cfi_undefined %rip
+	xor	%ebp, %ebp
+	call	__popcorn_arrived
+END(__popcorn_arrive)
+
+/*
+ * While a thread is away, its home task makes its calls here, with registers
+ * from the kernel. There is no stack for the thread to corrupt.
+ */
+FUNCTION(__popcorn_proxy)
+	.cfi_undefined %rip
+1:	syscall
+	mov	%rax, %rdx
+	mov	$POPCORN_PRCTL, %edi
+	mov	$POPCORN_REQUEST_PARK, %esi
+	mov	$X86_64_prctl, %eax
+	jmp	1b
+END(__popcorn_proxy)
 
 FUNCTION(__popcorn_raw_clone)
 	mov	%r8, %r10

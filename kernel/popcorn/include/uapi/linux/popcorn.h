@@ -148,6 +148,8 @@ struct popcorn_offline {
 #define POPCORN_IOC_INFO	_IOR(POPCORN_IOC_MAGIC, 0, struct popcorn_info)
 #define POPCORN_IOC_MVX_OPTIONS	_IOW(POPCORN_IOC_MAGIC, 1, struct popcorn_mvx_options)
 #define POPCORN_IOC_MVX_PROBE	_IOWR(POPCORN_IOC_MAGIC, 2, struct popcorn_mvx_probe)
+/* The caller's next exec starts ISA switching, or fails. */
+#define POPCORN_IOC_SWITCH_AT_EXEC _IO(POPCORN_IOC_MAGIC, 3)
 
 /* For a task with CAP_SYS_ADMIN in the initial namespace that is not protected. */
 #define POPCORN_IOC_SET_NODES	_IOW(POPCORN_IOC_MAGIC, 16, struct popcorn_nodes)

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The home task of a thread that is away. It keeps the thread's id, credentials,
+ * signals and descriptors, gives it pages, and makes its calls.
+ *
+ * It makes them from user mode, at one instruction of the runtime and with
+ * registers that are set here. So they pass seccomp, audit and tracers as always.
+ */
+
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "../syscall/call.h"
+#include "arch.h"
+#include "marshal.h"
+#include "page.h"
+
+static long make_call(struct sw_thread *thread, struct pt_regs *regs, int nr, const u64 *args)
+{
+	struct sw_process *process = thread->process;
+
+	sw_jump(regs, process->base + process->image->table.proxy,
+		thread->stack - POPCORN_SCRATCH_SIZE);
+	return sw_load_call(regs, nr, args);
+}
+
+static void answer(struct sw_thread *thread, long value, u64 flags)
+{
+	struct sw_process *process = thread->process;
+	struct sw_result *result;
+	size_t len;
+
+	result = sw_pack_result((struct sw_call *)thread->call->body, value, &len);
+	kvfree(thread->call);
+	thread->call = NULL;
+	if (!result) {
+		sw_fail(process, "node %d ran out of memory", link_this_node());
+		return;
+	}
+
+	thread->asked |= READ_ONCE(thread->recalled) || signal_pending(current);
+	result->flags = flags | (thread->asked ? SW_RESULT_COME_HOME : 0);
+	scoped_guard(mutex, &process->lock) {
+		process->stats.forwarded++;
+		sw_send(process, SW_MSG_RESULT, thread->id, result, len);
+	}
+	kvfree(result);
+}
+
+static long come_home(struct sw_thread *thread, struct pt_regs *regs, bool repeats)
+{
+	struct sw_process *process = thread->process;
+
+	scoped_guard(mutex, &process->lock) {
+		sw_thread_set_away(thread, false);
+		process->stats.switches++;
+	}
+	sw_jump(regs, process->base + process->image->table.arrive, thread->stack);
+	thread->for_input = false;
+	if (thread->generation != READ_ONCE(thread->group->generation))
+		sw_thread_settle(thread);
+	else
+		sw_begin_stay(thread);
+	/* A handler that ran before the call could not interrupt it. */
+	if (!repeats)
+		sw_release_signals(thread, -1);
+	return 0;
+}
+
+static void give_page(struct sw_thread *thread)
+{
+	struct sw_want want;
+
+	scoped_guard(mutex, &thread->process->lock) {
+		want = thread->want;
+		thread->want.access = SW_NONE;
+	}
+	sw_serve(thread->process, thread->id, &want);
+}
+
+static void ask_to_come_home(struct sw_thread *thread)
+{
+	guard(mutex)(&thread->process->lock);
+	thread->asked = true;
+	sw_send(thread->process, SW_MSG_COME_HOME, thread->id, NULL, 0);
+}
+
+static bool must_ask(struct sw_thread *thread)
+{
+	return !thread->asked && (READ_ONCE(thread->recalled) || signal_pending(current));
+}
+
+static long park(struct sw_thread *thread, struct pt_regs *regs)
+{
+	static const u64 again[SC_MAX_ARGS] = { POPCORN_PRCTL, POPCORN_REQUEST_PARK };
+	struct sw_mail *mail;
+	struct sw_call *call;
+	bool repeats;
+
+	for (;;) {
+		mail = sw_thread_take_mail(thread);
+		if (mail && mail->type == SW_MSG_RETURN) {
+			repeats = ((struct sw_return *)mail->body)->repeats;
+			kvfree(mail);
+			return come_home(thread, regs, repeats);
+		}
+		if (mail) {
+			thread->call = mail;
+			call = (struct sw_call *)mail->body;
+			thread->call_nr = sw_unpack_call(call, mail->len, thread->stack);
+			if (thread->call_nr >= 0)
+				return make_call(thread, regs, thread->call_nr, call->args);
+			answer(thread, thread->call_nr, 0);
+		}
+		if (READ_ONCE(thread->want.access))
+			give_page(thread);
+		if (must_ask(thread))
+			ask_to_come_home(thread);
+		/* The way through user mode is where a task stops, freezes or dies. */
+		if (signal_pending(current))
+			return make_call(thread, regs, __NR_prctl, again);
+
+		set_current_state(TASK_INTERRUPTIBLE);
+		if (!READ_ONCE(thread->mail) && !READ_ONCE(thread->want.access) && !must_ask(thread))
+			schedule();
+		__set_current_state(TASK_RUNNING);
+	}
+}
+
+/* Returns false if the call has to be made again. */
+static bool run_forwarded(struct sw_thread *thread, struct pt_regs *regs)
+{
+	struct sw_call *call = (struct sw_call *)thread->call->body;
+	bool is_input, movable = call->flags & SW_CALL_MOVABLE;
+	long ret;
+
+	/* A thread that is wanted at home must not go to sleep away. */
+	if (movable && READ_ONCE(thread->recalled)) {
+		sw_notice_signals();
+		set_thread_flag(TIF_NOTIFY_SIGNAL);
+	}
+	ret = sw_run_call(regs, thread->call_nr, call->args[0], &is_input);
+	if (sc_interrupted(ret) || ret == -EINTR) {
+		if (!movable)
+			return false;
+		sw_keep_interruption(thread, thread->call_nr, ret);
+		ret = -POPCORN_MAKE_AT_HOME;
+	}
+	if (is_input)
+		atomic64_inc(&thread->process->inputs);
+	answer(thread, ret, is_input ? SW_RESULT_INPUT : 0);
+	return true;
+}
+
+/* The system call hook of a task whose thread is away. */
+long sw_proxy(struct sw_thread *thread, struct pt_regs *regs, int nr, const unsigned long *args)
+{
+	if (sw_is_request(nr, args) && args[1] == POPCORN_REQUEST_PARK) {
+		/* If the call never got here, a filter or a tracer has answered it. */
+		if (thread->call)
+			answer(thread, args[2], 0);
+	} else if (!thread->call || nr != thread->call_nr) {
+		sw_fail(thread->process, "a thread ran at home while it was away; a tracer or a seccomp trap can cause that");
+		return -EPERM;
+	} else if (!run_forwarded(thread, regs)) {
+		return make_call(thread, regs, nr, ((struct sw_call *)thread->call->body)->args);
+	}
+	return park(thread, regs);
+}
+
+static bool ensure_shadow(struct sw_process *process)
+{
+	int err;
+
+	if (READ_ONCE(process->ready) && READ_ONCE(process->link))
+		return true;
+	if (READ_ONCE(process->grounded) || mutex_lock_killable(&process->connecting))
+		return false;
+	err = READ_ONCE(process->group->settings.on) ? sw_connect(process) : -ECANCELED;
+	if (err && err != -EINTR && err != -ECANCELED)
+		sw_group_lose(process->group, process->stats.peer, "%s", process->reason);
+	mutex_unlock(&process->connecting);
+	return !err;
+}
+
+static bool leave_locked(struct sw_thread *thread, struct sw_arrival *arrival)
+{
+	struct sw_process *process = thread->process;
+
+	guard(mutex)(&process->lock);
+	if (!process->link || !process->ready || process->grounded ||
+	    !READ_ONCE(thread->group->settings.on))
+		return false;
+	if (!process->base)
+		process->base = sw_image_base(process->image, process->mm);
+	arrival->base = process->base;
+
+	thread->has_left = true;
+	thread->holds_signals = true;
+	thread->asked = false;
+	WRITE_ONCE(thread->recalled, thread->generation != READ_ONCE(thread->group->generation));
+	sw_thread_set_away(thread, true);
+	process->stats.switches++;
+	sw_push_pages(thread);
+	sw_send(process, SW_MSG_ARRIVE, thread->id, arrival, sizeof(*arrival));
+	return true;
+}
+
+static bool leave(struct sw_thread *thread, unsigned long away_stack)
+{
+	struct sw_process *process = thread->process;
+	struct sw_arrival arrival = {
+		.thread_pointer = thread->thread_pointer,
+		.stack = away_stack,
+		.signal_stack = current->sas_ss_sp,
+		.signal_stack_size = current->sas_ss_size,
+		.for_input = thread->for_input,
+		.triggers = thread->triggers,
+	};
+	bool left = false;
+
+	bitmap_copy(arrival.sockets, process->sockets, SW_KNOWN_SOCKETS);
+	if (down_read_killable(&process->layout))
+		return false;
+	if (!mmap_read_lock_killable(process->mm)) {
+		left = leave_locked(thread, &arrival);
+		mmap_read_unlock(process->mm);
+	}
+	up_read(&process->layout);
+	return left;
+}
+
+/* POPCORN_REQUEST_DEPART at home. */
+long sw_depart(struct sw_thread *thread, struct pt_regs *regs, const unsigned long *args)
+{
+	if (!sw_trigger_decide(thread, args[2]))
+		return 0;
+	thread->stack = args[3];
+	if (!ensure_shadow(thread->process) || !leave(thread, args[4])) {
+		sw_begin_stay(thread);
+		return 0;
+	}
+	sw_end_stay(thread);
+	return park(thread, regs);
+}
+
+/* Unless @interrupt, a thread that sleeps in a call comes when that is over. */
+void sw_call_home(struct sw_process *process, bool interrupt)
+{
+	struct sw_thread *thread;
+	unsigned long id;
+
+	guard(mutex)(&process->lock);
+	xa_for_each(&process->threads, id, thread) {
+		if (!thread->away)
+			continue;
+		WRITE_ONCE(thread->recalled, true);
+		if (interrupt)
+			set_tsk_thread_flag(thread->task, TIF_NOTIFY_SIGNAL);
+		sw_thread_wake(thread);
+	}
+}
+
+/* Wait for every thread but current to be home. The caller has seen to it that none leaves. */
+int sw_gather(struct sw_process *process)
+{
+	struct sw_thread *self = sw_current();
+	u32 spared = self && self->process == process && self->away;
+	long left;
+
+	sw_call_home(process, true);
+	left = wait_event_killable_timeout(process->wait,
+					   READ_ONCE(process->stats.threads_away) <= spared,
+					   msecs_to_jiffies(SW_PATIENCE_MS));
+	return left > 0 ? 0 : left ? -EINTR : -ETIMEDOUT;
+}
