@@ -50,6 +50,38 @@ static void relocate(size_t page_size)
 	}
 }
 
+/* The kernel may have put the vDSO in there. That is no data, and can stay. */
+static void reserve(uintptr_t start, size_t size, size_t page_size)
+{
+	long got = SYSCALL(SYS_mmap, start, size, PROT_NONE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+	size_t half = size / 2 & -page_size;
+
+	if (got > 0 && (uintptr_t)got != start)
+		SYSCALL(SYS_munmap, got, size);
+	if (got == -EEXIST && half) {
+		reserve(start, half, page_size);
+		reserve(start + half, size - half, page_size);
+	}
+}
+
+/* Where this binary has a gap, the other may have code. No data must go there. */
+static void reserve_gaps(size_t page_size)
+{
+	uintptr_t base = (uintptr_t)&__ehdr_start, covered = base;
+	const Elf64_Phdr *headers = (const Elf64_Phdr *)(base + __ehdr_start.e_phoff);
+
+	for (int i = 0; i < __ehdr_start.e_phnum; i++) {
+		uintptr_t start = base + headers[i].p_vaddr;
+
+		if (headers[i].p_type != PT_LOAD)
+			continue;
+		if ((start & -page_size) > covered)
+			reserve(covered, (start & -page_size) - covered, page_size);
+		covered = (start + headers[i].p_memsz + page_size - 1) & -page_size;
+	}
+}
+
 /* The rest of @text if it starts with @prefix, else NULL. */
 static const char *after(const char *text, const char *prefix)
 {
@@ -105,6 +137,7 @@ _Noreturn void __popcorn_start(long *initial_stack)
 	if (!aux[AT_RANDOM])
 		__popcorn_refuse_to_start("the kernel gave no random bytes for the stack protector");
 	relocate(aux[AT_PAGESZ]);
+	reserve_gaps(aux[AT_PAGESZ]);
 	if (!aux[AT_SECURE])
 		mode = read_test_mode(environment);
 

@@ -61,7 +61,7 @@ static void unlock_mapping(struct vm_area_struct *vma, unsigned int flags)
 
 /* A thread that walks through memory gets twice as many pages each time. */
 static void ask(struct sw_process *process, struct sw_thread *thread, unsigned long index,
-		enum sw_access access)
+		unsigned long last, enum sw_access access)
 {
 	struct sw_want want = { .first = index, .last = index, .access = access };
 	struct sw_want *ahead = thread ? &thread->ahead : NULL;
@@ -69,7 +69,7 @@ static void ask(struct sw_process *process, struct sw_thread *thread, unsigned l
 	if (ahead) {
 		if (index > ahead->first && index <= ahead->last + 1)
 			want.last += min(2 * (ahead->last - ahead->first) + 1, SW_MAX_READAHEAD - 1);
-		want.last = min(want.last, (SW_ADDRESS_LIMIT >> PAGE_SHIFT) - 1);
+		want.last = min(want.last, last);
 		*ahead = want;
 	}
 	process->stats.page_faults++;
@@ -108,7 +108,8 @@ static vm_fault_t fetch(struct sw_process *process, struct sw_thread *thread,
 		return VM_FAULT_RETRY;
 
 	list_add(&fault.node, &process->faults);
-	ask(process, thread, index, flags & FAULT_FLAG_WRITE ? SW_WRITE : SW_READ);
+	ask(process, thread, index, (vma->vm_end - 1) >> PAGE_SHIFT,
+	    flags & FAULT_FLAG_WRITE ? SW_WRITE : SW_READ);
 	mutex_unlock(&process->lock);
 	if (retries)
 		unlock_mapping(vma, flags);

@@ -128,8 +128,8 @@ static long park(struct sw_thread *thread, struct pt_regs *regs)
 	}
 }
 
-/* Returns false if the call has to be made again. */
-static bool run_forwarded(struct sw_thread *thread, struct pt_regs *regs)
+/* The result goes to the runtime's instruction too, for a tracer or an audit record to see. */
+static long run_forwarded(struct sw_thread *thread, struct pt_regs *regs)
 {
 	struct sw_call *call = (struct sw_call *)thread->call->body;
 	bool is_input, movable = call->flags & SW_CALL_MOVABLE;
@@ -143,14 +143,15 @@ static bool run_forwarded(struct sw_thread *thread, struct pt_regs *regs)
 	ret = sw_run_call(regs, thread->call_nr, call->args[0], &is_input);
 	if (sc_interrupted(ret) || ret == -EINTR) {
 		if (!movable)
-			return false;
+			return make_call(thread, regs, thread->call_nr, call->args);
 		sw_keep_interruption(thread, thread->call_nr, ret);
-		ret = -POPCORN_MAKE_AT_HOME;
+		answer(thread, -POPCORN_MAKE_AT_HOME, 0);
+		return -EINTR;
 	}
 	if (is_input)
 		atomic64_inc(&thread->process->inputs);
 	answer(thread, ret, is_input ? SW_RESULT_INPUT : 0);
-	return true;
+	return ret;
 }
 
 /* The system call hook of a task whose thread is away. */
@@ -160,13 +161,13 @@ long sw_proxy(struct sw_thread *thread, struct pt_regs *regs, int nr, const unsi
 		/* If the call never got here, a filter or a tracer has answered it. */
 		if (thread->call)
 			answer(thread, args[2], 0);
-	} else if (!thread->call || nr != thread->call_nr) {
-		sw_fail(thread->process, "a thread ran at home while it was away; a tracer or a seccomp trap can cause that");
-		return -EPERM;
-	} else if (!run_forwarded(thread, regs)) {
-		return make_call(thread, regs, nr, ((struct sw_call *)thread->call->body)->args);
+		return park(thread, regs);
 	}
-	return park(thread, regs);
+	if (thread->call && nr == thread->call_nr)
+		return run_forwarded(thread, regs);
+	sw_fail(thread->process,
+		"a thread ran at home while it was away; a tracer or a seccomp trap can cause that");
+	return -EPERM;
 }
 
 static bool ensure_shadow(struct sw_process *process)

@@ -51,7 +51,7 @@ CASE(files_and_their_flags)
 	CHECK(preadv(fd, (struct iovec[]){ { back, 1 }, { back + 2, 2 } }, 2, 0) == 3);
 	CHECK(!memcmp(back, "axbc", 4));
 	CHECK(write(fd, (void *)PAGE, 1) == -1 && errno == EFAULT);
-	CHECK(fstat(fd, (void *)PAGE) == -1 && errno == EFAULT);
+	CHECK(pread(fd, (void *)PAGE, 1, 0) == -1 && errno == EFAULT);
 
 	listing = opendir(".");
 	while (readdir(listing))

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <setjmp.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 
 static volatile sig_atomic_t caught;
@@ -168,6 +169,7 @@ static void end_as_asked(int how)
 		raise(SIGTERM);
 		pause();
 	}
+	CHECK(!setrlimit(RLIMIT_STACK, &(struct rlimit){ 400000, 400000 }));
 	CHECK(!sigaltstack(&(stack_t){ .ss_sp = alternate, .ss_size = sizeof(alternate) }, NULL));
 	if (how == 4)
 		handle(SIGSEGV, _exit, SA_ONSTACK);
