@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The state of a task that has settings, and is not protected yet. */
 
+#include <linux/capability.h>
 #include <linux/module.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
