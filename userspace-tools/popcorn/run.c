@@ -59,6 +59,7 @@ static void ask_for_protection(int device, const struct run_options *options)
 {
 	const struct popcorn_mvx_options mvx = {
 		.timeout_ms = options->timeout_ms,
+		.flags = options->mvx_flags,
 		.followers = options->follower ? 1U << find_follower(options->follower) : 0,
 	};
 
@@ -197,10 +198,15 @@ const struct command run_command = {
 		"\n"
 		"  --policy no-leak      nothing leaves or changes until both agree (default)\n"
 		"  --policy strict       no compared call runs until both agree\n"
+		"  --policy no-exec      no new code or privilege until both agree\n"
+		"  --policy relaxed      the same, and reads and writes are not compared\n"
 		"  --followers NODE      the other node, by id, address or ISA\n"
 		"  --timeout SECONDS     how long one variant waits for the other (default: 10)\n"
-		"  --on-divergence stop  stop the program when the variants differ (default)\n"
-		"  --on-peer-loss stop   stop the program when the other node is lost (default)\n"
+		"  --on-divergence stop|report\n"
+		"                        when the variants differ: stop the program (default), or\n"
+		"                        raise the event and go on unprotected\n"
+		"  --on-peer-loss stop|continue\n"
+		"                        the same, when the other node is lost\n"
 		"  --rate HZ             mean switches a second (default: 20, if nothing below\n"
 		"                        makes the program leave)\n"
 		"  --per-input PERCENT   the chance that a network input is handled away\n"

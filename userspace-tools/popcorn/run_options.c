@@ -48,11 +48,13 @@ static noreturn void unavailable(const char *what, const char *value, const char
 
 static const char *parse_policy(const char *value)
 {
-	if (!strcmp(value, "no-exec") || !strcmp(value, "relaxed"))
-		unavailable("--policy", value, "strict or no-leak");
-	if (strcmp(value, "strict") != 0 && strcmp(value, "no-leak") != 0)
-		command_misused(&run_command, "--policy takes strict or no-leak, not \"%s\"", value);
-	return value;
+	static const char *const policies[] = { "strict", "no-leak", "no-exec", "relaxed" };
+
+	for (size_t i = 0; i < sizeof(policies) / sizeof(*policies); i++)
+		if (!strcmp(value, policies[i]))
+			return value;
+	command_misused(&run_command,
+			"--policy takes strict, no-leak, no-exec or relaxed, not \"%s\"", value);
 }
 
 static const char *parse_follower(const char *value)
@@ -77,12 +79,14 @@ static uint32_t parse_timeout(const char *value)
 	return ms;
 }
 
-static void parse_reaction(const char *option, const char *value, const char *other)
+static void parse_reaction(const char *option, const char *other, uint32_t flag, uint32_t *flags)
 {
-	if (!strcmp(value, other))
-		unavailable(option, value, "stop");
-	if (strcmp(value, "stop") != 0)
-		command_misused(&run_command, "%s takes stop, not \"%s\"", option, value);
+	if (!strcmp(optarg, other))
+		*flags |= flag;
+	else if (!strcmp(optarg, "stop"))
+		*flags &= ~flag;
+	else
+		command_misused(&run_command, "%s takes stop or %s, not \"%s\"", option, other, optarg);
 }
 
 static void parse_trigger(int option, struct triggers *triggers)
@@ -121,10 +125,12 @@ struct run_options run_options_parse(int argc, char **argv)
 			options.timeout_ms = parse_timeout(optarg);
 			break;
 		case OPTION_ON_PEER_LOSS:
-			parse_reaction("--on-peer-loss", optarg, "continue");
+			parse_reaction("--on-peer-loss", "continue", POPCORN_MVX_CONTINUE,
+				       &options.mvx_flags);
 			break;
 		case OPTION_ON_DIVERGENCE:
-			parse_reaction("--on-divergence", optarg, "report");
+			parse_reaction("--on-divergence", "report", POPCORN_MVX_REPORT,
+				       &options.mvx_flags);
 			break;
 		case OPTION_ISOLATE:
 			options.isolate = true;

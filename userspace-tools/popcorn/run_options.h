@@ -17,6 +17,7 @@ struct run_options {
 	const char *policy;
 	const char *follower;
 	uint32_t timeout_ms;
+	uint32_t mvx_flags;
 	char **argv;
 };
 
