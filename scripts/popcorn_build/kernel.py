@@ -32,7 +32,7 @@ def source_package() -> debian.Package:
 
 
 def source(name: str = "linux") -> Path:
-    """The scratch tree NAME, which the lock NAME guards. Files that the series touches may change at any time."""
+    """The scratch tree NAME. Without the lock NAME, files that the series touches may change."""
     package = source_package()
 
     def fill(into: Path) -> None:

@@ -31,6 +31,7 @@ class Machine:
     def __init__(self, name, target, folder):
         self.name = name
         self.isa = target
+        self.link_mac = image.mac(target, 1)
         self.folder = folder
         self.path = folder / name
         self.env = {**os.environ, "PATH": f"{folder / 'bin'}:{os.environ['PATH']}"}
@@ -58,14 +59,14 @@ class Machine:
 
     def _network(self):
         rules = "".join(f",hostfwd=tcp:127.0.0.1:{at}-:{port}" for port, at in self.ports.items())
-        # The x86-64 machine starts first, and listens.
-        listens = "on" if self.isa == isa.X86_64 else "off"
+        listens = "off" if (self.folder / "cable").exists() else "on"
         cable = f"server={listens},addr.type=unix,addr.path={self.folder}/cable"
+        card = LINK_CARD[self.isa]
         return [
             *("-netdev", f"user,id=host,restrict=on,ipv6=off{rules}"),
             *("-device", f"virtio-net-pci,netdev=host,romfile=,mac={image.mac(self.isa, 0)}"),
             *("-netdev", f"stream,id=link,{cable}"),
-            *("-device", f"{LINK_CARD[self.isa]},netdev=link,romfile=,mac={image.mac(self.isa, 1)}"),
+            *("-device", f"{card},netdev=link,romfile=,mac={self.link_mac}"),
             *("-object", f"filter-dump,id=dump,netdev=link,file={self.path}/link.pcap"),
         ]
 

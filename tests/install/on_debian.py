@@ -82,7 +82,7 @@ class Site:
 
     def corrupt_worker(self):
         """Change a header in the leader's memory, as an exploit for that ISA could."""
-        nginx = debian.Archive(isa.ARM64).closure(["nginx"])
+        nginx = debian.Archive(self.arm.isa).closure(["nginx"])
         binary = next(p for p in nginx if p.name == "nginx").tree() / "usr/sbin/nginx"
         offset = binary.read_bytes().index(HEADER + b"/") + len(b"Server: ")
         pid = self.nginx()[-1]["pid"]
