@@ -8,6 +8,8 @@ import pytest
 
 from harness import PROGRAMS, TOP, wait_until
 
+pytestmark = pytest.mark.full
+
 SERVICE = f"{PROGRAMS}/programs/service"
 UNITS = "/etc/systemd/system"
 # systemd sees just the units in /etc, so it has next to nothing to start.
@@ -72,7 +74,7 @@ def system(new_lab):
     ("kind", "mode", "sandbox"),
     [
         ("notify", "notify", "User=nobody\nPrivateDevices=yes\nSystemCallFilter=@system-service"),
-        pytest.param("forking", "fork", "", marks=pytest.mark.full),
+        ("forking", "fork", ""),
     ],
     ids=["notify", "forking"],
 )
@@ -122,7 +124,6 @@ def test_followers_of_the_hardened_popcornd_run_anything_and_outlive_it(system):
     assert " compared" in leader.run("popcorn check /home/user/sh").stdout
 
 
-@pytest.mark.full
 def test_a_restart_repeats_no_event_in_the_journal(system):
     system.run("systemctl restart popcorn-events")
     system.run("cp /bin/true /tmp/here-only; popcorn run --mvx /tmp/here-only", check=False)
@@ -130,7 +131,6 @@ def test_a_restart_repeats_no_event_in_the_journal(system):
     assert len(system.journal("POPCORN_KIND=link-up")) == 1
 
 
-@pytest.mark.full
 def test_a_command_means_the_same_with_protection(system):
     system.node.write("/tmp/a program", '#!/bin/sh\nprintf "<%s>" "$@" >>/tmp/words\n', 0o755)
     system.add(
@@ -155,7 +155,6 @@ def test_a_command_means_the_same_with_protection(system):
     assert system.show(unit, "ExecStart").count("argv[]=/usr/bin/popcorn run --mvx -- ") == 4
 
 
-@pytest.mark.full
 def test_what_cannot_be_protected_is_refused(system):
     system.add("named.service", "[Service]\nExecStart=@/bin/sleep other 1\n")
     system.add("late.service", "[Service]\nExecStart=/bin/true\n")

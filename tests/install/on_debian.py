@@ -87,7 +87,7 @@ class Site:
         offset = binary.read_bytes().index(HEADER + b"/") + len(b"Server: ")
         pid = self.nginx()[-1]["pid"]
         base = int(self.arm.output(f"grep -m1 sbin/nginx /proc/{pid}/maps").split("-")[0], 16)
-        self.arm.run(f"dd of=/proc/{pid}/mem bs=1 seek={base + offset}", input="owned")
+        self.arm.run(f"dd of=/proc/{pid}/mem conv=notrunc bs=1 seek={base + offset}", input="owned")
 
 
 @pytest.fixture(scope="module")
