@@ -60,6 +60,7 @@ def test_completion(env, line, offered):
     assert complete(env, line) == offered
 
 
+@pytest.mark.full
 def test_every_option_is_in_its_manual_page(env):
     commands = {name for name in complete(env, "popcorn ") if name[0] != "-"}
     assert commands >= {"run", "pair", "enable"}
