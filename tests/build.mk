@@ -5,7 +5,7 @@ TEST_CFLAGS := -pthread -Ikernel/popcorn/include/uapi -isystem $(BUILD)/include
 TESTS_ON_NODE := root/usr/lib/popcorn/tests
 PYTEST = $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)') $(PYTEST_FLAGS)
 
-.PHONY: test-programs test test-full soak stress bench-lighttpd
+.PHONY: test-programs test test-full soak stress bench-lighttpd bench-mvx
 
 all: test-programs
 test-programs: $(call each,$(TEST_SOURCES:tests/%.c=$(TESTS_ON_NODE)/%))
@@ -36,9 +36,12 @@ soak: all ## Run servers under load for a long time
 stress: all ## Inject faults, on the debug kernels
 	@$(PYTEST) -m stress
 
-BENCHMARKS += lighttpd
+BENCHMARKS += mvx
+bench-mvx: all
+	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.mvx $(BENCH_FLAGS)
+
 bench-lighttpd: all
-	@PYTHONPATH=tests $(PYTHON) -m bench.lighttpd $(BENCH_FLAGS)
+	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.lighttpd $(BENCH_FLAGS)
 
 .PHONY: coverage-page
 coverage-page: all ## Remake Documentation/system-calls.rst from the table of calls

@@ -3,6 +3,7 @@
 
 import contextlib
 import signal
+import zlib
 
 import pytest
 
@@ -16,6 +17,7 @@ FAILED = pytest.StashKey[bool]()
 def pytest_addoption(parser):
     parser.addoption("--no-link", action="store_true", help="start labs without the module")
     parser.addoption("--lab-debug", action="store_true", help="start labs on the debug kernels")
+    parser.addoption("--no-fast-paths", action="store_true", help="turn MVX's fast paths off")
 
 
 def pytest_configure():
@@ -25,6 +27,26 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Which ISA leads follows from a test's name, and alternates with its other parameters."""
+    seen = {}
+    for item in items:
+        values = getattr(item, "callspec", None) and item.callspec.params
+        if not (values and item.get_closest_marker("one_leader")):
+            continue
+        if leader := values.get("node") or values.get("either_order", [None])[0]:
+            key = item.path, item.originalname, leader
+            seen[key] = seen.get(key, zlib.crc32(item.originalname.encode())) + 1
+            if leader != ISAS[seen[key] % len(ISAS)]:
+                item.add_marker(pytest.mark.full)
+
+
+def pytest_runtest_setup(item):
+    if item.config.getoption("--no-fast-paths") and item.get_closest_marker("fast_paths"):
+        pytest.skip("it tests a fast path")
+
+
 @pytest.fixture(scope="session")
 def new_lab(request, tmp_path_factory):
     """Makes a Lab that is not up yet; "with" brings it up. For fixtures of a wider scope."""
@@ -32,6 +54,7 @@ def new_lab(request, tmp_path_factory):
     def make(nodes=ISAS, *, options=(), **arguments):
         arguments.setdefault("link", not request.config.getoption("--no-link"))
         debug = ["--debug"] if request.config.getoption("--lab-debug") else []
+        arguments.setdefault("fast_paths", not request.config.getoption("--no-fast-paths"))
         return Lab(tmp_path_factory.mktemp("lab"), nodes, options=[*options, *debug], **arguments)
 
     return make

@@ -101,8 +101,8 @@ int task_set_mvx_options(const struct popcorn_mvx_options *options)
 	    (options->timeout_ms && options->timeout_ms < POPCORN_TIMEOUT_MIN_MS) ||
 	    options->timeout_ms > POPCORN_TIMEOUT_MAX_MS)
 		return -EINVAL;
-	if (hweight32(options->followers) > 1)
-		return -EOPNOTSUPP;
+	if (hweight32(options->followers) > POPCORN_MAX_FOLLOWERS)
+		return -E2BIG;
 	if (current_is_protected())
 		return -EBUSY;
 	/* Either flag lowers protection that has been asked for. */

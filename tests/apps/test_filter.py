@@ -4,10 +4,14 @@
 import gzip
 import random
 
+import pytest
+
 from harness import mvx
 
 THROUGH_PROC = "echo mvx > /proc/$$/popcorn/mode; exec "
 WORDS = [b"arm", b"x86", b"leader", b"follower", b"\n", b"\0"]
+
+pytestmark = pytest.mark.one_leader
 
 
 def test_gzip(node):

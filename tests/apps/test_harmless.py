@@ -9,6 +9,8 @@ from harness.mvx import DIVERGED, Events, protected
 HOME = "/tmp/harmless"
 TRIPLETS = {"arm64": "aarch64-linux-gnu", "x86-64": "x86_64-linux-gnu"}
 
+pytestmark = pytest.mark.one_leader
+
 
 @pytest.fixture
 def run(node):

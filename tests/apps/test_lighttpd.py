@@ -23,6 +23,8 @@ server.max-keep-alive-idle = 120
 SIZES = [0, 1, 4096, 65537, 262144, 262145, 3_000_000]
 HUGE = 100_000_000
 
+pytestmark = pytest.mark.one_leader
+
 
 @contextlib.contextmanager
 def lighttpd(lab, policy, sizes):
@@ -69,6 +71,7 @@ def test_files_and_load(tap_lab, policy):
             assert status["held"] > status["waits"]
 
 
+@pytest.mark.full
 def test_a_huge_file(tap_lab):
     with lighttpd(tap_lab, "no-leak", [HUGE]) as (_, digests):
         check_files(tap_lab, digests)

@@ -14,6 +14,7 @@ import sys
 from harness import BUILD
 
 ENOUGH_ROUNDS = 5
+ENDS = ("min", "max")
 
 
 def positive(text):
@@ -78,7 +79,7 @@ def table(summary):
 
 
 def report(name, title, runs, metric, *, emulated=True):
-    """Print the table, and write it with the raw figures to build/bench."""
+    """Print the table, and write it with the raw figures to build/bench. Returns the summary."""
     summary = summarise(runs, metric)
     rounds = len(next(iter(runs.values())))
     host = {"machine": os.uname().machine, "cpus": len(os.sched_getaffinity(0))}
@@ -94,3 +95,45 @@ def report(name, title, runs, metric, *, emulated=True):
     (BUILD / f"bench/{name}.txt").write_text(text)
     (BUILD / f"bench/{name}.json").write_text(json.dumps(record, indent=2) + "\n")
     print(text)
+    return summary
+
+
+def plot(name, title, cases, *, axis=None, label="share of the baseline"):
+    """Draw ratios with their spread as build/bench/NAME.svg.
+
+    CASES maps a label to what summarise() or report() returned. They are drawn as groups of
+    bars; or with AXIS, which says what the labels are, as a line for each variant.
+    """
+    from matplotlib import figure, rc_context
+
+    variants = list(dict.fromkeys(v for summary in cases.values() for v in list(summary)[1:]))
+    picture = figure.Figure(figsize=(7, 3.6 if axis else 1.4 + 0.22 * len(variants) * len(cases)))
+    axes = picture.add_subplot()
+    for index, variant in enumerate(variants):
+        found = [(at, s[variant]["ratio"]) for at, s in enumerate(cases.values()) if variant in s]
+        medians = [ratio["median"] for _, ratio in found]
+        errors = [[abs(ratio[end] - ratio["median"]) for _, ratio in found] for end in ENDS]
+        if axis:
+            places = [at for at, _ in found]
+            axes.errorbar(places, medians, errors, marker="o", capsize=3, label=variant)
+        else:
+            height = 0.8 / len(variants)
+            places = [at - 0.4 + height * (index + 0.5) for at, _ in found]
+            axes.barh(places, medians, height, xerr=errors, capsize=2, label=variant)
+
+    names = [str(case).replace("$", r"\$") for case in cases]
+    if axis:
+        axes.set(xlabel=axis, ylabel=label, ylim=(0, None))
+        axes.set_xticks(range(len(cases)), names)
+        axes.axhline(1, color="grey", linewidth=0.8)
+    else:
+        axes.set(xlabel=label)
+        axes.set_yticks(range(len(cases)), names)
+        axes.invert_yaxis()
+        axes.axvline(1, color="grey", linewidth=0.8)
+    axes.set_title(title, fontsize="medium")
+    axes.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    (BUILD / "bench").mkdir(parents=True, exist_ok=True)
+    # The same figures give the same file, and a small one.
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):
+        picture.savefig(BUILD / f"bench/{name}.svg", bbox_inches="tight", metadata={"Date": None})

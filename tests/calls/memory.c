@@ -62,9 +62,8 @@ CASE(advice)
 	advised = pages(3);
 	for (size_t i = 0; i < COUNT(hints); i++)
 		OK(madvise(advised, 3 * PAGE, hints[i]));
-	/* The lab's kernels have no huge pages. */
-	FAILS(EINVAL, madvise(advised, PAGE, MADV_HUGEPAGE));
-	FAILS(EINVAL, madvise(advised, PAGE, MADV_NOHUGEPAGE));
+	OK(madvise(advised, PAGE, MADV_HUGEPAGE));
+	OK(madvise(advised, PAGE, MADV_NOHUGEPAGE));
 
 	memset(advised, 1, 3 * PAGE);
 	OK(madvise(advised, 2 * PAGE, MADV_WIPEONFORK));

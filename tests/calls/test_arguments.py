@@ -17,6 +17,7 @@ CASES = {
     )
 }
 COMPARED = [name for name, facts in CASES.items() if facts[3] != "never-compared"]
+UNCOMPARED = [name for name in CASES if name not in COMPARED]
 ONE_OF_EACH_KIND = list({CASES[name][0]: name for name in reversed(COMPARED)}.values())
 
 
@@ -49,6 +50,8 @@ def test_a_real_difference_is_caught_before_any_effect(lab, name, leader, policy
     assert event["argument"] == argument + 1
 
 
-@pytest.mark.parametrize(("name", "leader", "policy"), matrix(list(CASES)))
+@pytest.mark.parametrize(
+    ("name", "leader", "policy"), matrix(list(CASES), ONE_OF_EACH_KIND + UNCOMPARED)
+)
 def test_a_harmless_difference_is_let_through(lab, name, leader, policy):
     assert witness(lab[leader], protected(policy), name, "harmless") == (0, traces_of(name))

@@ -17,6 +17,8 @@ COMMAND_AT = {
 }
 POSITION = {call: position for position, calls in COMMAND_AT.items() for call in calls}
 
+pytestmark = pytest.mark.one_leader
+
 
 def line(tables, call, error, key=None):
     """For attempt.c."""

@@ -14,6 +14,8 @@ PROGRAMS = sorted(
     if "TEST_HARNESS_MAIN" in source.read_text()
 )
 
+pytestmark = pytest.mark.one_leader
+
 
 def assert_all_pass(node, prefix):
     results = {name: run(node, *prefix, f"{CALLS}/{name}", timeout=600) for name in PROGRAMS}

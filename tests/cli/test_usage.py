@@ -20,7 +20,8 @@ RUN_MISTAKES = {
         f"--mvx --timeout={value}": f'takes seconds from 1 to 86400, not "{value}"'
         for value in ("", "0", "-5", "5s", "nan", "86401")
     },
-    "--mvx --followers 1,2": f"more than one follower {UNAVAILABLE}",
+    "--mvx --followers 0,0": "names node 0 twice",
+    "--mvx --followers 0,2,3,4": "or up to 3 with commas between",
     "--switch": UNAVAILABLE,
     "--mvx --rate 5": UNAVAILABLE,
     "--mvx --isolate": f"--isolate {UNAVAILABLE}",

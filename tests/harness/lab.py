@@ -211,6 +211,7 @@ class Lab:
         capture=False,
         packages=(),
         options=(),
+        fast_paths=True,
     ):
         self.path = Path(directory, "lab")
         self.share = Path(directory, "share")
@@ -224,6 +225,7 @@ class Lab:
         self.processes = []
         self.is_up = False
         self._tap = tap
+        self._slow = link and not fast_paths
         self._packages = packages
         self._added = set()
         self.up_arguments = [
@@ -271,6 +273,8 @@ class Lab:
         try:
             self.client(POPCORN_LAB, *self.up_arguments, env=self.env, timeout=2 * FETCH_TIMEOUT)
             self.add(*self._packages)
+            for node in self.nodes if self._slow else ():
+                node.run("echo 0 >/sys/module/popcorn/parameters/fast_paths")
         except BaseException:
             self.down()
             raise

@@ -11,6 +11,8 @@ CREDIT = 2 << 20
 BLOCK = 1 << 18
 LAG_BYTES, LAG_CALLS = 2 << 20, 4096
 
+pytestmark = pytest.mark.one_leader
+
 
 def read_position(node, pid):
     return int(node.read(f"/proc/{pid}/fdinfo/3").split()[1])

@@ -15,6 +15,8 @@ FORWARDED = list(range(9000, 9040))
 # Past the first window probe, loss probe and keep-alive.
 PROBE_SECONDS = 2.5
 
+pytestmark = pytest.mark.fast_paths
+
 
 @pytest.fixture
 def watched(shared_lab):

@@ -8,6 +8,8 @@ from harness import mvx, wait_until
 TIMEOUT = 4
 TREE = "sleep 1000 & echo ready; while :; do sleep 0.1; done"
 
+pytestmark = pytest.mark.one_leader
+
 
 def start_tree(leader, script=TREE, timeout=None):
     tree = leader.spawn(*mvx.protected("sh", "-c", script, timeout=timeout))
@@ -39,6 +41,7 @@ def test_a_killed_follower(node):
     wait_until(lambda: not mvx.variants(node.peer), "the other followers to stop")
 
 
+@pytest.mark.full
 def test_a_peer_that_loses_power(start_lab, either_order):
     lab = start_lab(either_order)
     events = mvx.Events(lab[0])

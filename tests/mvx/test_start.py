@@ -7,6 +7,8 @@ from harness import mvx, wait_until
 
 MARKER = "/tmp/it-ran"
 
+pytestmark = pytest.mark.one_leader
+
 
 @pytest.fixture
 def pair(node):

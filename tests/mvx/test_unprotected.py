@@ -16,6 +16,8 @@ echo mvx >/proc/$$/popcorn/mode
 echo served | cat; read end; exit 7
 """
 
+pytestmark = pytest.mark.one_leader
+
 
 def start(node, options, timeout=None):
     command = mvx.protected("sh", "-c", SCRIPT, options=options, timeout=timeout)

@@ -188,4 +188,16 @@ TEST(opening_a_fifo_is_an_output)
 	EXPECT_EQ(writer, waitpid(writer, NULL, 0));
 }
 
+/* What follows the set differs between the variants, and the kernel never looks there. */
+SCENARIO(selects_with_a_large_count)
+{
+	static fd_set sets[32];
+
+	memset(sets + 1, leads(), sizeof(sets) - sizeof(*sets));
+	FD_SET(STDOUT_FILENO, sets);
+	MUST(select(sizeof(sets) * 8, NULL, sets, NULL, NULL) == 1);
+	MUST(FD_ISSET(STDOUT_FILENO, sets));
+}
+SAME_AS_PLAIN(selects_with_a_large_count)
+
 TEST_HARNESS_MAIN

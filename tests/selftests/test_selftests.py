@@ -1,17 +1,29 @@
 # SPDX-License-Identifier: GPL-2.0
 """Each case of each selftest in this directory, on each node."""
 
+import zlib
 from pathlib import Path
 
 import pytest
 
 from harness import PROGRAMS, kselftest
 
-CASES = [
-    pytest.param(isa, source.stem, case, id=f"{source.stem}-{case}-{isa}")
+
+def marks(isa, program, case):
+    """Both nodes take part in either case, so "make test" has each case on one of them."""
+    having = [each for each in kselftest.EMULATOR if case in LISTED[each, program]]
+    return [] if isa == having[zlib.crc32(case.encode()) % len(having)] else pytest.mark.full
+
+
+LISTED = {
+    (isa, source.stem): kselftest.cases(isa, source.stem)
     for source in sorted(Path(__file__).parent.glob("*.c"))
     for isa in kselftest.EMULATOR
-    for case in kselftest.cases(isa, source.stem)
+}
+CASES = [
+    pytest.param(isa, program, case, id=f"{program}-{case}-{isa}", marks=marks(isa, program, case))
+    for (isa, program), cases in LISTED.items()
+    for case in cases
 ]
 
 

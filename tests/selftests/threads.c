@@ -6,6 +6,7 @@
 #include <semaphore.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -341,6 +342,67 @@ TEST(another_thread_cannot_redirect_an_agreed_call)
 	EXPECT_EXIT(0, &run, run_scenario(&run, "is_redirected_during_a_call", NULL));
 	EXPECT_EQ(-1, access("/tmp/theirs/file", F_OK));
 }
+
+static pthread_mutex_t *robust;
+
+static void *die_with_lock(void *unused)
+{
+	MUST(!pthread_mutex_lock(robust));
+	return NULL;
+}
+
+static void recover(void)
+{
+	MUST(pthread_mutex_lock(robust) == EOWNERDEAD && !pthread_mutex_consistent(robust));
+	MUST(!pthread_mutex_unlock(robust));
+}
+
+SCENARIO(recovers_a_robust_mutex)
+{
+	pthread_mutexattr_t attributes;
+	pthread_t thread;
+	int ends[2];
+	char byte;
+
+	robust = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	MUST(!pthread_mutex_init(robust, &attributes) && !pipe(ends));
+	MUST(!pthread_create(&thread, NULL, die_with_lock, NULL) && !pthread_join(thread, NULL));
+	recover();
+
+	/* Now it is a process, which is killed while this one waits. */
+	if (!fork()) {
+		die_with_lock(NULL);
+		MUST(write(ends[1], "", 1) == 1);
+		ualarm(50000, 0);
+		pause();
+	}
+	MUST(read(ends[0], &byte, 1) == 1);
+	recover();
+	wait(NULL);
+}
+SAME_AS_PLAIN(recovers_a_robust_mutex)
+
+static void *serve_pipe(void *fd)
+{
+	usleep(50000);
+	MUST(write(*(int *)fd, "late", 4) == 4);
+	return NULL;
+}
+
+SCENARIO(splices_from_another_thread)
+{
+	int file = open("/tmp", O_TMPFILE | O_RDWR, 0600), ends[2];
+	loff_t position = 10;
+	pthread_t thread;
+
+	MUST(!pipe(ends) && !pthread_create(&thread, NULL, serve_pipe, &ends[1]));
+	MUST(splice(ends[0], NULL, file, &position, 100, 0) == 4 && position == 14);
+	MUST(splice(ends[0], NULL, file, &position, 100, SPLICE_F_NONBLOCK) < 0 && errno == EAGAIN);
+}
+SAME_AS_PLAIN(splices_from_another_thread)
 
 static int epoll_fd;
 static uint32_t wanted[] = { EPOLLIN, EPOLLOUT };

@@ -28,7 +28,7 @@ static bool has_isa(const struct peer *peer, const char *name)
 }
 
 /* The module judges an id, since it can also say why that node is offline. */
-static unsigned int find_follower(const char *name)
+static unsigned int find_follower(const char *name, uint32_t taken)
 {
 	struct peers peers;
 	struct error error;
@@ -39,10 +39,30 @@ static unsigned int find_follower(const char *name)
 	if (!peers_read(&peers, &error))
 		cannot_start("%s", error.text);
 	for (unsigned int node = 0; node < peers.count; node++)
-		if (!strcasecmp(peers.peer[node].address, name) || has_isa(&peers.peer[node], name))
+		if (!strcasecmp(peers.peer[node].address, name) ||
+		    (has_isa(&peers.peer[node], name) && !(taken & 1U << node)))
 			return node;
 	cannot_start("\"%s\" is not the id or address of a node, or the ISA of a linked one; see \"popcorn status\"",
 		     name);
+}
+
+/* An ISA that is named again means its next node. */
+static uint32_t find_followers(const char *list)
+{
+	char *copy = strdup(list ?: ""), *rest;
+	uint32_t nodes = 0;
+
+	if (!copy)
+		cannot_start("out of memory; free some and try again");
+	for (char *name = strtok_r(copy, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
+		unsigned int node = find_follower(name, nodes);
+
+		if (nodes & 1U << node)
+			cannot_start("--followers names node %u twice; name each once", node);
+		nodes |= 1U << node;
+	}
+	free(copy);
+	return nodes;
 }
 
 static void write_setting(const char *path, const char *value)
@@ -60,7 +80,7 @@ static void ask_for_protection(int device, const struct run_options *options)
 	const struct popcorn_mvx_options mvx = {
 		.timeout_ms = options->timeout_ms,
 		.flags = options->mvx_flags,
-		.followers = options->follower ? 1U << find_follower(options->follower) : 0,
+		.followers = find_followers(options->follower),
 	};
 
 	if (ioctl(device, POPCORN_IOC_MVX_OPTIONS, &mvx))
@@ -200,7 +220,7 @@ const struct command run_command = {
 		"  --policy strict       no compared call runs until both agree\n"
 		"  --policy no-exec      no new code or privilege until both agree\n"
 		"  --policy relaxed      the same, and reads and writes are not compared\n"
-		"  --followers NODE      the other node, by id, address or ISA\n"
+		"  --followers NODE,...  up to three other nodes, by id, address or ISA\n"
 		"  --timeout SECONDS     how long one variant waits for the other (default: 10)\n"
 		"  --on-divergence stop|report\n"
 		"                        when the variants differ: stop the program (default), or\n"

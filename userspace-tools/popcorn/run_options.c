@@ -40,12 +40,6 @@ const struct option run_option_table[] = {
 	COMMON_OPTIONS
 };
 
-static noreturn void unavailable(const char *what, const char *value, const char *instead)
-{
-	die(POPCORN_EXIT_NO_START, "%s%s%s is not available in this version; use %s", what,
-	    *value ? " " : "", value, instead);
-}
-
 static const char *parse_policy(const char *value)
 {
 	static const char *const policies[] = { "strict", "no-leak", "no-exec", "relaxed" };
@@ -59,10 +53,14 @@ static const char *parse_policy(const char *value)
 
 static const char *parse_follower(const char *value)
 {
-	if (strchr(value, ','))
-		unavailable("more than one follower", "", "--followers with one node");
-	if (!*value)
-		command_misused(&run_command, "--followers needs a node");
+	size_t count = 1;
+
+	for (const char *at = value; *at; at++)
+		count += *at == ',';
+	if (!*value || *value == ',' || strstr(value, ",,") || value[strlen(value) - 1] == ',' ||
+	    count > POPCORN_MAX_FOLLOWERS)
+		command_misused(&run_command, "--followers needs a node, or up to %d with commas between",
+				POPCORN_MAX_FOLLOWERS);
 	return value;
 }
 

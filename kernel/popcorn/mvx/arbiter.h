@@ -39,6 +39,12 @@ long mvx_mprotect(struct mvx_thread *thread);
 /* mmsg.c */
 long mvx_mmsg(struct mvx_thread *thread);
 
+/* select.c */
+long mvx_select(struct mvx_thread *thread);
+
+/* robust.c */
+void mvx_abandon_locks(struct mvx_thread *thread);
+
 /* process.c */
 long mvx_lead_clone(struct mvx_thread *thread);
 int mvx_follow_fork(struct mvx_thread *thread, const struct mvx_record *record);

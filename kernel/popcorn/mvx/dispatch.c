@@ -107,6 +107,8 @@ static long run_call(struct mvx_thread *thread, struct pt_regs *regs, int nr)
 		return thread->tid;
 	case __NR_getdents64:
 		return mvx_getdents(thread);
+	case __NR_pselect6:
+		return mvx_select(thread);
 	case __NR_sendmmsg:
 	case __NR_recvmmsg:
 		return mvx_mmsg(thread);

@@ -82,7 +82,7 @@ static long exec_by_name(struct mvx_thread *thread, const char *name,
 	len = mvx_path_for_this_isa(args->path, PATH_MAX - strlen(isa) - 1, name);
 	if (len < 0)
 		return len;
-	len = without_suffix(args->path, len, link_isa(thread->session->link));
+	len = without_suffix(args->path, len, link_isa(thread->session->links[0]));
 
 	sprintf(args->path + len, "_%s", isa);
 	err = call_on_path(thread, __NR_execve, args);
@@ -161,6 +161,7 @@ int mvx_follower_commits_exec(struct mvx_thread *thread, struct linux_binprm *bp
 		return -ENOMEM;
 	successor->image = *exec;
 	thread->successor = successor;
+	mvx_abandon_locks(thread);
 	/* The exec kills the other threads. */
 	WRITE_ONCE(thread->process->replaced, true);
 	mvx_inbox_consume(thread);

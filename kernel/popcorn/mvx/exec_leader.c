@@ -15,6 +15,7 @@
 #include <linux/slab.h>
 
 #include "../control/peers.h"
+#include "../link/nodes.h"
 #include "arbiter.h"
 #include "identity.h"
 #include "mvx.h"
@@ -134,10 +135,11 @@ static int ask_follower(struct mvx_thread *thread, struct exec_draft *exec, u32 
 	return mvx_outbox_wait(thread->stream, position) ?: out->exec_error;
 }
 
-static int refuse_for_follower(struct mvx_session *session, const char *name, int err)
+static int refuse_for_follower(const struct mvx_stream *stream, const char *name, int err)
 {
-	const char *isa = link_isa_name(link_isa(session->link));
-	int node = link_node(session->link);
+	const struct link *link = stream->session->links[stream->out.exec_refuser];
+	const char *isa = link_isa_name(link_isa(link));
+	int node = link_node(link);
 
 	switch (err) {
 	case ENOENT:
@@ -161,6 +163,7 @@ int mvx_lead_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
 	size_t strings_len = bprm->exec - bprm->p;
 	struct exec_draft *exec __free(kvfree) = NULL;
 	struct mvx_thread *successor;
+	bool cannot_retreat;
 	u32 id;
 	int err;
 
@@ -179,6 +182,12 @@ int mvx_lead_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
 	exec->text[MVX_EXEC_FILE] = name_path(&bprm->file->f_path, exec->file);
 	describe_process(&exec->body, bprm);
 
+	/* A follower that has gone ahead cannot come back if another fails. */
+	cannot_retreat = session->nr_links > 1 && !READ_ONCE(session->starting);
+	err = cannot_retreat ? ask_follower(thread, exec, MVX_DRY_RUN) : 0;
+	if (err)
+		return err < 0 ? err : refuse_for_follower(thread->stream, bprm->interp, err);
+
 	id = mvx_new_id(session);
 	exec->body.stream = id;
 	exec->body.thread = id;
@@ -195,17 +204,21 @@ int mvx_lead_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
 		return err;
 	thread->successor = NULL;
 	mvx_thread_free(successor);
-	return refuse_for_follower(session, bprm->interp, err);
+	if (cannot_retreat)
+		mvx_lose_peer(session, session->links[thread->stream->out.exec_refuser],
+			      "%s changed on a follower's node while it was being started",
+			      bprm->interp);
+	return refuse_for_follower(thread->stream, bprm->interp, err);
 }
 
-/* The first live peer among @followers, or else among all, of the other ISA first. */
-static struct link *pick_link(u32 followers)
+/* The first live peer, of the other ISA if there is one. */
+static struct link *pick_link(void)
 {
 	struct link *link, *best = NULL;
 	int node;
 
 	for (node = 0; node < POPCORN_MAX_NODES; node++) {
-		link = !followers || (followers & BIT(node)) ? link_get(node) : NULL;
+		link = link_get(node);
 		if (!link)
 			continue;
 		if (!best || (link_isa(best) == LINK_THIS_ISA &&
@@ -217,17 +230,36 @@ static struct link *pick_link(u32 followers)
 	return best;
 }
 
+/* With every one of @followers, or else with a peer that is picked. */
+static struct mvx_session *lead(unsigned long followers, u32 timeout_ms, bool probing)
+{
+	struct mvx_session *session = ERR_PTR(-ENOLINK);
+	struct link *links[MVX_MAX_FOLLOWERS];
+	unsigned int node, count = 0;
+
+	if (hweight_long(followers) > MVX_MAX_FOLLOWERS)
+		return ERR_PTR(-E2BIG);
+	if (!followers) {
+		links[0] = pick_link();
+		count = !!links[0];
+	}
+	for_each_set_bit(node, &followers, POPCORN_MAX_NODES) {
+		links[count] = link_get(node);
+		count += !!links[count];
+	}
+	if (count && count >= hweight_long(followers))
+		session = mvx_session_lead(links, count, timeout_ms, probing);
+	while (count)
+		link_put(links[--count]);
+	return session;
+}
+
 /* A session and its first thread, which is current but is not installed. */
 static struct mvx_thread *first_thread(const struct task_settings *settings, bool probing)
 {
-	struct link *link = pick_link(settings->followers);
-	struct mvx_session *session;
+	struct mvx_session *session = lead(settings->followers, settings->timeout_ms, probing);
 	struct mvx_thread *thread;
 
-	if (!link)
-		return ERR_PTR(-ENOLINK);
-	session = mvx_session_lead(link, settings->timeout_ms, probing);
-	link_put(link);
 	if (IS_ERR(session))
 		return ERR_CAST(session);
 	session->options = settings->options;
@@ -275,8 +307,10 @@ static int refuse_for_no_peer(u32 followers)
 {
 	char reason[PEERS_EXPLANATION_SIZE];
 
-	peers_explain_offline(followers, reason, sizeof(reason));
-	refuse("no peer is online: %s", reason);
+	peers_explain_offline(followers & ~link_online_nodes() ?: followers, reason,
+			      sizeof(reason));
+	refuse("%s: %s", hweight32(followers) > 1 ? "a follower's node is offline" :
+						    "no peer is online", reason);
 	return -ENOLINK;
 }
 

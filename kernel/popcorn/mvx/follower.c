@@ -10,6 +10,7 @@
 #include "inbox.h"
 #include "relaxed.h"
 #include "reorder.h"
+#include "replica.h"
 #include "report.h"
 #include "signal.h"
 #include "tempname.h"
@@ -17,7 +18,8 @@
 /* The leader's records do not fit the call that both agreed on. */
 int mvx_out_of_step(struct mvx_thread *thread)
 {
-	mvx_suspect(thread->session, "the follower on node %d got a record out of step; check that both nodes run the same release",
+	mvx_suspect(thread->session,
+		    "the follower on node %d got a record out of step; check that both nodes run the same release",
 		    link_this_node());
 	return -EINTR;
 }
@@ -127,7 +129,7 @@ static enum match match_next(struct mvx_thread *thread, const struct mvx_point *
 	}
 
 	theirs = mvx_read_point(record, fields);
-	if ((record->flags & MVX_RELAXED) && thread->in_call) {
+	if ((record->flags & MVX_RELAXED) && point->fields == thread->call.fields) {
 		writes = mvx_is_plain_write(&thread->call);
 		mvx_relax_read(&thread->call, fields, theirs.nr_fields);
 	}
@@ -191,13 +193,18 @@ static long apply_result(struct mvx_thread *thread, const struct mvx_record *rec
 	bool signalled = record->flags & MVX_SIGNALLED;
 	struct sc_bytes outputs[SC_MAX_OUTPUTS];
 	struct sc_call *call = &thread->call;
+	unsigned int count = result->nr_outputs;
 	long ret = result->ret;
 
 	*more = record->flags & MVX_MORE;
 	if (record->flags & MVX_ANY_WRITE)
 		ret = mvx_relax_result(call, record, more);
 	mvx_read_outputs(record, outputs);
-	if (sc_check_outputs(call, outputs, result->nr_outputs) ||
+	if ((record->flags & MVX_FROM_COPY) && call->nr_outputs && ret > 0) {
+		outputs[0] = (struct sc_bytes){ call->outputs[0].buffer, ret };
+		count = 1;
+	}
+	if (sc_check_outputs(call, outputs, count) ||
 	    (*more && !call->partial) || (sc_interrupted(ret) && !signalled))
 		return mvx_out_of_step(thread);
 	if (sc_apply(call, &ret, outputs))
@@ -264,7 +271,9 @@ static long finish(struct mvx_thread *thread, bool *more)
 
 		if (record->type == MVX_REC_RESULT)
 			return take_result(thread, record, more);
-		if (record->type == MVX_REC_FORK && nr == __NR_clone)
+		if (record->type == MVX_REC_SOURCE)
+			err = mvx_follow_source(thread, record);
+		else if (record->type == MVX_REC_FORK && nr == __NR_clone)
 			err = mvx_follow_fork(thread, record);
 		else if (record->type != MVX_REC_EXEC ||
 			 (nr != __NR_execve && nr != __NR_execveat))

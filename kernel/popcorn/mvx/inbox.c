@@ -5,6 +5,7 @@
  * CALL: that is all the turn-taking that a follower needs.
  */
 
+#include <linux/file.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -21,9 +22,13 @@ struct batch {
 void mvx_inbox_destroy(struct mvx_inbox *in)
 {
 	struct batch *batch, *next;
+	int i;
 
 	list_for_each_entry_safe(batch, next, &in->batches, node)
 		kvfree(batch);
+	for (i = 0; i < MVX_MAX_REPLICAS; i++)
+		if (in->copies[i])
+			fput(in->copies[i]);
 }
 
 static const struct mvx_record *head(struct mvx_inbox *in)

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The leader's side of a compared call: record it, run it, record its result. */
 
+#include <linux/ktime.h>
 #include <linux/sched/signal.h>
 
 #include "arbiter.h"
 #include "clock.h"
+#include "defer.h"
 #include "outbox.h"
 #include "plan.h"
+#include "replica.h"
 #include "signal.h"
+#include "trace.h"
 #include "turn.h"
 
 static u32 flags_of(const struct mvx_plan *plan)
@@ -24,7 +28,7 @@ static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
 	struct mvx_call_draft call;
 
 	process->loading = false;
-	if (unlikely(mvx_is_alone(thread->session)) && !plan->hold)
+	if (unlikely(mvx_is_alone(thread->session)) && !plan->hold && !plan->wait)
 		return 0;
 	WRITE_ONCE(process->calls, process->calls + 1);
 	WRITE_ONCE(process->waits, process->waits + plan->wait);
@@ -34,6 +38,21 @@ static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
 	return mvx_outbox_write(thread, &call.draft, plan->hold);
 }
 
+static int wait_for_followers(struct mvx_thread *thread, const struct mvx_point *point,
+			      u64 position)
+{
+	u64 start = trace_mvx_wait_enabled() ? ktime_get_ns() : 0;
+	bool has_fd = point->nr_fields && point->fields[0].kind == SC_FD;
+	int err;
+
+	mvx_count_wait(&thread->process->counts, point->id);
+	err = mvx_outbox_wait(thread->stream, position);
+	if (start)
+		trace_mvx_wait(mvx_point_name(point->id), has_fd ? point->fields[0].value : -1,
+			       ktime_get_ns() - start);
+	return err;
+}
+
 /* Record a point that has no result. The thread keeps the turn. */
 int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait)
 {
@@ -41,14 +60,15 @@ int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, boo
 	bool starts = thread->process->first && thread->process->loading;
 	struct mvx_plan plan = {
 		.wait = wait || policy == MVX_POLICY_STRICT ||
-			(starts && policy != MVX_POLICY_NO_LEAK),
+			(starts && policy != MVX_POLICY_NO_LEAK) ||
+			mvx_has_deferred(thread->stream),
 		.relaxed = policy == MVX_POLICY_RELAXED,
 	};
 	s64 position = write_call(thread, point, &plan);
 
 	if (position < 0)
 		return position;
-	return plan.wait ? mvx_outbox_wait(thread->stream, position) : 0;
+	return plan.wait ? wait_for_followers(thread, point, position) : 0;
 }
 
 int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
@@ -59,6 +79,8 @@ int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
 	int i;
 
 	body.clock = mvx_clock_sample(thread->process);
+	if (unlikely(mvx_is_alone(thread->session)))
+		return 0;
 	mvx_draft_init(&draft, MVX_REC_RESULT, flags, &body, sizeof(body));
 	for (i = 0; i < count; i++) {
 		body.len[i] = outputs[i].len;
@@ -82,13 +104,13 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 	if (!plan->atomic)
 		mvx_turn_give(thread);
 	if (plan->wait)
-		return mvx_outbox_wait(stream, position);
+		return wait_for_followers(thread, &point, position);
 	if (mvx_outbox_is_urgent(stream) && mvx_plan_may_sleep(plan, &thread->call))
-		mvx_outbox_flush(stream);
+		mvx_outbox_idle(stream);
 	return 0;
 }
 
-static long run_once(struct mvx_thread *thread, const struct mvx_plan *plan, long last)
+static long run_once(struct mvx_thread *thread, long last)
 {
 	static const u64 no_args[SC_MAX_ARGS];
 
@@ -96,7 +118,7 @@ static long run_once(struct mvx_thread *thread, const struct mvx_plan *plan, lon
 		return sc_native(__NR_restart_syscall, no_args);
 	if (thread->call.nr == __NR_clone)
 		return mvx_lead_clone(thread);
-	return mvx_plan_run(plan, &thread->call);
+	return mvx_plan_run(thread);
 }
 
 /* Whether the thread is on its way into a new program, and must not be used. */
@@ -116,7 +138,7 @@ static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *re
 	unsigned int flags = thread->call.row->flags & SC_SLEEPS ? MVX_TURN_YIELD : 0;
 
 	for (*ret = 0; ;) {
-		*ret = run_once(thread, plan, *ret);
+		*ret = run_once(thread, *ret);
 		if (has_execed(thread))
 			return false;
 		if (mvx_turn_take(thread, flags))
@@ -145,6 +167,18 @@ static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *re
 	return false;
 }
 
+static int write_outputs(struct mvx_thread *thread, long ret, u32 flags,
+			 const struct sc_bytes *outputs)
+{
+	unsigned int count = thread->call.nr_outputs;
+	int named = thread->plan.replica && count ? mvx_name_source(thread, outputs) : 0;
+
+	if (named < 0)
+		return named;
+	return mvx_write_result(thread, ret, flags | (named ? MVX_FROM_COPY : 0), outputs,
+				named ? 0 : count);
+}
+
 static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long ret,
 		  bool *more)
 {
@@ -159,7 +193,9 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 	flags = (*more ? MVX_MORE : 0) | (signalled ? MVX_SIGNALLED : 0);
 	if (plan->any_write)
 		flags |= MVX_ANY_WRITE | (ret == call->part ? MVX_WHOLE : 0);
-	if (mvx_write_result(thread, ret, flags, outputs, call->nr_outputs))
+	if (plan->wait && ret > 0 && ret == call->part && (call->row->flags & SC_SEND))
+		mvx_prove(thread->stream, plan->file);
+	if (write_outputs(thread, ret, flags, outputs))
 		return -EINTR;
 	if (sc_apply(call, &ret, outputs))
 		return mvx_out_of_memory(thread);

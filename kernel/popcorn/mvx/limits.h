@@ -3,12 +3,18 @@
 #ifndef _POPCORN_MVX_LIMITS_H
 #define _POPCORN_MVX_LIMITS_H
 
+#include <uapi/linux/popcorn.h>
 #include <linux/sizes.h>
 
-/* A batch is sent when it has this many bytes or holds, or is this old. */
+#define MVX_MAX_FOLLOWERS	POPCORN_MAX_FOLLOWERS
+
+/* A batch is sent when it has this many bytes, stands for this many, or is this old. */
 #define MVX_BATCH_BYTES		SZ_128K
-#define MVX_BATCH_HOLDS		25
+#define MVX_BATCH_HELD_BYTES	SZ_256K
 #define MVX_BATCH_MS		12
+/* Or when it has a number of holds that adapts within these. */
+#define MVX_MIN_BATCH_HOLDS	4
+#define MVX_MAX_BATCH_HOLDS	64
 
 /* How many bytes of records a leader may be ahead by. */
 #define MVX_CREDIT		SZ_2M
@@ -19,6 +25,16 @@
 #define MVX_MAX_HELD_BYTES	SZ_2M
 /* What a hold counts for, beside its payload. */
 #define MVX_HOLD_COST		512
+
+#define MVX_MAX_DEFERRED_DATAGRAM SZ_8K
+/* How often a deferred write that found no room tries again. */
+#define MVX_RETRY_MS		10
+/* Of the files whose writes a stream defers. */
+#define MVX_MAX_PROVEN		16
+
+/* Of the files that a stream's followers read their own copies of. */
+#define MVX_MAX_REPLICAS	8
+#define MVX_MIN_REPLICA_READ	SZ_16K
 
 /* A longer payload travels as a digest. */
 #define MVX_MAX_INLINE_PAYLOAD	64
@@ -40,6 +56,9 @@
 
 /* How long a thread can keep retaking the turn ahead of one that waits. */
 #define MVX_TURN_SLICE_MS	2
+
+/* How long a thread that is killed with a robust mutex waits for the turn. */
+#define MVX_LAST_TURN_MS	1000
 
 #define MVX_WATCHDOG_MS		100
 

@@ -10,6 +10,7 @@
 #include "inbox.h"
 #include "mvx.h"
 #include "outbox.h"
+#include "replica.h"
 #include "report.h"
 
 struct workqueue_struct *mvx_workqueue;
@@ -61,7 +62,7 @@ static int receive_batch(struct mvx_session *session, const struct mvx_msg *msg,
 	return 0;
 }
 
-static int receive_confirm(struct mvx_session *session,
+static int receive_confirm(struct mvx_session *session, unsigned int follower,
 			   const struct mvx_msg_confirm *confirm, u32 len)
 {
 	struct mvx_stream *stream;
@@ -72,14 +73,45 @@ static int receive_confirm(struct mvx_session *session,
 	stream = mvx_stream_find(session, confirm->msg.stream);
 	if (!stream)
 		return 0;
-	err = mvx_outbox_confirm(stream, confirm);
+	err = mvx_outbox_confirm(stream, follower, confirm);
 	mvx_stream_review(stream);
 	mvx_stream_put(stream);
 	return err;
 }
 
-static int receive_mismatch(struct mvx_session *session, const struct mvx_msg *msg,
-			    u32 len)
+static int receive_copy(struct mvx_session *session, unsigned int follower,
+			const struct mvx_msg_copy *copy, u32 len)
+{
+	struct mvx_stream *stream;
+	int err;
+
+	if (len != sizeof(*copy))
+		return -EPROTO;
+	stream = mvx_stream_find(session, copy->msg.stream);
+	if (!stream)
+		return 0;
+	err = mvx_receive_copy(stream, follower, copy);
+	mvx_stream_put(stream);
+	if (err != -ENOMEM)
+		return err;
+	mvx_lose(session, "the leader's node is out of memory");
+	return 0;
+}
+
+static int receive_data(struct mvx_session *session, const struct mvx_msg *msg, u32 len)
+{
+	struct mvx_stream *stream = mvx_stream_find(session, msg->stream);
+	int err;
+
+	if (!stream)
+		return 0;
+	err = mvx_receive_data(stream, msg + 1, len - sizeof(*msg));
+	mvx_stream_put(stream);
+	return err;
+}
+
+static int receive_mismatch(struct mvx_session *session, const struct link *link,
+			    const struct mvx_msg *msg, u32 len)
 {
 	struct mvx_stream *stream = mvx_stream_find(session, msg->stream);
 	int err;
@@ -90,19 +122,19 @@ static int receive_mismatch(struct mvx_session *session, const struct mvx_msg *m
 		mvx_lose(session, "the leader's node is out of memory");
 		return 0;
 	}
-	err = mvx_judge_mismatch(stream, (const void *)msg, len);
+	err = mvx_judge_mismatch(stream, link, (const void *)msg, len);
 	mvx_stream_put(stream);
 	return err;
 }
 
-static int receive_lost(struct mvx_session *session, const struct mvx_msg_lost *lost,
-			u32 len)
+static int receive_lost(struct mvx_session *session, const struct link *link,
+			const struct mvx_msg_lost *lost, u32 len)
 {
 	if (len != sizeof(*lost))
 		return -EPROTO;
 	session->no_daemon = lost->no_daemon;
-	__mvx_lose(session, lost->suspect ? POPCORN_MVX_REPORT : POPCORN_MVX_CONTINUE, "%.*s",
-		   (int)sizeof(lost->reason), lost->reason);
+	__mvx_lose(session, link, lost->suspect ? POPCORN_MVX_REPORT : POPCORN_MVX_CONTINUE,
+		   "%.*s", (int)sizeof(lost->reason), lost->reason);
 	return 0;
 }
 
@@ -112,7 +144,7 @@ static int receive(struct link *link, u16 type, const void *data, u32 len)
 	struct mvx_session *session;
 	int err = 0;
 
-	if (len < sizeof(*msg) || type > MVX_MSG_LOST)
+	if (len < sizeof(*msg) || type >= MVX_NR_MESSAGE_TYPES)
 		return -EPROTO;
 	if (type == MVX_MSG_START)
 		return receive_start(link, data, len);
@@ -128,13 +160,19 @@ static int receive(struct link *link, u16 type, const void *data, u32 len)
 		mvx_stop_quietly(session);
 		break;
 	case MVX_MSG_CONFIRM:
-		err = receive_confirm(session, data, len);
+		err = receive_confirm(session, mvx_link_index(session, link), data, len);
 		break;
 	case MVX_MSG_MISMATCH:
-		err = receive_mismatch(session, msg, len);
+		err = receive_mismatch(session, link, msg, len);
 		break;
 	case MVX_MSG_LOST:
-		err = receive_lost(session, data, len);
+		err = receive_lost(session, link, data, len);
+		break;
+	case MVX_MSG_COPY:
+		err = receive_copy(session, mvx_link_index(session, link), data, len);
+		break;
+	case MVX_MSG_DATA:
+		err = receive_data(session, msg, len);
 		break;
 	}
 	mvx_session_put(session);
@@ -147,8 +185,9 @@ static void link_went_down(struct link *link)
 	unsigned long index;
 
 	for_each_mvx_session(session, index)
-		if (session->link == link)
-			mvx_lose_peer(session, "the link to node %d went down", link_node(link));
+		if (mvx_link_index(session, link) >= 0)
+			mvx_lose_peer(session, link, "the link to node %d went down",
+				      link_node(link));
 }
 
 static const struct link_client client = {

@@ -8,9 +8,25 @@
 struct linux_binprm;
 struct seq_file;
 
+#define MVX_MAX_WAIT_CAUSES	8
+
+/**
+ * struct mvx_counts - where a leader's time has gone
+ * @local_bytes: read from files, and not sent to the followers.
+ * @waited: the calls that have waited most, by their ids on the wire.
+ */
+struct mvx_counts {
+	u64 local_bytes;
+	struct mvx_wait_cause {
+		u32 id;
+		u64 count;
+	} waited[MVX_MAX_WAIT_CAUSES];
+};
+
 struct mvx_status {
 	bool leads;
 	int peer;
+	u32 followers;
 	pid_t leaders_pid;
 	enum mvx_policy policy;
 	u32 timeout_ms;
@@ -19,6 +35,7 @@ struct mvx_status {
 	u64 calls;
 	u64 waits;
 	u64 held;
+	struct mvx_counts counts;
 };
 
 #ifdef CONFIG_POPCORN_MVX

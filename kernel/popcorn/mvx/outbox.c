@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Batching a leader's records, and waiting for the follower to confirm them. */
 
+#include <linux/file.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "hold.h"
 #include "outbox.h"
+#include "trace.h"
 
 static void flush(struct mvx_stream *stream)
 {
@@ -14,16 +16,32 @@ static void flush(struct mvx_stream *stream)
 	lockdep_assert_held(&stream->lock);
 	if (out->batch_len == sizeof(*out->batch))
 		return;
+	trace_mvx_batch(stream->session->id, stream->id, out->batch_len, out->batch_holds);
 	if (!mvx_stopped(stream->session))
 		mvx_send(stream->session, MVX_MSG_BATCH, stream->id, out->batch,
 			 out->batch_len);
 	out->batch_len = sizeof(*out->batch);
+	out->batch_held_bytes = 0;
 	WRITE_ONCE(out->batch_holds, 0);
 }
 
 void mvx_outbox_flush(struct mvx_stream *stream)
 {
 	guard(mutex)(&stream->lock);
+	flush(stream);
+}
+
+/*
+ * A thread may be about to sleep, since all its clients wait for held output. With
+ * half as many in a batch, the follower could have checked one while the leader
+ * made the next.
+ */
+void mvx_outbox_idle(struct mvx_stream *stream)
+{
+	struct mvx_outbox *out = &stream->out;
+
+	guard(mutex)(&stream->lock);
+	out->batch_target = clamp(out->holds.count / 2, MVX_MIN_BATCH_HOLDS, MVX_MAX_BATCH_HOLDS);
 	flush(stream);
 }
 
@@ -50,7 +68,8 @@ int mvx_outbox_init(struct mvx_outbox *out)
 {
 	INIT_DELAYED_WORK(&out->flush_work, flush_late);
 	init_waitqueue_head(&out->confirm_wait);
-	INIT_LIST_HEAD(&out->holds);
+	mvx_holds_init(&out->holds);
+	out->batch_target = MVX_MIN_BATCH_HOLDS;
 	INIT_LIST_HEAD(&out->turn_queue);
 	WRITE_ONCE(out->resumed_at, jiffies);
 	return resize_batch(out, MVX_BATCH_BYTES);
@@ -60,6 +79,9 @@ void mvx_outbox_destroy(struct mvx_outbox *out)
 {
 	cancel_delayed_work_sync(&out->flush_work);
 	kvfree(out->batch);
+	mvx_arena_destroy(&out->holds.arena);
+	if (out->holds.failed)
+		fput(out->holds.failed);
 }
 
 static int append(struct mvx_thread *thread, const struct mvx_draft *draft)
@@ -91,10 +113,10 @@ static void await(struct mvx_outbox *out, u64 position, u32 id)
 	out->awaited = max(out->awaited, position);
 }
 
-static bool is_confirmed(const struct mvx_outbox *out, u64 position)
+static bool is_settled(const struct mvx_outbox *out, u64 position)
 {
-	/* Pairs with advance(). */
-	return smp_load_acquire(&out->confirmed) >= position;
+	/* Pairs with release_until_write(). */
+	return smp_load_acquire(&out->settled) >= position;
 }
 
 int mvx_outbox_wait(struct mvx_stream *stream, u64 position)
@@ -102,9 +124,21 @@ int mvx_outbox_wait(struct mvx_stream *stream, u64 position)
 	struct mvx_outbox *out = &stream->out;
 
 	if (wait_event_killable(out->confirm_wait,
-				is_confirmed(out, position) || mvx_stopped(stream->session)))
+				is_settled(out, position) || mvx_stopped(stream->session)))
 		return -EINTR;
 	return mvx_stopped(stream->session) ? -EINTR : 0;
+}
+
+/* Wait until nothing is held. The caller has the turn. */
+int mvx_outbox_drain(struct mvx_stream *stream)
+{
+	u64 position;
+
+	scoped_guard(mutex, &stream->lock) {
+		flush(stream);
+		position = stream->out.awaited;
+	}
+	return mvx_outbox_wait(stream, position);
 }
 
 static u32 id_of(const struct mvx_draft *draft)
@@ -132,7 +166,19 @@ static int wait_for_credit(struct mvx_stream *stream, const struct mvx_draft *dr
 	return err;
 }
 
-static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft)
+static bool batch_is_due(struct mvx_outbox *out, const struct mvx_draft *draft)
+{
+	if (out->batch_holds >= out->batch_target) {
+		/* For as long as the threads have work, a larger one is cheaper. */
+		out->batch_target = min(out->batch_target + 1, MVX_MAX_BATCH_HOLDS);
+		return true;
+	}
+	return (draft->flags & MVX_WAITED) || out->batch_len >= MVX_BATCH_BYTES ||
+	       out->batch_held_bytes >= MVX_BATCH_HELD_BYTES || !READ_ONCE(mvx_fast_paths);
+}
+
+static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft,
+			const struct mvx_hold *hold)
 {
 	struct mvx_stream *stream = thread->stream;
 	struct mvx_outbox *out = &stream->out;
@@ -147,21 +193,20 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 	 */
 	if (fatal_signal_pending(current) || mvx_stopped(stream->session))
 		return -EINTR;
-	if (unlikely(mvx_is_alone(stream->session)))
-		return 0;
 	err = append(thread, draft);
 	if (err)
 		return err;
 
-	if (draft->type == MVX_REC_CALL)
+	if (draft->type == MVX_REC_CALL || hold)
 		out->last_call = out->written;
 	if (draft->flags & (MVX_WAITED | MVX_HELD | MVX_OWED))
 		await(out, out->written, id_of(draft));
 	if (draft->flags & MVX_HELD)
 		WRITE_ONCE(out->batch_holds, out->batch_holds + 1);
+	if (hold)
+		out->batch_held_bytes += hold->len;
 
-	if ((draft->flags & MVX_WAITED) || out->batch_len >= MVX_BATCH_BYTES ||
-	    out->batch_holds >= MVX_BATCH_HOLDS)
+	if (batch_is_due(out, draft))
 		flush(stream);
 	else if (out->batch_len == sizeof(*out->batch) + mvx_draft_size(draft))
 		/* Pushed back for each new batch, so it never fires on a busy stream. */
@@ -186,7 +231,7 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 	int err;
 
 	mutex_lock(&stream->lock);
-	err = write_locked(thread, draft);
+	err = write_locked(thread, draft, hold);
 	position = stream->out.written;
 	if (!err && hold)
 		mvx_hold_place(stream, hold, position);
@@ -227,12 +272,9 @@ static void advance(struct mvx_stream *stream, u64 position)
 {
 	struct mvx_outbox *out = &stream->out;
 
-	/* First, so that a thread that waited finds the earlier effects done. */
-	mvx_holds_release(stream, position);
 	out->progress_at = jiffies;
-	/* Pairs with is_confirmed(). */
-	smp_store_release(&out->confirmed, position);
-	wake_up_all(&out->confirm_wait);
+	out->confirmed = position;
+	mvx_holds_release(stream);
 }
 
 /* The session goes on alone, so all that was recorded counts as agreed. */
@@ -242,20 +284,40 @@ void mvx_outbox_waive(struct mvx_stream *stream)
 	advance(stream, stream->out.written);
 }
 
+unsigned int mvx_slowest_follower(const struct mvx_stream *stream)
+{
+	const u64 *agreed = stream->out.agreed;
+	unsigned int i, slowest = 0;
+
+	for (i = 1; i < stream->session->nr_links; i++)
+		if (READ_ONCE(agreed[i]) < READ_ONCE(agreed[slowest]))
+			slowest = i;
+	return slowest;
+}
+
 /* Returns 0, or -EPROTO if the follower confirms what it was never sent. */
-int mvx_outbox_confirm(struct mvx_stream *stream, const struct mvx_msg_confirm *msg)
+int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
+		       const struct mvx_msg_confirm *msg)
 {
 	struct mvx_outbox *out = &stream->out;
+	u64 position;
 
 	guard(mutex)(&stream->lock);
-	if (mvx_is_alone(stream->session))
+	if (mvx_is_alone(stream->session) || mvx_stopped(stream->session))
 		return 0;
-	if (msg->position <= out->confirmed || msg->exec_error > MAX_ERRNO ||
+	if (msg->position <= out->agreed[follower] || msg->exec_error > MAX_ERRNO ||
 	    msg->position > out->written - (out->batch_len - sizeof(*out->batch)))
 		return -EPROTO;
 
-	if (msg->exec_error)
+	if (msg->exec_error) {
 		out->exec_error = msg->exec_error;
-	advance(stream, msg->position);
+		out->exec_refuser = follower;
+	}
+	WRITE_ONCE(out->agreed[follower], msg->position);
+	position = out->agreed[mvx_slowest_follower(stream)];
+	if (position > out->confirmed)
+		advance(stream, position);
+	trace_mvx_confirm(stream->session->id, stream->id, out->written - position,
+			  out->holds.count);
 	return 0;
 }

@@ -6,70 +6,19 @@
  */
 
 #include <linux/file.h>
-#include <linux/filelock.h>
-#include <linux/namei.h>
+#include <linux/module.h>
 #include <linux/poll.h>
-#include <net/inet_sock.h>
 
-#include "hold.h"
+#include "classify.h"
+#include "defer.h"
 #include "plan.h"
 #include "relaxed.h"
 #include "reorder.h"
+#include "replica.h"
 
-#define PLAIN_SEND_FLAGS	(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE | MSG_EOR)
-
-static bool is_file_or_directory(const struct inode *inode)
-{
-	return S_ISREG(inode->i_mode) || S_ISDIR(inode->i_mode);
-}
-
-/* Opening a FIFO or a device has effects even if it is only for reading. */
-static bool open_is_input(const struct sc_call *call, umode_t needed)
-{
-	int flags = call->run_args[2];
-	struct path path;
-	bool harmless;
-
-	if (flags & O_PATH)
-		return true;
-	if (flags & (O_ACCMODE | O_CREAT | O_TRUNC | __O_TMPFILE))
-		return false;
-	if (user_path_at(call->run_args[0], u64_to_user_ptr(call->run_args[1]),
-			 flags & O_NOFOLLOW ? 0 : LOOKUP_FOLLOW, &path))
-		return true;
-	harmless = is_file_or_directory(d_inode(path.dentry)) &&
-		   (d_inode(path.dentry)->i_mode & needed) == needed;
-	path_put(&path);
-	return harmless;
-}
-
-/* Closing flushes writes and drops locks. */
-static bool close_is_input(const struct file *file)
-{
-	return !file || (is_file_or_directory(file_inode(file)) &&
-			 !(file->f_mode & FMODE_WRITE) &&
-			 !locks_inode_context(file_inode(file)));
-}
-
-/*
- * The file outlives the descriptor, which must not show: epoll would go on
- * reporting it, a listener would go on accepting, and lingering would block.
- */
-static bool can_hold_close(struct file *file)
-{
-	const struct socket *sock = sock_from_file(file);
-
-	return sock && sk_is_tcp(sock->sk) && !READ_ONCE(file->f_ep) &&
-	       inet_sk_state_load(sock->sk) != TCP_LISTEN &&
-	       !sock_flag(sock->sk, SOCK_LINGER);
-}
-
-/* Bytes alone: no address, control data, urgency or Fast Open. */
-static bool is_plain_send(const struct sc_call *call)
-{
-	return (call->row->flags & SC_SEND) && !(sc_msg_flags(call) & ~PLAIN_SEND_FLAGS) &&
-	       mvx_is_plain_write(call);
-}
+bool mvx_fast_paths = true;
+module_param_named(fast_paths, mvx_fast_paths, bool, 0644);
+MODULE_PARM_DESC(fast_paths, "Batch records, hold output and use followers' copies of files");
 
 /* The file that a sendfile() reads, if transfer.c can do the copying. */
 static struct file *plain_source(const struct sc_call *call, const struct file *sink)
@@ -87,84 +36,12 @@ static struct file *plain_source(const struct sc_call *call, const struct file *
 	return NULL;
 }
 
-static bool try_to_hold(struct mvx_thread *thread, struct mvx_plan *plan)
-{
-	const struct sc_call *call = &thread->call;
-	const struct sc_field *payload = sc_payload(call);
-	struct socket *sock = plan->file ? sock_from_file(plan->file) : NULL;
-	bool closes = call->nr == __NR_close;
-
-	if (!sock || call->row->class != SC_OUTPUT ||
-	    !mvx_hold_fits(thread->stream, payload))
-		return false;
-	if (closes ? !can_hold_close(plan->file) :
-		     !mvx_can_hold_output(sock) || !(plan->source || is_plain_send(call)))
-		return false;
-
-	plan->hold = mvx_hold_new(payload);
-	if (!plan->hold)
-		return false;
-	if (closes)
-		mvx_hold_file(plan->hold, plan->file);
-	else
-		mvx_hold_output(plan->hold, sock);
-	return true;
-}
-
-static bool is_input(const struct sc_call *call, const struct file *file)
-{
-	switch (call->nr) {
-	case __NR_openat:
-		return open_is_input(call, 0);
-	case __NR_close:
-		return close_is_input(file);
-	case __NR_lseek:
-		/* Other processes may write through the same open file. */
-		return !file || !(file->f_mode & FMODE_WRITE) ||
-		       (!call->args[1] && (int)call->args[2] == SEEK_CUR);
-	default:
-		return call->row->class == SC_INPUT;
-	}
-}
-
-/* Whether the call changes what a descriptor, a position or a path means. */
-static bool redirects(const struct sc_call *call, const struct file *file)
-{
-	switch (call->nr) {
-	case __NR_chdir:
-	case __NR_fchdir:
-	case __NR_umask:
-	case __NR_close:
-	case __NR_lseek:
-		return true;
-	default:
-		return file && (call->row->flags & SC_STREAM) && call->row->class == SC_INPUT &&
-		       (file->f_mode & FMODE_LSEEK);
-	}
-}
-
 /* If it is an input, whether a follower may take the call out of order. */
 static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
-	return mvx_is_query(&thread->call) && READ_ONCE(thread->stream->nr_threads) == 1 &&
+	return mvx_is_query(&thread->call) && !plan->replica &&
+	       READ_ONCE(thread->stream->nr_threads) == 1 &&
 	       (!plan->file || is_file_or_directory(file_inode(plan->file)));
-}
-
-/* Whether a query looks only at what every user may, and moves nobody else's position. */
-static bool is_public(const struct sc_call *call, struct file *file)
-{
-	if (call->nr == __NR_openat)
-		return open_is_input(call, 0004);
-	/* One reference is the descriptor's, and one the plan's. */
-	return is_input(call, file) &&
-	       (!file || ((file_inode(file)->i_mode & 0004) && file_count(file) == 2));
-}
-
-static bool is_privileged(const struct sc_call *call)
-{
-	/* A file can be made with its set-id bits. */
-	return call->row->class == SC_CONTROL || (call->row->flags & SC_GRANTS) ||
-	       (call->nr == __NR_openat && (call->run_args[3] & (S_ISUID | S_ISGID)));
 }
 
 /*
@@ -175,7 +52,7 @@ static bool must_not_be_redirected(const struct sc_call *call, const struct mvx_
 				   enum mvx_policy policy)
 {
 	if (policy == MVX_POLICY_NO_EXEC || policy == MVX_POLICY_RELAXED)
-		return is_privileged(call);
+		return mvx_is_privileged(call);
 	return (plan->wait && call->row->class != SC_INPUT) || plan->source ||
 	       call->nr == __NR_openat;
 }
@@ -184,10 +61,15 @@ static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
 
-	if (atomic_read(&thread->stream->out.unfinished) && redirects(call, plan->file))
+	if (atomic_read(&thread->stream->out.unfinished) && mvx_redirects(call, plan->file))
 		return;
-	plan->held = try_to_hold(thread, plan);
-	plan->wait = !plan->held && !is_input(call, plan->file);
+	if (mvx_would_miss_deferred(thread, plan))
+		return;
+	if (READ_ONCE(mvx_fast_paths))
+		plan->hold = mvx_try_to_hold(thread, plan);
+	plan->held = plan->hold;
+	plan->deferred = plan->held && plan->hold->effect >= MVX_EFFECT_SHUTDOWN;
+	plan->wait = !plan->held && !mvx_is_input(call, plan->file);
 	plan->query = !plan->held && !plan->wait && is_query(thread, plan);
 }
 
@@ -196,17 +78,21 @@ static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 	const struct mvx_process *process = thread->process;
 	const struct sc_call *call = &thread->call;
 	const struct sc_field *payload = sc_payload(call);
-	bool input = is_input(call, plan->file);
+	bool input = mvx_is_input(call, plan->file);
 
 	plan->any_write = plan->relaxed && mvx_is_plain_write(call);
 	/* A program whose follower cannot be loaded must not have run. */
-	if (is_privileged(call) || (process->first && process->loading))
+	if (mvx_is_privileged(call) || (process->first && process->loading))
 		return;
-	if (atomic_read(&thread->stream->out.unfinished) && (!input || redirects(call, plan->file)))
+	if (atomic_read(&thread->stream->out.unfinished) &&
+	    (!input || mvx_redirects(call, plan->file)))
+		return;
+	/* Nothing may overtake what was deferred under an earlier policy. */
+	if (mvx_has_deferred(thread->stream))
 		return;
 
-	if (!input && !plan->any_write && mvx_hold_fits(thread->stream, payload))
-		plan->hold = mvx_hold_new(payload);
+	if (!input && !plan->any_write && mvx_hold_fits(thread->stream, payload ? payload->len : 0))
+		plan->hold = mvx_hold_payload(thread->stream, payload);
 	plan->lags = plan->hold;
 	plan->wait = !input && !plan->any_write && !plan->lags;
 	plan->query = input && is_query(thread, plan);
@@ -225,22 +111,28 @@ void mvx_plan_call(struct mvx_thread *thread)
 		plan->file = fget(call->args[0]);
 	if (call->nr == __NR_sendfile)
 		plan->source = plain_source(call, plan->file);
+	else if (call->nr == __NR_epoll_pwait || call->nr == __NR_epoll_ctl)
+		thread->epoll_fd = call->args[0];
+	plan->replica = mvx_may_use_replica(call, plan->file) && READ_ONCE(mvx_fast_paths) &&
+			!mvx_is_alone(thread->session);
 
 	if (mvx_is_alone(thread->session))
-		plan->wait = false;
+		plan->wait = mvx_has_deferred(thread->stream);
 	else if (policy == MVX_POLICY_STRICT)
-		plan->query = is_query(thread, plan) && is_public(call, plan->file);
+		plan->query = is_query(thread, plan) && mvx_is_public(call, plan->file);
 	else if (policy == MVX_POLICY_NO_LEAK)
 		plan_no_leak(thread, plan);
 	else
 		plan_no_exec(thread, plan);
 	if (plan->wait && payload && mvx_is_digested(payload))
-		plan->hold = mvx_hold_new(payload);
+		plan->hold = mvx_hold_payload(thread->stream, payload);
 
 	plan->atomic = call->row->flags & SC_ATOMIC;
 	if (call->nr == __NR_close) {
 		/* No other thread may put another file behind the descriptor. */
-		plan->atomic = plan->held || (!plan->wait && close_is_input(plan->file));
+		plan->atomic = plan->held || (!plan->wait && mvx_is_input(call, plan->file));
+		plan->closes = plan->file;
+		mvx_disprove(thread->stream, plan->file);
 		mvx_plan_finish(plan);
 	} else if (call->nr == __NR_sendfile && call->nr_outputs && !plan->source) {
 		/* The native handler reads the offset where other threads can write. */
@@ -274,8 +166,8 @@ bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call)
 		return !plan->file || !(vfs_poll(plan->file, NULL) & EPOLLIN);
 	if (call->row->flags & SC_SLEEPS)
 		return true;
-	return plan->file && !plan->atomic && !(plan->file->f_flags & O_NONBLOCK) &&
-	       !(sc_msg_flags(call) & MSG_DONTWAIT) &&
+	return plan->file && !plan->atomic && !plan->deferred &&
+	       !(plan->file->f_flags & O_NONBLOCK) && !(sc_msg_flags(call) & MSG_DONTWAIT) &&
 	       !is_file_or_directory(file_inode(plan->file));
 }
 

@@ -238,6 +238,7 @@ long mvx_exit_call(struct mvx_thread *thread)
 	if (err)
 		return err;
 
+	mvx_abandon_locks(thread);
 	thread->ending = true;
 	if (call->nr == __NR_exit_group)
 		WRITE_ONCE(thread->process->ending, true);

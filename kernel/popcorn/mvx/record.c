@@ -221,6 +221,12 @@ static bool exec_is_valid(const struct mvx_record *record, size_t size)
 	return strings == (u64)exec->argc + exec->envc;
 }
 
+static bool source_is_valid(const struct mvx_source *source, size_t size)
+{
+	return size >= sizeof(*source) && size == sizeof(*source) + piece_size(source->path_len) &&
+	       (!source->path_len || !((const char *)(source + 1))[source->path_len - 1]);
+}
+
 static bool record_is_valid(const struct mvx_record *record)
 {
 	size_t size = record->size - sizeof(*record);
@@ -239,6 +245,8 @@ static bool record_is_valid(const struct mvx_record *record)
 		return exec_is_valid(record, size);
 	case MVX_REC_EXIT:
 		return !size;
+	case MVX_REC_SOURCE:
+		return source_is_valid(mvx_body(record), size);
 	default:
 		return false;
 	}

@@ -23,9 +23,9 @@ void mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *poin
 void mvx_report_stall(struct mvx_thread *thread, const struct mvx_point *point);
 
 /* verdict.c: a leader stops the tree, and says why */
-int mvx_judge_mismatch(struct mvx_stream *stream, const struct mvx_msg_mismatch *msg,
-		       size_t len);
-void mvx_judge_timeout(struct mvx_stream *stream);
+int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
+		       const struct mvx_msg_mismatch *msg, size_t len);
+void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link);
 bool mvx_runs_without_calls(struct mvx_stream *stream);
 
 #endif /* _POPCORN_MVX_REPORT_H */

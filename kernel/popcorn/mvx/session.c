@@ -20,7 +20,7 @@ static atomic64_t last_session_id;
 
 static unsigned long index_of(const struct link *link, u64 id, bool leads)
 {
-	return FIELD_PREP(INDEX_NODE, link_node(link)) |
+	return FIELD_PREP(INDEX_NODE, leads ? 0 : link_node(link)) |
 	       FIELD_PREP(INDEX_LEADS, leads) | FIELD_PREP(INDEX_ID, id);
 }
 
@@ -28,11 +28,14 @@ static unsigned long index_of(const struct link *link, u64 id, bool leads)
 static void session_release(struct kref *ref)
 {
 	struct mvx_session *session = container_of(ref, struct mvx_session, ref);
+	unsigned int i;
 
-	if (session->alone)
-		link_put_unused(session->link);
-	else
-		link_put(session->link);
+	for (i = 0; i < session->nr_links; i++) {
+		if (session->alone)
+			link_put_unused(session->links[i]);
+		else
+			link_put(session->links[i]);
+	}
 	memzero_explicit(&session->key, sizeof(session->key));
 	kfree_rcu(session, rcu);
 	module_put(THIS_MODULE);
@@ -43,7 +46,7 @@ void mvx_session_put(struct mvx_session *session)
 	kref_put(&session->ref, session_release);
 }
 
-static struct mvx_session *session_new(struct link *link, bool leads,
+static struct mvx_session *session_new(struct link *const *links, unsigned int nr_links, bool leads,
 				       const struct mvx_msg_start *start)
 {
 	struct mvx_session *session;
@@ -58,8 +61,10 @@ static struct mvx_session *session_new(struct link *link, bool leads,
 	}
 
 	kref_init(&session->ref);
-	link_hold(link);
-	session->link = link;
+	for (; session->nr_links < nr_links; links++) {
+		link_hold(*links);
+		session->links[session->nr_links++] = *links;
+	}
 	session->id = start->msg.session;
 	session->leads = leads;
 	session->starting = leads;
@@ -72,7 +77,7 @@ static struct mvx_session *session_new(struct link *link, bool leads,
 		event_subject_of(&session->subject, current);
 
 	kref_get(&session->ref);
-	err = xa_insert(&sessions, index_of(link, session->id, leads), session,
+	err = xa_insert(&sessions, index_of(session->links[0], session->id, leads), session,
 			GFP_KERNEL);
 	if (err) {
 		mvx_session_put(session);
@@ -83,8 +88,9 @@ static struct mvx_session *session_new(struct link *link, bool leads,
 	return session;
 }
 
-/* Start a session for current, and ask the peer to follow it. */
-struct mvx_session *mvx_session_lead(struct link *link, u32 timeout_ms, bool probing)
+/* Start a session for current, and ask the peers to follow it. */
+struct mvx_session *mvx_session_lead(struct link *const *links, unsigned int nr_links,
+				     u32 timeout_ms, bool probing)
 {
 	struct mvx_msg_start start = {
 		.msg.session = atomic64_inc_return(&last_session_id),
@@ -96,7 +102,7 @@ struct mvx_session *mvx_session_lead(struct link *link, u32 timeout_ms, bool pro
 	err = get_random_bytes_wait(&start.key, sizeof(start.key));
 	if (err)
 		return ERR_PTR(err);
-	session = session_new(link, true, &start);
+	session = session_new(links, nr_links, true, &start);
 	if (!IS_ERR(session)) {
 		session->probing = probing;
 		mvx_send(session, MVX_MSG_START, 0, &start.msg, sizeof(start));
@@ -108,7 +114,18 @@ struct mvx_session *mvx_session_lead(struct link *link, u32 timeout_ms, bool pro
 struct mvx_session *mvx_session_follow(struct link *link,
 				       const struct mvx_msg_start *start)
 {
-	return session_new(link, false, start);
+	return session_new(&link, 1, false, start);
+}
+
+/* Which of the session's links @link is, or -1. */
+int mvx_link_index(const struct mvx_session *session, const struct link *link)
+{
+	int i;
+
+	for (i = 0; i < session->nr_links; i++)
+		if (session->links[i] == link)
+			return i;
+	return -1;
 }
 
 struct mvx_session *mvx_session_find(struct link *link, u64 id, bool leads)
@@ -117,7 +134,7 @@ struct mvx_session *mvx_session_find(struct link *link, u64 id, bool leads)
 
 	guard(rcu)();
 	session = xa_load(&sessions, index_of(link, id, leads));
-	if (session && session->link == link && kref_get_unless_zero(&session->ref))
+	if (session && mvx_link_index(session, link) >= 0 && kref_get_unless_zero(&session->ref))
 		return session;
 	return NULL;
 }
@@ -137,9 +154,11 @@ struct mvx_session *mvx_session_next(unsigned long *index)
 void mvx_send(struct mvx_session *session, enum mvx_message_type type, u32 stream,
 	      struct mvx_msg *msg, size_t size)
 {
+	unsigned int i;
+
 	*msg = (struct mvx_msg){ .session = session->id, .stream = stream };
-	if (!mvx_is_alone(session))
-		link_send(session->link, LINK_CHANNEL_MVX, type, msg, size);
+	for (i = 0; i < session->nr_links && !mvx_is_alone(session); i++)
+		link_send(session->links[i], LINK_CHANNEL_MVX, type, msg, size);
 }
 
 /**
@@ -182,7 +201,7 @@ void mvx_stop_end(struct mvx_session *session, int exit_code)
 
 	if (session->leads)
 		mvx_send(session, MVX_MSG_END, 0, &end, sizeof(end));
-	xa_erase(&sessions, index_of(session->link, session->id, session->leads));
+	xa_erase(&sessions, index_of(session->links[0], session->id, session->leads));
 	mvx_session_put(session);
 }
 
@@ -218,7 +237,8 @@ static void go_on_alone(struct mvx_session *session, const char *kind)
 
 	mvx_send(session, MVX_MSG_END, 0, &end, sizeof(end));
 	WRITE_ONCE(session->alone, kind);
-	link_mark_unused(session->link);
+	for (id = 0; id < session->nr_links; id++)
+		link_mark_unused(session->links[id]);
 	xa_for_each(&session->streams, id, stream) {
 		guard(mutex)(&stream->lock);
 		mvx_outbox_waive(stream);
@@ -236,7 +256,8 @@ void mvx_fail_end(struct mvx_session *session, u32 option, const char *kind, int
 }
 
 /* @option is the one that lets a leader go on, or 0. */
-void __mvx_lose(struct mvx_session *session, u32 option, const char *fmt, ...)
+void __mvx_lose(struct mvx_session *session, const struct link *link, u32 option,
+		const char *fmt, ...)
 {
 	struct mvx_msg_lost lost = {
 		.no_daemon = session->no_daemon,
@@ -256,7 +277,7 @@ void __mvx_lose(struct mvx_session *session, u32 option, const char *fmt, ...)
 	} else if (!session->probing) {
 		event = event_begin(session->starting ? "start-failed" : "peer-lost",
 				    &session->subject, "%s", lost.reason);
-		event_number(event, "node", link_node(session->link));
+		event_number(event, "node", link ? link_node(link) : link_this_node());
 		event_end(event);
 	}
 	mvx_fail_end(session, option, "peer-lost", POPCORN_EXIT_PEER_LOST);

@@ -20,7 +20,8 @@
 /**
  * struct mvx_session - a protected process tree
  * @ref: held by the table of sessions until it stops, and by each stream.
- * @link: to the other variant's node.
+ * @links: to the followers' nodes, or to the leader's.
+ * @nr_links: how many.
  * @id: chosen by the leader.
  * @leads: which variant this node runs.
  * @key: of the digests. No process ever sees it.
@@ -41,7 +42,8 @@
  */
 struct mvx_session {
 	struct kref ref;
-	struct link *link;
+	struct link *links[MVX_MAX_FOLLOWERS];
+	unsigned int nr_links;
 	u64 id;
 	bool leads;
 	siphash_key_t key;
@@ -64,11 +66,13 @@ struct mvx_session {
 
 extern struct workqueue_struct *mvx_workqueue;
 
-struct mvx_session *mvx_session_lead(struct link *link, u32 timeout_ms, bool probing);
+struct mvx_session *mvx_session_lead(struct link *const *links, unsigned int nr_links,
+				     u32 timeout_ms, bool probing);
 struct mvx_session *mvx_session_follow(struct link *link,
 				       const struct mvx_msg_start *start);
 struct mvx_session *mvx_session_find(struct link *link, u64 id, bool leads);
 struct mvx_session *mvx_session_next(unsigned long *index);
+int mvx_link_index(const struct mvx_session *session, const struct link *link);
 void mvx_session_put(struct mvx_session *session);
 
 /* The body has a reference, and must not leave the loop early. */
@@ -101,13 +105,16 @@ void mvx_stop_quietly(struct mvx_session *session);
 bool mvx_fail_begin(struct mvx_session *session);
 void mvx_fail_end(struct mvx_session *session, u32 option, const char *kind, int exit_code);
 
-__printf(3, 4) void __mvx_lose(struct mvx_session *session, u32 option, const char *fmt, ...);
+__printf(4, 5)
+void __mvx_lose(struct mvx_session *session, const struct link *link, u32 option,
+		const char *fmt, ...);
 /* This variant cannot go on. */
-#define mvx_lose(session, ...)		__mvx_lose(session, 0, __VA_ARGS__)
-/* The other cannot, through no fault of the program. */
-#define mvx_lose_peer(session, ...)	__mvx_lose(session, POPCORN_MVX_CONTINUE, __VA_ARGS__)
-/* The follower cannot, and an attack could be the cause. */
-#define mvx_suspect(session, ...)	__mvx_lose(session, POPCORN_MVX_REPORT, __VA_ARGS__)
+#define mvx_lose(session, ...)		__mvx_lose(session, NULL, 0, __VA_ARGS__)
+/* The one at @link cannot, through no fault of the program. */
+#define mvx_lose_peer(session, link, ...) \
+	__mvx_lose(session, link, POPCORN_MVX_CONTINUE, __VA_ARGS__)
+/* This follower cannot, and an attack could be the cause. */
+#define mvx_suspect(session, ...)	__mvx_lose(session, NULL, POPCORN_MVX_REPORT, __VA_ARGS__)
 
 void mvx_watchdog_start(void);
 void mvx_watchdog_stop(void);

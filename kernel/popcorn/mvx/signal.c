@@ -209,6 +209,7 @@ bool mvx_fatal_signal(int signr, const struct ksignal *ksig)
 	    !thread->in_call && !mvx_agree(thread, &point))
 		WRITE_ONCE(thread->process->ending, true);
 
+	mvx_abandon_locks(thread);
 	/* A vfork() child's window is in its parent's address space. */
 	if (current->vfork_done)
 		sc_window_unmap(&thread->window);

@@ -182,7 +182,7 @@ static bool is_finished(struct mvx_stream *stream)
 {
 	guard(mutex)(&stream->lock);
 	if (stream->session->leads)
-		return !stream->nr_threads && stream->out.confirmed >= stream->out.last_call;
+		return !stream->nr_threads && stream->out.settled >= stream->out.last_call;
 	return stream->in.ended;
 }
 

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making and freeing threads and processes, and what /proc shows of them. */
+/* Making and freeing threads and processes. */
 
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
-#include <linux/seq_file.h>
 #include <linux/slab.h>
 
 #include "loader.h"
-#include "mvx.h"
 #include "reorder.h"
 #include "stream.h"
 
@@ -92,6 +90,7 @@ void mvx_thread_free(struct mvx_thread *thread)
 	mvx_plan_finish(&thread->plan);
 	mvx_close_private_files(thread);
 	mvx_forget_passed(thread);
+	kvfree(thread->bounce);
 	sc_window_free(&thread->window);
 	process_put(thread->process);
 	mvx_stream_put(thread->stream);
@@ -120,38 +119,4 @@ int mvx_out_of_memory(struct mvx_thread *thread)
 		mvx_lose(thread->session, "the variant on node %d is out of memory",
 			 link_this_node());
 	return -EINTR;
-}
-
-void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)
-{
-	const struct mvx_process *process = thread->process;
-
-	*status = (struct mvx_status){
-		.leads = thread->session->leads,
-		.peer = link_node(thread->session->link),
-		.leaders_pid = READ_ONCE(process->pid),
-		.policy = READ_ONCE(process->policy),
-		.timeout_ms = jiffies_to_msecs(thread->session->timeout),
-		.options = thread->session->options,
-		.alone = READ_ONCE(thread->session->alone),
-		.calls = READ_ONCE(process->calls),
-		.waits = READ_ONCE(process->waits),
-		.held = READ_ONCE(process->held),
-	};
-}
-
-/* The lines of /proc/PID/popcorn/status that only a leader has. */
-void mvx_show_status(struct seq_file *m, const struct mvx_status *status)
-{
-	if (status->alone)
-		seq_printf(m, "unprotected: %s\n", status->alone);
-	seq_printf(m, "on_divergence: %s\n",
-		   status->options & POPCORN_MVX_REPORT ? "report" : "stop");
-	seq_printf(m, "on_peer_loss: %s\n",
-		   status->options & POPCORN_MVX_CONTINUE ? "continue" : "stop");
-}
-
-void mvx_set_policy(struct mvx_thread *thread, enum mvx_policy policy)
-{
-	WRITE_ONCE(thread->process->policy, policy);
 }

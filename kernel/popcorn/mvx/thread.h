@@ -8,6 +8,7 @@
 
 #include "../syscall/call.h"
 #include "../task.h"
+#include "mvx.h"
 #include "plan.h"
 #include "wire.h"
 
@@ -33,6 +34,7 @@
  * @calls: how many were compared.
  * @waits: how many of those waited for the follower.
  * @held: how many went ahead with their effect held.
+ * @counts: more of the kind.
  */
 struct mvx_process {
 	refcount_t users;
@@ -55,6 +57,7 @@ struct mvx_process {
 	u64 calls;
 	u64 waits;
 	u64 held;
+	struct mvx_counts counts;
 };
 
 enum mvx_signal_state {
@@ -105,6 +108,8 @@ struct mvx_past_call {
  * @passed: on a follower, oldest first; see reorder.c.
  * @nr_past: how many calls have gone into @past.
  * @past: on a follower, its last calls.
+ * @epoll_fd: on a leader, the epoll set that it last used.
+ * @bounce: on a leader, a buffer for sendfile(), or NULL.
  * @window: for its calls.
  * @call: the one that it is making.
  * @plan: on a leader, for that call. Not on the stack, since a thread can exit
@@ -147,6 +152,8 @@ struct mvx_thread {
 	unsigned int nr_past;
 	struct mvx_past_call past[MVX_HISTORY];
 
+	int epoll_fd;
+	void *bounce;
 	struct sc_window window;
 	struct sc_call call;
 	struct mvx_plan plan;
@@ -173,5 +180,8 @@ struct mvx_thread *mvx_thread_new(struct mvx_stream *stream,
 void mvx_thread_free(struct mvx_thread *thread);
 void mvx_thread_install(struct mvx_thread *thread);
 int mvx_out_of_memory(struct mvx_thread *thread);
+
+/* status.c */
+void mvx_count_wait(struct mvx_counts *counts, u32 id);
 
 #endif /* _POPCORN_MVX_THREAD_H */

@@ -63,12 +63,14 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 							   TASK_INTERRUPTIBLE;
 	struct mvx_stream *stream = thread->stream;
 	struct mvx_outbox *out = &stream->out;
+	long timeout = flags & MVX_TURN_LAST ? msecs_to_jiffies(MVX_LAST_TURN_MS) :
+					       MAX_SCHEDULE_TIMEOUT;
 	DEFINE_WAIT(wait);
 	int err = 0;
 
 	guard(mutex)(&stream->lock);
 	while (!may_take(thread, flags)) {
-		if (fatal_signal_pending(current) || mvx_stopped(thread->session))
+		if (fatal_signal_pending(current) || mvx_stopped(thread->session) || !timeout)
 			err = -EINTR;
 		else if (signal_pending_state(state, current))
 			err = -ERESTARTSYS;
@@ -81,7 +83,7 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 		}
 		prepare_to_wait(&thread->wait, &wait, state);
 		mutex_unlock(&stream->lock);
-		schedule();
+		timeout = schedule_timeout(timeout);
 		finish_wait(&thread->wait, &wait);
 		mutex_lock(&stream->lock);
 	}

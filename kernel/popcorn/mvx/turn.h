@@ -9,6 +9,8 @@
 #define MVX_TURN_YIELD		BIT(0)
 /* The caller is task work, where the thread must not stop or exit. */
 #define MVX_TURN_NO_SIGNALS	BIT(1)
+/* The thread is dying, and gives up after MVX_LAST_TURN_MS. */
+#define MVX_TURN_LAST		BIT(2)
 
 int mvx_turn_take(struct mvx_thread *thread, unsigned int flags);
 void mvx_turn_give(struct mvx_thread *thread);

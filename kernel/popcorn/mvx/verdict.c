@@ -4,6 +4,7 @@
 #include <linux/sched/task.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
+#include <linux/seccomp.h>
 #include <linux/slab.h>
 
 #include "hold.h"
@@ -11,15 +12,19 @@
 
 /**
  * struct verdict - all that is known of a divergence
- * @account: the follower's, completed by the leader.
+ * @link: to the follower that disagreed.
+ * @account: that follower's, completed by the leader.
  * @subject: the process that diverged.
  * @never_ran: it is the session's first program, and has had no effect yet.
+ * @filtered: the leader has a seccomp filter, whose refusals no follower learns of.
  * @message: for people.
  */
 struct verdict {
+	const struct link *link;
 	struct mvx_msg_mismatch account;
 	struct event_subject subject;
 	bool never_ran;
+	bool filtered;
 	char message[MVX_MAX_TEXT];
 };
 
@@ -52,6 +57,10 @@ static void pass(struct mvx_session *session, const struct verdict *verdict)
 			    &verdict->subject, "%s", verdict->message);
 	event_text(event, "syscall", "%s",
 		   account->leader.name[0] ? account->leader.name : account->follower.name);
+	event_number(event, "node", link_node(verdict->link));
+	if (verdict->filtered)
+		event_text(event, "hint",
+			   "the leader has a seccomp filter, which may have refused the follower's call");
 	if (account->arg >= 0) {
 		event_number(event, "argument", account->arg + 1);
 		event_text(event, "argument_kind", "%s", sc_kind_name(account->kind));
@@ -61,7 +70,7 @@ static void pass(struct mvx_session *session, const struct verdict *verdict)
 
 	event_open_array(event, "variants");
 	add_variant(event, "leader", link_this_node(), LINK_THIS_ISA, &account->leader);
-	add_variant(event, "follower", link_node(session->link), link_isa(session->link),
+	add_variant(event, "follower", link_node(verdict->link), link_isa(verdict->link),
 		    &account->follower);
 	event_close(event);
 
@@ -97,6 +106,7 @@ static void identify(struct mvx_stream *stream, u32 id, struct verdict *verdict)
 				     thread->process->first;
 	}
 	event_subject_of(&verdict->subject, task);
+	verdict->filtered = seccomp_mode(&task->seccomp) && verdict->account.arg < 0;
 	mvx_locate(task, leader);
 	put_task_struct(task);
 }
@@ -130,17 +140,17 @@ static void find_offset(struct mvx_stream *stream, struct mvx_msg_mismatch *acco
 		account->offset = mvx_first_difference(ours.data, ours.len, theirs, len);
 }
 
-static void explain(struct mvx_session *session, struct verdict *verdict)
+static void explain(struct verdict *verdict)
 {
 	const struct mvx_msg_mismatch *account = &verdict->account;
-	const char *theirs = link_isa_name(link_isa(session->link));
+	const char *theirs = link_isa_name(link_isa(verdict->link));
 	const char *ours = link_isa_name(LINK_THIS_ISA);
 	size_t size = sizeof(verdict->message);
 	char *text = verdict->message;
 
 	if (verdict->never_ran)
 		snprintf(text, size, "the dynamic loader failed on node %d (%s); install the program's libraries there",
-			 link_node(session->link), theirs);
+			 link_node(verdict->link), theirs);
 	else if (account->flags & MVX_MISMATCH_STALLED)
 		snprintf(text, size, "the %s variant called %s, and the %s variant made no call within the timeout",
 			 theirs, account->follower.name, ours);
@@ -175,18 +185,20 @@ static bool account_is_valid(const struct mvx_msg_mismatch *msg, size_t len)
 }
 
 /* The tree stops even if there is no memory to say why. */
-static struct verdict *new_verdict(struct mvx_session *session)
+static struct verdict *new_verdict(struct mvx_session *session, const struct link *link)
 {
 	struct verdict *verdict = kzalloc(sizeof(*verdict), GFP_KERNEL);
 
-	if (!verdict && mvx_fail_begin(session))
+	if (verdict)
+		verdict->link = link;
+	else if (mvx_fail_begin(session))
 		mvx_fail_end(session, POPCORN_MVX_REPORT, "divergence", POPCORN_EXIT_DIVERGED);
 	return verdict;
 }
 
 /* Returns 0, or -EPROTO if the message is malformed. */
-int mvx_judge_mismatch(struct mvx_stream *stream, const struct mvx_msg_mismatch *msg,
-		       size_t len)
+int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
+		       const struct mvx_msg_mismatch *msg, size_t len)
 {
 	struct verdict *verdict;
 
@@ -194,7 +206,7 @@ int mvx_judge_mismatch(struct mvx_stream *stream, const struct mvx_msg_mismatch 
 		return -EPROTO;
 	if ((msg->flags & MVX_MISMATCH_STALLED) && !stall_is_real(stream, msg->position))
 		return 0;
-	verdict = new_verdict(stream->session);
+	verdict = new_verdict(stream->session, link);
 	if (!verdict)
 		return 0;
 
@@ -202,17 +214,17 @@ int mvx_judge_mismatch(struct mvx_stream *stream, const struct mvx_msg_mismatch 
 	if (len > sizeof(*msg))
 		find_offset(stream, &verdict->account, msg + 1, len - sizeof(*msg));
 	identify(stream, msg->thread, verdict);
-	explain(stream->session, verdict);
+	explain(verdict);
 	pass(stream->session, verdict);
 	kfree(verdict);
 	return 0;
 }
 
 /* The follower's node is alive, but the follower has not reached a call. */
-void mvx_judge_timeout(struct mvx_stream *stream)
+void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link)
 {
 	struct mvx_session *session = stream->session;
-	struct verdict *verdict = new_verdict(session);
+	struct verdict *verdict = new_verdict(session, link);
 	struct mvx_variant_state *leader;
 
 	if (!verdict)
@@ -226,7 +238,7 @@ void mvx_judge_timeout(struct mvx_stream *stream)
 	snprintf(verdict->message, sizeof(verdict->message),
 		 "the %s variant called %s, and the %s variant made no call within the timeout",
 		 link_isa_name(LINK_THIS_ISA), leader->name,
-		 link_isa_name(link_isa(session->link)));
+		 link_isa_name(link_isa(verdict->link)));
 	pass(session, verdict);
 	kfree(verdict);
 }

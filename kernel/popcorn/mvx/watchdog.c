@@ -2,6 +2,7 @@
 /* The timeouts. One work item checks every session while there are any. */
 
 #include "inbox.h"
+#include "outbox.h"
 #include "report.h"
 
 static void check_sessions(struct work_struct *work);
@@ -17,10 +18,10 @@ void mvx_watchdog_stop(void)
 	cancel_delayed_work_sync(&watchdog);
 }
 
-static void lose_silent_peer(struct mvx_session *session)
+static void lose_silent_peer(struct mvx_session *session, const struct link *link)
 {
-	mvx_lose_peer(session, "node %d has been silent for %u ms", link_node(session->link),
-		      jiffies_to_msecs(link_silence(session->link)));
+	mvx_lose_peer(session, link, "node %d has been silent for %u ms", link_node(link),
+		      jiffies_to_msecs(link_silence(link)));
 }
 
 /* It may only be a long computation, so this stops nothing. */
@@ -53,6 +54,7 @@ static bool follower_is_late(struct mvx_stream *stream)
 static void check_stream(struct mvx_stream *stream)
 {
 	struct mvx_session *session = stream->session;
+	const struct link *link;
 
 	if (!session->leads) {
 		/* A follower that is slow but moving must not time out. */
@@ -62,13 +64,14 @@ static void check_stream(struct mvx_stream *stream)
 		/* It may have been waiting for the follower and nothing else. */
 		mvx_stream_review(stream);
 	} else if (follower_is_late(stream)) {
-		if (link_silence(session->link) > session->timeout / 2)
-			lose_silent_peer(session);
+		link = session->links[mvx_slowest_follower(stream)];
+		if (link_silence(link) > session->timeout / 2)
+			lose_silent_peer(session, link);
 		else if (READ_ONCE(session->starting))
-			mvx_lose(session, "node %d did not start the follower in time",
-				 link_node(session->link));
+			mvx_lose_peer(session, link, "node %d did not start the follower in time",
+				      link_node(link));
 		else
-			mvx_judge_timeout(stream);
+			mvx_judge_timeout(stream, link);
 	}
 }
 
@@ -86,11 +89,13 @@ static void check_session(struct mvx_session *session)
 	struct mvx_stream *stream;
 	unsigned long id;
 
-	/* One interval early, so that the tree ends within its timeout. */
-	if (!mvx_is_alone(session) &&
-	    link_silence(session->link) + msecs_to_jiffies(MVX_WATCHDOG_MS) >= session->timeout) {
-		lose_silent_peer(session);
-		return;
+	for (id = 0; id < session->nr_links && !mvx_is_alone(session); id++) {
+		/* One interval early, so that the tree ends within its timeout. */
+		if (link_silence(session->links[id]) + msecs_to_jiffies(MVX_WATCHDOG_MS) >=
+		    session->timeout) {
+			lose_silent_peer(session, session->links[id]);
+			return;
+		}
 	}
 	for (id = 0; (stream = next_stream(session, &id)); id++) {
 		check_stream(stream);

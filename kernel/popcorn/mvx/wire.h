@@ -31,10 +31,13 @@ enum mvx_message_type {
 	MVX_MSG_START,
 	MVX_MSG_BATCH,		/* the header, then whole records */
 	MVX_MSG_END,		/* the header alone */
+	MVX_MSG_DATA,		/* the header, then the bytes that a COPY wanted */
 	/* To a leader */
 	MVX_MSG_CONFIRM,
 	MVX_MSG_MISMATCH,
 	MVX_MSG_LOST,
+	MVX_MSG_COPY,
+	MVX_NR_MESSAGE_TYPES
 };
 
 struct mvx_msg {
@@ -64,6 +67,14 @@ struct mvx_msg_lost {
 	u32 no_daemon;
 	u32 suspect;
 	char reason[MVX_MAX_TEXT];
+};
+
+/* The follower has the file @id. Or it wants the bytes of the SOURCE that ends at @wanted. */
+struct mvx_msg_copy {
+	struct mvx_msg msg;
+	u64 wanted;
+	u32 id;
+	u32 reserved;
 };
 
 struct mvx_variant_state {
@@ -104,6 +115,7 @@ enum mvx_record_type {
 	MVX_REC_FORK,
 	MVX_REC_EXEC,
 	MVX_REC_EXIT,		/* the header alone */
+	MVX_REC_SOURCE,
 	MVX_NR_RECORD_TYPES
 };
 
@@ -133,6 +145,8 @@ enum mvx_record_type {
 #define MVX_ANY_WRITE	BIT(11)
 /* RESULT: that write took all of its bytes. */
 #define MVX_WHOLE	BIT(12)
+/* RESULT: its output is left out, as the SOURCE before it stands for that. */
+#define MVX_FROM_COPY	BIT(13)
 
 /* A body follows, and then its pieces, each padded to MVX_ALIGN. */
 struct mvx_record {
@@ -181,6 +195,16 @@ struct mvx_signal {
 	kernel_siginfo_t info;
 	u64 blocked;
 	u32 masked;
+	u32 reserved;
+};
+
+/* Before the RESULT of a read: where its bytes are. With a path, it is only an offer. */
+struct mvx_source {
+	s64 offset;
+	u64 digest;
+	u32 id;
+	u32 len;
+	u32 path_len;
 	u32 reserved;
 };
 

@@ -94,6 +94,8 @@ struct sc_output {
  * @fields: what is compared.
  * @nr_outputs: how many @outputs.
  * @outputs: what may be written.
+ * @address: the socket address that the call reads, if any.
+ * @control: the same for control data.
  * @exec_bytes: the size of the string vectors so far.
  * @cookie: a word to keep if the call succeeds.
  */
@@ -117,6 +119,8 @@ struct sc_call {
 	struct sc_field fields[SC_MAX_FIELDS];
 	unsigned int nr_outputs;
 	struct sc_output outputs[SC_MAX_OUTPUTS];
+	struct sc_bytes address;
+	struct sc_bytes control;
 	size_t exec_bytes;
 	u64 cookie;
 };

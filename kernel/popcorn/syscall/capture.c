@@ -174,6 +174,8 @@ static int capture_args(struct sc_call *call)
 	sc_window_reset(call->window);
 	call->nr_fields = 0;
 	call->nr_outputs = 0;
+	call->address.len = 0;
+	call->control.len = 0;
 	call->exec_bytes = 0;
 	call->part = 0;
 	call->partial = false;

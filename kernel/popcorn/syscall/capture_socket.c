@@ -86,6 +86,7 @@ static void *capture_address(struct sc_call *call, int i, sockptr_t from, size_t
 	if (!compared)
 		return ERR_PTR(-ENOBUFS);
 	sc_add_field(call, i, 1 + len, compared, len);
+	call->address = (struct sc_bytes){ address, len };
 	return address;
 }
 
@@ -223,6 +224,7 @@ static int capture_sent(struct sc_call *call, int i, const struct user_msghdr *u
 		return -EFAULT;
 	zero_cmsg_padding(control, user->msg_controllen);
 	sc_add_field(call, i, 1 + user->msg_controllen, control, user->msg_controllen);
+	call->control = (struct sc_bytes){ control, user->msg_controllen };
 	msg->msg_control = sc_user_view(call, control);
 	msg->msg_controllen = user->msg_controllen;
 	return 0;

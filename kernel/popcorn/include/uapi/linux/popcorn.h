@@ -22,6 +22,7 @@
 #define POPCORN_AUX_FOLLOWER	0x504f5046
 
 #define POPCORN_MAX_NODES	32
+#define POPCORN_MAX_FOLLOWERS	3
 #define POPCORN_ADDRESS_SIZE	264
 #define POPCORN_REASON_SIZE	256
 
@@ -46,7 +47,7 @@
 /**
  * struct popcorn_mvx_options - how the caller's next MVX session is to run
  * @timeout_ms: how long one variant waits for another; 0 for the default.
- * @followers: a bit for each node that is to follow; 0 to let the kernel pick.
+ * @followers: a bit for each node that is to follow; 0 to let the kernel pick one.
  * @flags: POPCORN_MVX_*.
  * @reserved: must be zero.
  */

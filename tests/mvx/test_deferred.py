@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Writes to logs, pipes and Unix and UDP sockets return at once, and wait for the verdict."""
+
+import subprocess
+
+import pytest
+
+from harness import PROGRAMS, mvx, wait_until
+
+WRITER = f"{PROGRAMS}/programs/writer"
+SINK = "/tmp/deferred"
+KINDS = ("log", "pipe", "unix", "udp")
+
+pytestmark = [pytest.mark.fast_paths, pytest.mark.one_leader]
+
+
+def start(node, kind, *command):
+    writer = node.spawn(WRITER, kind, SINK, *command, stdin=subprocess.PIPE, bufsize=0)
+    writer.wait_for_output("ready")
+    wait_until(lambda: node.read(SINK) == "first\n", "the first line")
+    return writer
+
+
+def write_without_follower(node, kind, last):
+    """Returns the writer, once its write has returned, and its stopped follower."""
+    writer = start(node, kind, *mvx.protected(WRITER, last, timeout=60))
+    [pid], [follower] = mvx.variants(node), mvx.variants(node.peer)
+    node.peer.run("kill", "-STOP", follower)
+    before = mvx.status(node, pid)
+    writer.stdin.write(b"!")
+    wait_until(lambda: mvx.status(node, pid)["held"] > before["held"], "the write")
+    assert mvx.status(node, pid)["waits"] == before["waits"]
+    assert node.read(SINK) == "first\n"
+    return writer, follower
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_agreed_write_arrives(node, kind):
+    writer, follower = write_without_follower(node, kind, "second")
+    node.peer.run("kill", "-CONT", follower)
+    wait_until(lambda: node.read(SINK) == "first\nsecond", "the second line")
+    writer.stdin.close()
+    assert writer.wait() == 0
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_write_that_differs_never_does(node, kind):
+    plain = start(node, kind, WRITER, "isa")
+    plain.stdin.close()
+    wait_until(lambda: node.read(SINK) in {"first\nA", "first\nX"}, "the plain write")
+
+    writer, follower = write_without_follower(node, kind, "isa")
+    node.peer.run("kill", "-CONT", follower)
+    assert writer.wait() == mvx.DIVERGED
+    assert node.read(SINK) == "first\n"
+
+
+def test_a_killed_program_keeps_what_it_wrote(node):
+    writer, follower = write_without_follower(node, "log", "second")
+    node.run("kill", "-KILL", *mvx.variants(node))
+    writer.wait()
+    node.peer.run("kill", "-CONT", follower)
+    wait_until(lambda: node.read(SINK) == "first\nsecond", "the second line")
+
+
+def test_status_and_tracepoints_name_the_calls_that_wait(node):
+    script = """
+        mkdir -p /tmp/tracing && cd /tmp/tracing && mount -t tracefs none . && cd "$PWD"
+        echo 1 >events/popcorn/enable
+        "$@" sh -c 'for i in 1 2 3 4 5; do : >/tmp/waited; done
+            cat /proc/$$/popcorn/status; true'
+        echo 0 >events/popcorn/enable
+        cat trace; echo >trace; cd /; umount /tmp/tracing; rm /tmp/waited
+    """
+    output = node.run("sh", "-c", script, "sh", *mvx.protected()).stdout
+    [causes] = [line.split()[1:] for line in output.splitlines() if line.startswith("waited_on:")]
+    assert "openat=5" in causes
+    assert output.count("mvx_wait: call=openat fd=-100 us=") == 5
+    assert "mvx_batch: " in output and "mvx_confirm: " in output
