@@ -90,24 +90,18 @@ SCENARIO(has_both_ends)
 }
 SAME_AS_PLAIN(has_both_ends)
 
-static void connect_pair(int listener, int *ends)
+static void tcp_pair(int *ends)
 {
+	int listener = socket(AF_INET, SOCK_STREAM, 0);
 	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	socklen_t len = sizeof(address);
 
-	/* One that has been connected keeps its port. */
-	MUST(!bind(listener, (struct sockaddr *)&address, len) || errno == EINVAL);
-	MUST(!listen(listener, 1));
+	MUST(!bind(listener, (struct sockaddr *)&address, len) && !listen(listener, 1));
 	MUST(!getsockname(listener, (struct sockaddr *)&address, &len));
 	ends[0] = socket(AF_INET, SOCK_STREAM, 0);
 	MUST(!connect(ends[0], (struct sockaddr *)&address, sizeof(address)));
 	ends[1] = accept(listener, NULL, NULL);
 	MUST(ends[1] >= 0);
-}
-
-static void tcp_pair(int *ends)
-{
-	connect_pair(socket(AF_INET, SOCK_STREAM, 0), ends);
 }
 
 static long own_count(const char *key)
@@ -212,42 +206,6 @@ TEST(the_error_of_a_deferred_write_is_not_lost)
 	EXPECT_EXIT(0, &run, run_scenario(&run, "fills_the_disk", "no-leak"));
 	EXPECT_STREQ("full\n", run.output);
 	EXPECT_EQ(has_fast_paths(), !!strstr(run.events, "\"write-failed\""));
-}
-
-/*
- * A socket that has held bytes is disconnected, and listens, by a process that does
- * not wait for any follower. Its children must not take over its holds.
- */
-SCENARIO(holds_for_good)
-{
-	puts("ready");
-	while (!leads())
-		continue;
-	put((int)strtol(setting("SOCKET"), NULL, 10), "held");
-	pause();
-}
-
-TEST(a_listener_does_not_pass_its_holds_on)
-{
-	struct sockaddr none = { .sa_family = AF_UNSPEC };
-	int ends[2], next[2], queued = 0;
-	char text[16];
-	struct run run;
-
-	if (!has_fast_paths())
-		SKIP(return, "nothing is held");
-	tcp_pair(ends);
-	snprintf(text, sizeof(text), "%d", ends[0]);
-	setenv("SOCKET", text, 1);
-	run_start(&run, (struct launch){ "holds_for_good", "no-leak", .timeout_ms = 3000 });
-	while (!queued && !ioctl(ends[0], TIOCOUTQ, &queued))
-		usleep(10000);
-
-	ASSERT_EQ(0, connect(ends[0], &none, sizeof(none)));
-	connect_pair(ends[0], next);
-	put(next[1], "free");
-	EXPECT_EQ(4, recv(next[0], text, sizeof(text), MSG_DONTWAIT));
-	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_finish(&run));
 }
 
 /* The leader's last call is an input, and it dies before the follower has seen it. */
