@@ -16,4 +16,5 @@ def test_demo(tmp_path):
     assert re.search(r"gets a code pointer: 0x0000[0-9a-f]{12}\n", output)
     assert "The attack gets 0 bytes.\nThe server was stopped with exit status 120." in output
     assert "writev differs between the aarch64 and x86-64 variants" in output
+    assert re.search(r"\d:x86-64", output) and "45:ARM64 46:ARM64 47:ARM64 48:ARM64" in output
     assert list(tmp_path.iterdir()) == []
