@@ -43,6 +43,11 @@ bench-mvx: all
 bench-lighttpd: all
 	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.lighttpd $(BENCH_FLAGS)
 
+.PHONY: bench-switching
+BENCHMARKS += switching
+bench-switching: all
+	@PYTHONPATH=tests:scripts:compiler $(PYTHON) -m bench.switching $(BENCH_FLAGS)
+
 .PHONY: coverage-page
 coverage-page: all ## Remake Documentation/system-calls.rst from the table of calls
 	@PYTHONPATH=tests $(PYTHON) -m calls.page
