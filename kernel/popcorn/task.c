@@ -36,11 +36,17 @@ void task_state_free(struct popcorn_task *hooks)
 	kfree(container_of(hooks, struct task_state, hooks));
 }
 
+static const struct popcorn_task_ops settings_ops;
+
 static struct popcorn_task *hook_dup(void)
 {
 	struct task_state *state = task_state_inherit();
 
-	return state ? &state->hooks : ERR_PTR(-ENOMEM);
+	if (!state)
+		return ERR_PTR(-ENOMEM);
+	/* Another task may just have given the parent other operations, and their state. */
+	state->hooks.ops = &settings_ops;
+	return &state->hooks;
 }
 
 static int hook_exec(struct linux_binprm *bprm)

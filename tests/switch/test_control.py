@@ -196,7 +196,28 @@ def test_owner_may_raise_protection_but_not_lower_it(lab, cases):
 
 
 def test_root_program_cannot_shed_its_protection(lab, cases):
-    lab[0].run(*switching(cases, "lowers_itself"))
+    lab[0].run(*switching(cases, "lowers_itself", options=["--rate", "20"]))
+
+    victim = Keeper(lab[0], *switching(cases, options=STILL))
+    script = f"echo off >/proc/{victim.pid}/popcorn/mode"
+    assert lab[0].run(*switching(cases, "execs", "sh", "-c", script), check=False).returncode == 1
+    assert victim.get("mode") == "switch\n"
+    lab[0].run(script)
+    assert victim.get("mode") == "off\n"
+
+
+def test_settings_are_written_while_a_process_forks(lab):
+    """Each round meets a new shell, which has no state yet, at a random point of its forks."""
+    lab[0].run(
+        """
+        for round in $(seq 25); do
+            sh -c 'while :; do (:); done' &
+            usleep 20000
+            echo 5 >/proc/$!/popcorn/rate && grep -qx 5 /proc/$!/popcorn/rate || exit
+            kill $!
+        done
+        """
+    )
 
 
 def test_mistyped_function_gets_suggestions(lab, cases):

@@ -71,6 +71,9 @@ bool link_is_up(const struct link *link);
 /* Jiffies since any byte came from the peer. */
 unsigned long link_silence(const struct link *link);
 
+/* Bytes that the socket has not taken yet. Senders that can wait do so while it is large. */
+size_t link_backlog(const struct link *link);
+
 /*
  * Send a message. May sleep on a lock or for memory, but never waits for the
  * network and ignores signals: what the socket cannot take now is copied and

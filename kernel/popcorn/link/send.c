@@ -179,6 +179,11 @@ void link_send(struct link *link, enum link_channel channel, u16 type,
 		queue_work(link_workqueue, &link->drain);
 }
 
+size_t link_backlog(const struct link *link)
+{
+	return READ_ONCE(link->backlog_len);
+}
+
 void link_sender_start(struct link *link)
 {
 	INIT_LIST_HEAD(&link->backlog);

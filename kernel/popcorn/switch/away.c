@@ -86,6 +86,7 @@ static long depart(struct sw_thread *thread, struct pt_regs *regs, u64 where)
 	sw_end_stay(thread);
 	thread->repeats = false;
 	sw_return_loans(process);
+	sw_wait_for_room(process);
 
 	if (mmap_read_lock_killable(process->mm))
 		return -EINTR;
@@ -122,6 +123,7 @@ static long forward(struct sw_thread *thread, const struct sc_row *row, int nr,
 	call->flags |= movable ? SW_CALL_MOVABLE : 0;
 	/* The call may sleep, or tell another process to look at shared memory. */
 	sw_return_loans(process);
+	sw_wait_for_room(process);
 	scoped_guard(mutex, &process->lock)
 		sw_send(process, SW_MSG_CALL, thread->id, call, len);
 

@@ -108,7 +108,7 @@ static vm_fault_t fetch(struct sw_process *process, struct sw_thread *thread,
 		return VM_FAULT_RETRY;
 
 	list_add(&fault.node, &process->faults);
-	ask(process, thread, index, (vma->vm_end - 1) >> PAGE_SHIFT,
+	ask(process, thread, index, (min(vma->vm_end, SW_ADDRESS_LIMIT) - 1) >> PAGE_SHIFT,
 	    flags & FAULT_FLAG_WRITE ? SW_WRITE : SW_READ);
 	mutex_unlock(&process->lock);
 	if (retries)
@@ -135,19 +135,66 @@ static void note_use(struct sw_process *process, struct sw_thread *thread,
 		sw_page_list(process, page, thread->id);
 }
 
-static vm_fault_t install(struct sw_process *process, struct sw_page *page,
-			  struct vm_area_struct *vma, unsigned int flags)
+/*
+ * Map a page that is stashed. Drops the process's lock meanwhile, because a memory
+ * cgroup can make an allocation sleep for long. So @page may be gone afterwards.
+ */
+int sw_install(struct sw_process *process, struct sw_page *page, struct vm_area_struct *vma,
+	       bool writable)
 {
-	/* Without a twin, only a second fault can tell that the page was written. */
-	bool writable = (flags & FAULT_FLAG_WRITE) || (page->twinned && page->access == SW_WRITE);
+	struct sw_fault fault = { .index = page->index, .task = current };
+	void *data = page->copy;
+	int err;
+
+	/* A task that shares the address space and has no hook may have remapped it. */
+	if (vma->vm_flags & (VM_MAYSHARE | VM_HUGETLB | VM_IO | VM_PFNMAP | VM_MIXEDMAP))
+		return -EFAULT;
+	if (data)
+		get_page(virt_to_page(data));
+	list_add(&fault.node, &process->faults);
+	mutex_unlock(&process->lock);
+	err = popcorn_pager_install(vma, fault.index << PAGE_SHIFT, data, writable);
+	if (data)
+		put_page(virt_to_page(data));
+	mutex_lock(&process->lock);
+	list_del(&fault.node);
+
+	/* Another thread may have been doing the same. */
+	if (err && err != -EEXIST)
+		return err;
+	page = sw_page_find(process, fault.index);
+	if (page) {
+		page->stashed = false;
+		sw_page_tidy(process, page);
+	}
+	return 0;
+}
+
+/* Pages that were read ahead come in too, so that they are charged to the process. */
+static vm_fault_t install(struct sw_process *process, struct sw_thread *thread,
+			  struct sw_page *page, struct vm_area_struct *vma, unsigned int flags)
+{
+	unsigned long index = page->index, last = index;
+	bool writes = flags & FAULT_FLAG_WRITE;
 	int err;
 
 	if (!vma->anon_vma && (flags & FAULT_FLAG_VMA_LOCK)) {
 		unlock_mapping(vma, flags);
 		return VM_FAULT_RETRY;
 	}
-	err = sw_page_install(page, vma, writable);
-	sw_page_tidy(process, page);
+	if (thread && thread->ahead.first == index)
+		last = min_t(u64, thread->ahead.last, (vma->vm_end - 1) >> PAGE_SHIFT);
+	/* Without a twin, only a second fault can tell that the page was written. */
+	err = sw_install(process, page, vma, writes || (page->twinned && page->access == SW_WRITE));
+
+	while (!err && ++index <= last) {
+		page = sw_page_find(process, index);
+		if (!page || !page->stashed || !list_empty(&page->node))
+			continue;
+		note_use(process, thread, page, writes && page->access == SW_WRITE);
+		if (sw_install(process, page, vma, page->dirty))
+			break;
+	}
 	return err ? vmf_error(err) : 0;
 }
 
@@ -193,7 +240,7 @@ vm_fault_t sw_fault(struct popcorn_pager *pager, struct vm_area_struct *vma,
 	if (page) {
 		note_use(process, thread, page, need == SW_WRITE);
 		if (page->stashed)
-			return install(process, page, vma, flags);
+			return install(process, thread, page, vma, flags);
 		sw_page_tidy(process, page);
 	}
 	return map_natively(process, vma, address, flags);

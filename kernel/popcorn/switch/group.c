@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A thread group's settings, and getting them to its threads. */
 
+#include <linux/capability.h>
+#include <linux/sched/coredump.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
@@ -193,6 +195,13 @@ struct mm_struct *sw_get_mm(struct pid *pid)
 			break;
 	}
 	return mm;
+}
+
+/* The process may have gained privileges since its file in /proc was opened. */
+bool sw_may_change(struct mm_struct *mm)
+{
+	return mm == current->mm || get_dumpable(mm) == SUID_DUMP_USER ||
+	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 }
 
 static struct event *begin_event(struct pid *pid, const char *kind, const struct va_format *text)

@@ -24,6 +24,7 @@ struct sw_points {
  * @on: the threads switch.
  * @pending: they will, after the exec of a binary that can.
  * @insists: an exec of any other binary fails.
+ * @was_on: @pending because the process has executed one that cannot.
  * @has_rate: the rate was set, and is not just the default.
  * @points: may be NULL.
  * @triggers: with @points numbered for the binary that runs, while @on.
@@ -32,6 +33,7 @@ struct sw_settings {
 	bool on;
 	bool pending;
 	bool insists;
+	bool was_on;
 	bool has_rate;
 	struct sw_points *points;
 	struct sw_triggers triggers;
@@ -72,6 +74,7 @@ void sw_group_kill(struct sw_group *group, int exit_code);
 __printf(3, 4)
 void sw_group_lose(struct sw_group *group, int node, const char *fmt, ...);
 struct mm_struct *sw_get_mm(struct pid *pid);
+bool sw_may_change(struct mm_struct *mm);
 __printf(3, 4)
 void sw_report(struct pid *pid, const char *kind, const char *fmt, ...);
 

@@ -39,6 +39,7 @@ static void answer(struct sw_thread *thread, long value, u64 flags)
 		return;
 	}
 
+	sw_wait_for_room(process);
 	thread->asked |= READ_ONCE(thread->recalled) || signal_pending(current);
 	result->flags = flags | (thread->asked ? SW_RESULT_COME_HOME : 0);
 	scoped_guard(mutex, &process->lock) {
@@ -222,6 +223,7 @@ static bool leave(struct sw_thread *thread, unsigned long away_stack)
 	bool left = false;
 
 	bitmap_copy(arrival.sockets, process->sockets, SW_KNOWN_SOCKETS);
+	sw_wait_for_room(process);
 	if (down_read_killable(&process->layout))
 		return false;
 	if (!mmap_read_lock_killable(process->mm)) {

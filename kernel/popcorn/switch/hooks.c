@@ -33,6 +33,9 @@ static void hook_forked(struct task_struct *child)
 {
 	struct sw_thread *thread = task_state(child)->switching;
 
+	/* The child was given its state from outside, and a group with it. */
+	if (!thread->spare)
+		return;
 	if (!same_thread_group(child, current)) {
 		sw_group_inherit(thread->spare, thread->group, child);
 		task_lock(child);

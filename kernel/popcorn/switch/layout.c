@@ -77,21 +77,23 @@ static bool next_batch(struct sw_process *process, struct span span, struct sw_w
 	return count;
 }
 
-static int fetch_all(struct sw_process *process, struct span span)
+/* Narrows @span to the next batch and fetches that. Returns 1 if there was one. */
+static int fetch_batch(struct sw_process *process, struct span *span)
 {
 	struct sw_want want = { .access = SW_READ }, left;
 	int err;
 
 	guard(mutex)(&process->lock);
-	for (; next_batch(process, span, &want); span.first = want.last + 1) {
-		sw_send(process, SW_MSG_WANT, 0, &want, sizeof(want));
-		while (next_batch(process, (struct span){ want.first, want.last }, &left)) {
-			err = wait_for_records(process);
-			if (err)
-				return err;
-		}
+	if (!next_batch(process, *span, &want))
+		return 0;
+	span->last = want.last;
+	sw_send(process, SW_MSG_WANT, 0, &want, sizeof(want));
+	while (next_batch(process, *span, &left)) {
+		err = wait_for_records(process);
+		if (err)
+			return err;
 	}
-	return 0;
+	return 1;
 }
 
 static int install_all(struct sw_process *process, struct span span)
@@ -106,16 +108,10 @@ static int install_all(struct sw_process *process, struct span span)
 	mutex_lock(&process->lock);
 	xa_for_each_range(&process->pages, index, page, span.first, span.last) {
 		vma = page->stashed ? vma_lookup(process->mm, index << PAGE_SHIFT) : NULL;
-		if (!vma)
-			continue;
-		err = sw_page_install(page, vma, false);
-		if (err)
+		if (vma && sw_install(process, page, vma, false) == -ENOMEM) {
+			err = -ENOMEM;
 			break;
-		sw_page_tidy(process, page);
-		/* The link's receiver may be waiting. */
-		mutex_unlock(&process->lock);
-		cond_resched();
-		mutex_lock(&process->lock);
+		}
 	}
 	mutex_unlock(&process->lock);
 	mmap_read_unlock(process->mm);
@@ -125,7 +121,14 @@ static int install_all(struct sw_process *process, struct span span)
 /* Have home's page tables show the true contents. The shadow may keep read copies. */
 static int recall(struct sw_process *process, struct span span)
 {
-	return fetch_all(process, span) ?: install_all(process, span);
+	struct span part;
+	int ret = 0;
+
+	for (; !ret && span.first <= span.last; span.first = part.last + 1) {
+		part = span;
+		ret = min(fetch_batch(process, &part), 0) ?: install_all(process, part);
+	}
+	return ret;
 }
 
 /* Make the pages home's alone, as its page tables have them. Returns whether any was not. */
@@ -295,12 +298,16 @@ static int before_call(struct sw_process *process, int nr, const unsigned long *
 {
 	switch (nr) {
 	case __NR_brk:
-	case __NR_mmap:
 	case __NR_munmap:
 	case __NR_shmat:
 		return 0;
-	case __NR_mprotect:
+	/* These two may fault the new mapping in before they return. */
+	case __NR_mmap:
+		return args[3] & MAP_FIXED ? reclaim(process, span_of(args[0], args[1])) : 0;
 	case __NR_mremap:
+		return reclaim(process, span_of(args[0], args[1])) ?:
+		       args[3] & MREMAP_FIXED ? reclaim(process, span_of(args[4], args[2])) : 0;
+	case __NR_mprotect:
 	case __NR_pkey_mprotect:
 	case __NR_remap_file_pages:
 		return reclaim(process, span_of(args[0], args[1]));

@@ -27,6 +27,8 @@
 #define SW_MAX_READAHEAD	32
 #define SW_RECALL_BATCH		256
 #define SW_PAGE_BATCH		SZ_64K
+/* Threads wait while the link has this much left to send. */
+#define SW_MAX_BACKLOG		SZ_8M
 
 /* So that two nodes that fight for a page both get to use it. */
 #define SW_KEEP_UNUSED_NS	(2 * NSEC_PER_MSEC)

@@ -61,8 +61,11 @@ static int begin_loan(struct sw_process *process, u32 thread, unsigned long inde
 	struct folio *folio = page_folio(frame);
 	struct sw_page *page;
 
+	/* The mapping was looked at under a lock that has been dropped since. */
 	if (!folio->mapping)
 		return -EAGAIN;
+	if (folio_test_anon(folio) || !shmem_mapping(folio->mapping))
+		return -EFAULT;
 	unmap_mapping_pages(folio->mapping, folio->index, folio_nr_pages(folio), false);
 	if (folio_maybe_dma_pinned(folio))
 		return -EBUSY;
@@ -70,12 +73,13 @@ static int begin_loan(struct sw_process *process, u32 thread, unsigned long inde
 	guard(mutex)(&process->lock);
 	if (!process->link)
 		return 0;
+	/* If the file was truncated, its old page may still be away. */
+	page = sw_page_find(process, index);
+	if (page)
+		return page->lent ? -EBUSY : -EFAULT;
 	page = sw_page_obtain(process, index);
 	if (!page)
 		return -ENOMEM;
-	/* The file was truncated, and its old page is still away. */
-	if (page->lent)
-		return -EBUSY;
 	page->access = SW_NONE;
 	page->frame = frame;
 	page->lent = true;

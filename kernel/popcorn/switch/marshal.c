@@ -257,7 +257,7 @@ static int place(struct sw_call *call, int i, const void *data, unsigned long at
 static int place_all(struct sw_call *call, size_t len, unsigned long stack)
 {
 	unsigned long at = stack - POPCORN_SCRATCH_SIZE;
-	size_t taken = 0, sent;
+	size_t taken = 0, total = 0, sent;
 	int err;
 
 	for (int i = 0; i < SC_MAX_ARGS; i++) {
@@ -273,7 +273,8 @@ static int place_all(struct sw_call *call, size_t len, unsigned long stack)
 		/* Direct I/O needs an aligned buffer, and moves whole sectors. */
 		at = ALIGN(at, piece->size % SZ_512 ? 16 : PAGE_SIZE);
 		sent = piece->sent ? ALIGN((size_t)piece->size, 8) : 0;
-		if (at + native_size(piece) > stack || native_size(piece) > POPCORN_SCRATCH_SIZE ||
+		total += ALIGN((size_t)piece->size, 8);
+		if (total > POPCORN_SCRATCH_SIZE || at + native_size(piece) > stack ||
 		    taken + sent > len - sizeof(*call))
 			return -EPROTO;
 		err = place(call, i, call->data + taken, at);

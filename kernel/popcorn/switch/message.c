@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sending messages, and checking and handing on those that come. */
 
+#include <linux/delay.h>
 #include <linux/sched/signal.h>
 
 #include "page.h"
@@ -53,6 +54,17 @@ void sw_send(struct sw_process *process, enum sw_type type, u32 thread,
 	link_send(process->link, LINK_CHANNEL_SWITCH, type, header,
 		  sizeof(*header) + process->outbox_len + len);
 	process->outbox_len = 0;
+	WRITE_ONCE(process->congested, link_backlog(process->link) > SW_MAX_BACKLOG);
+}
+
+/* Before a large message, so that no process can fill the link that all share. */
+void sw_wait_for_room(struct sw_process *process)
+{
+	while (READ_ONCE(process->congested) && !fatal_signal_pending(current)) {
+		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
+		guard(mutex)(&process->lock);
+		process->congested = process->link && link_backlog(process->link) > SW_MAX_BACKLOG;
+	}
 }
 
 void sw_flush(struct sw_process *process, u32 thread)
@@ -108,6 +120,9 @@ static int take_records(struct sw_process *process, const struct sw_header *head
 			return -EPROTO;
 		err = sw_page_accept(process, record, header->thread);
 	}
+	/* Remapping behind the hook's back can cause this, so the link is not to blame. */
+	if (err == -EPROTO)
+		return -ESTALE;
 	WRITE_ONCE(process->nr_records, process->nr_records + 1);
 	/* A shadow's first task has better things to do than to wake for every page. */
 	if (!process->is_shadow || !list_empty(&process->loans))
@@ -240,9 +255,11 @@ static int receive(struct link *link, u16 type, const void *data, u32 len)
 			err = deliver(process, type, header, body, len);
 		if (err == -ENOMEM)
 			sw_fail_locked(process, "node %d ran out of memory", link_this_node());
+		else if (err == -ESTALE)
+			sw_fail_locked(process, "the nodes disagree on who has a page");
 	}
 	sw_process_put(process);
-	return err == -ENOMEM ? 0 : err;
+	return err == -EPROTO ? err : 0;
 }
 
 static const struct link_client client = {

@@ -2,6 +2,7 @@
 /* Turning switching on and off, in a running process and at an exec. */
 
 #include <linux/binfmts.h>
+#include <linux/capability.h>
 #include <linux/delay.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
@@ -20,8 +21,10 @@ DEFINE_FREE(sw_mmput, struct mm_struct *, if (_T) mmput(_T))
 bool switch_protects_current(void)
 {
 	const struct sw_thread *thread = sw_current();
+	const struct sw_group *group = thread ? thread->group : NULL;
 
-	return thread && (thread->group->is_shadow || READ_ONCE(thread->group->settings.on));
+	return group && (group->is_shadow || READ_ONCE(group->settings.on) ||
+			 READ_ONCE(group->settings.was_on));
 }
 
 /* Or a user could give a set-user-ID program's other half, and so its privileges, to anyone. */
@@ -136,12 +139,15 @@ static int turn_on(struct sw_group *group, struct task_struct *task, struct sw_i
 
 	if (settings.on)
 		return 0;
+	if (!sw_may_change(mm))
+		return -EPERM;
 	err = number_points(group, &settings, image);
 	if (err)
 		return err;
 	process = sw_process_obtain(group, image, mm);
 	if (IS_ERR(process))
 		return PTR_ERR(process);
+	deny_new_privileges(task);
 	err = process->group == group ? hook_all_threads(group, task) : -EBUSY;
 	if (err)
 		return err;
@@ -156,7 +162,6 @@ static int turn_on(struct sw_group *group, struct task_struct *task, struct sw_i
 	if (err)
 		return err;
 
-	deny_new_privileges(task);
 	settings.on = true;
 	settings.pending = false;
 	sw_process_set_on(process, true);
@@ -226,6 +231,7 @@ static int turn_off(struct sw_group *group, bool may_lower)
 	settings.on = false;
 	settings.pending = false;
 	settings.insists = false;
+	settings.was_on = false;
 	sw_group_publish(group, &settings);
 	if (process && process->group == group)
 		err = bring_home(process);
@@ -333,6 +339,7 @@ void sw_finish_exec(struct sw_thread *thread)
 	wanted = settings.on || settings.pending;
 	settings.on = wanted && process;
 	settings.pending = wanted && !process;
+	settings.was_on = settings.pending;
 	settings.insists = false;
 	if (settings.on) {
 		/* The names may have been meant for the program before. */

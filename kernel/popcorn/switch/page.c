@@ -85,16 +85,6 @@ static void set_copy(struct sw_page *page, const void *data)
 		memcpy(page->copy, data, PAGE_SIZE);
 }
 
-/* Map a page that is stashed. */
-int sw_page_install(struct sw_page *page, struct vm_area_struct *vma, bool writable)
-{
-	int err = popcorn_pager_install(vma, page->index << PAGE_SHIFT, page->copy, writable);
-
-	if (!err)
-		page->stashed = false;
-	return err;
-}
-
 static void record_contents(struct sw_process *process, struct sw_page *page,
 			    const void *data, struct sw_record *record)
 {

@@ -87,7 +87,6 @@ struct sw_page *sw_page_obtain(struct sw_process *process, unsigned long index);
 void sw_page_erase(struct sw_process *process, struct sw_page *page);
 void sw_page_tidy(struct sw_process *process, struct sw_page *page);
 void sw_page_list(struct sw_process *process, struct sw_page *page, u32 thread);
-int sw_page_install(struct sw_page *page, struct vm_area_struct *vma, bool writable);
 int sw_page_give(struct sw_process *process, struct vm_area_struct *vma, unsigned long index,
 		 enum sw_access access, bool travels, u32 thread);
 void sw_page_settle(struct sw_process *process, struct sw_page *page);
@@ -102,6 +101,8 @@ int sw_diff_apply(void *twin, const void *diff, size_t len);
 /* fault.c */
 vm_fault_t sw_fault(struct popcorn_pager *pager, struct vm_area_struct *vma,
 		    unsigned long address, unsigned int flags);
+int sw_install(struct sw_process *process, struct sw_page *page, struct vm_area_struct *vma,
+	       bool writable);
 bool sw_wake_faults(struct sw_process *process, unsigned long first, unsigned long last);
 bool sw_is_being_mapped(struct sw_process *process, unsigned long index);
 void sw_deny(struct sw_thread *thread, const struct sw_denial *denial);

@@ -46,6 +46,7 @@
  * @reason: why there is no @link any more.
  * @outbox: the message being built; it is empty whenever @lock is free.
  * @outbox_len: of its records.
+ * @congested: the link had too much left to send after the last message.
  * @pages: each &struct sw_page, by index.
  * @travellers: the pages that move with their threads.
  * @nr_travellers: how many.
@@ -90,6 +91,7 @@ struct sw_process {
 	char reason[POPCORN_REASON_SIZE];
 	void *outbox;
 	size_t outbox_len;
+	bool congested;
 
 	struct xarray pages;
 	struct list_head travellers;
@@ -157,6 +159,7 @@ void sw_end_record(struct sw_process *process, const struct sw_record *record);
 void sw_send(struct sw_process *process, enum sw_type type, u32 thread,
 	     const void *body, size_t len);
 void sw_flush(struct sw_process *process, u32 thread);
+void sw_wait_for_room(struct sw_process *process);
 void sw_refuse(struct link *link, u32 id, const char *reason);
 
 /* shadow.c */

@@ -171,12 +171,13 @@ static bool is_here(struct sw_process *process, unsigned long index)
 
 static void serve_in_shadow(struct sw_process *process, u32 thread, const struct sw_want *want)
 {
-	unsigned long index = want->first;
+	unsigned long index = want->first, deadline = jiffies + msecs_to_jiffies(SW_TIMEOUT_MS);
 	int err;
 
 	while ((err = give_from_shadow(process, thread, &index, want))) {
 		/* Another thread may have taken it along while it was being faulted in. */
-		if (clear_the_way(index, err) || !is_here(process, index))
+		if ((err != -EBUSY || time_before(jiffies, deadline)) &&
+		    (clear_the_way(index, err) || !is_here(process, index)))
 			continue;
 		sw_fail(process, "the shadow process on node %d could not give a page back (%pe)",
 			link_this_node(), ERR_PTR(err));
@@ -186,6 +187,7 @@ static void serve_in_shadow(struct sw_process *process, u32 thread, const struct
 
 void sw_serve(struct sw_process *process, u32 thread, const struct sw_want *want)
 {
+	sw_wait_for_room(process);
 	if (process->is_shadow)
 		serve_in_shadow(process, thread, want);
 	else

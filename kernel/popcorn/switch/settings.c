@@ -157,10 +157,15 @@ static int check_points(struct sw_settings *settings, struct mm_struct *mm)
 	return err == -E2BIG || unknown ? -EINVAL : err;
 }
 
-/* Inputs that are all handled on one node are as predictable as on the other. */
-static u32 uncertainty(u32 chance)
+/* A draw for each input overrides the other triggers, which leave an even chance. */
+static u32 uncertainty(const struct sw_settings *settings)
 {
-	return min(chance, SW_CERTAIN - chance);
+	u32 chance = settings->triggers.per_input;
+
+	if (chance)
+		return min(chance, SW_CERTAIN - chance);
+	return sw_effective_rate(settings) || settings->triggers.probability || settings->points ?
+	       SW_CERTAIN / 2 : 0;
 }
 
 static bool lowers(const struct sw_settings *old, const struct sw_settings *new)
@@ -168,10 +173,8 @@ static bool lowers(const struct sw_settings *old, const struct sw_settings *new)
 	return (old->on || old->pending) &&
 	       (sw_effective_rate(new) < sw_effective_rate(old) ||
 		new->triggers.probability < old->triggers.probability ||
-		uncertainty(new->triggers.per_input) < uncertainty(old->triggers.per_input) ||
-		(new->triggers.per_input && !uncertainty(new->triggers.per_input) &&
-		 new->triggers.per_input != old->triggers.per_input) ||
-		new->points != old->points);
+		(old->triggers.per_input && !new->triggers.per_input) ||
+		uncertainty(new) < uncertainty(old) || new->points != old->points);
 }
 
 enum setting { RATE, PER_INPUT, PROBABILITY, POINTS };
@@ -216,7 +219,10 @@ static int change(struct task_struct *task, enum setting which, u32 value,
 	if (mutex_lock_killable(&group->changing))
 		return -EINTR;
 	mm = sw_get_mm(group->pid);
-	err = mm ? apply(group, mm, which, value, points, may_lower) : -ESRCH;
+	if (!mm)
+		err = -ESRCH;
+	else
+		err = sw_may_change(mm) ? apply(group, mm, which, value, points, may_lower) : -EPERM;
 	mutex_unlock(&group->changing);
 	if (mm)
 		mmput(mm);

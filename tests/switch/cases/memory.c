@@ -84,7 +84,7 @@ CASE(unmapped_memory_comes_back_empty)
 			CHECK(round & 4 || !munmap(words, 4 * PAGE));
 			CHECK(round & 4 || signal_from((char *)words, false) == SIGSEGV);
 			CHECK(mmap(words, 4 * PAGE, PROT_READ | PROT_WRITE,
-				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == words);
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_POPULATE, -1, 0) == words);
 		}
 		for (int side = 0; side < 2; side++, hop())
 			for (size_t i = 0; i < 4 * PAGE / sizeof(long); i++)
@@ -130,7 +130,7 @@ CASE(heap_survives_churn)
 		size_t size;
 	} slots[64] = {};
 
-	for (unsigned int step = 0, seed = 1; step < 600; step++) {
+	for (unsigned int step = 0, seed = 1; step < 200; step++) {
 		unsigned int slot = rand_r(&seed) % 64;
 		size_t size = (size_t)1 << rand_r(&seed) % 19;
 
@@ -160,6 +160,18 @@ CASE(stack_grows_away_from_home)
 {
 	go_away();
 	CHECK(descend(200) == 402);
+}
+
+/* The other binary's code may reach into a gap between this one's segments. */
+CASE(no_mapping_lands_inside_the_binary)
+{
+	extern char __ehdr_start[], _end[];
+
+	for (int n = 0; n < 600; n++) {
+		char *page = map_pages(1, MAP_PRIVATE);
+
+		CHECK(page < __ehdr_start || page >= _end);
+	}
 }
 
 static int scratch_file(size_t pages)

@@ -138,10 +138,12 @@ SCENE(sleeps_away)
 
 SCENE(lowers_itself)
 {
-	static const char *const writes[][2] = { { "mode", "off" }, { "rate", "0" } };
+	static const char *const writes[][2] = {
+		{ "mode", "off" }, { "rate", "0" }, { "per_input", "0.01" }
+	};
 	char path[64];
 
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < 3; i++) {
 		snprintf(path, sizeof(path), "/proc/self/popcorn/%s", writes[i][0]);
 		CHECK(write(open(path, O_WRONLY), writes[i][1], strlen(writes[i][1])) == -1);
 		CHECK(errno == EPERM);
