@@ -8,6 +8,7 @@
 #include "control/event_log.h"
 #include "control/peers.h"
 #include "control/pid_files.h"
+#include "isolate/isolate.h"
 #include "link/nodes.h"
 #include "mvx/mvx.h"
 #include "switch/switch.h"
@@ -24,9 +25,12 @@ static int __init popcorn_init(void)
 	err = sc_table_init();
 	if (err)
 		return err;
-	err = mvx_init();
+	err = isolate_init();
 	if (err)
 		return err;
+	err = mvx_init();
+	if (err)
+		goto err_isolate;
 	switch_init();
 	err = link_init();
 	if (err)
@@ -51,6 +55,8 @@ err_link:
 	link_exit();
 err_mvx:
 	mvx_exit();
+err_isolate:
+	isolate_exit();
 	return err;
 }
 
@@ -63,6 +69,7 @@ static void __exit popcorn_exit(void)
 	link_exit();
 	switch_exit();
 	mvx_exit();
+	isolate_exit();
 	event_log_exit();
 }
 

@@ -24,7 +24,7 @@ RUN_MISTAKES = {
     "--mvx --followers 0,2,3,4": "or up to 3 with commas between",
     "--switch": UNAVAILABLE,
     "--mvx --rate 5": UNAVAILABLE,
-    "--mvx --isolate": f"--isolate {UNAVAILABLE}",
+    "--isolate --policy strict": "add --mvx",
 }
 
 

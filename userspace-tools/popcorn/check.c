@@ -17,6 +17,7 @@
 #include "common/spawn.h"
 #include "common/text.h"
 #include "popcorn/command.h"
+#include "popcorn/isolation.h"
 #include "popcorn/peers.h"
 #include "popcorn/program.h"
 #include "popcorn/systemd.h"
@@ -247,11 +248,16 @@ static void check_peers(struct check *check, const char *path)
 static int check_main(int argc, char **argv)
 {
 	struct check check = { .nodes_path = NODES_PATH, .key_path = KEY_PATH };
+	const char *pid = NULL;
 	char path[PATH_MAX];
 	int option;
 
 	while ((option = command_next_option(&check_command, argc, argv)) != -1)
-		*(option == 'n' ? &check.nodes_path : &check.key_path) = optarg;
+		*(option == 'n' ? &check.nodes_path : option == 'k' ? &check.key_path : &pid) = optarg;
+	if (pid && optind < argc)
+		command_misused(&check_command, "--isolation takes one process id, and no CMD");
+	if (pid)
+		return isolation_check(pid);
 
 	check_module(&check);
 	check_nodes_file(&check, check.nodes_path);
@@ -269,17 +275,20 @@ static int check_main(int argc, char **argv)
 const struct command check_command = {
 	.name = "check",
 	.help = "Usage: popcorn check [--nodes FILE] [--key FILE] [CMD]\n"
+		"       popcorn check --isolation PID\n"
 		"\n"
 		"Say whether this node, its peers and CMD are ready for protection, and if\n"
 		"not, why. For root, that includes whether the nodes have the same versions of\n"
 		"CMD and its libraries. CMD is not run. The exit status is 0 if all is ready,\n"
 		"else 1.\n"
 		"\n"
-		"  --nodes FILE  the list of nodes (default: " NODES_PATH ")\n"
-		"  --key FILE    the shared secret (default: " KEY_PATH ")\n",
+		"  --nodes FILE     the list of nodes (default: " NODES_PATH ")\n"
+		"  --key FILE       the shared secret (default: " KEY_PATH ")\n"
+		"  --isolation PID  instead, audit the page frames of a process (as root)\n",
 	.options = (const struct option[]){
 		{ "nodes", required_argument, NULL, 'n' },
 		{ "key", required_argument, NULL, 'k' },
+		{ "isolation", required_argument, NULL, 'i' },
 		COMMON_OPTIONS
 	},
 	.takes_program = true,

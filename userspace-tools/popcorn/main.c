@@ -15,6 +15,7 @@ static const char help[] =
 	"  status [PID] [--json]      show the nodes and the protected processes\n"
 	"  events [--follow] [--json] show divergences and other events\n"
 	"  check [CMD]                say whether the nodes and CMD are ready, or why not\n"
+	"  check --isolation PID      audit the page frames of a process\n"
 	"  pair ADDRESS...            set this node up, and print the command for the other\n"
 	"  wait                       wait until another node is linked\n"
 	"  enable UNIT [OPTION]...    protect a systemd service\n"

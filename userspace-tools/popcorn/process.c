@@ -41,12 +41,12 @@ static struct json_object *read_comm(pid_t pid)
 	return json_object_new_string(escaped);
 }
 
-struct json_object *process_status(pid_t pid)
+struct json_object *process_read(pid_t pid, const char *name)
 {
 	char text[STATUS_MAX_SIZE], *line, *rest;
 	struct json_object *status;
 
-	if (read_proc(pid, "popcorn/status", text, sizeof(text)) < 0)
+	if (read_proc(pid, name, text, sizeof(text)) < 0)
 		return NULL;
 	status = json_object_new_object();
 	if (!status)
@@ -65,9 +65,15 @@ struct json_object *process_status(pid_t pid)
 	return status;
 }
 
+struct json_object *process_status(pid_t pid)
+{
+	return process_read(pid, "popcorn/status");
+}
+
 static bool is_protected(const struct json_object *status)
 {
 	return strcmp(json_text(status, "mode"), "off") != 0 || *json_text(status, "unprotected") ||
+	       !strcmp(json_text(status, "isolated"), "yes") ||
 	       strcmp(json_text(status, "pending"), "none") != 0;
 }
 

@@ -8,7 +8,9 @@
 
 /* "pid", "comm" and every key of the file; or NULL, with errno set. */
 struct json_object *process_status(pid_t pid);
-/* An array of those, for each process that is protected or about to be. */
+/* The same for another file of that form in /proc/PID. */
+struct json_object *process_read(pid_t pid, const char *name);
+/* An array with the status of each process that is protected or about to be. */
 struct json_object *process_list(void);
 
 #endif

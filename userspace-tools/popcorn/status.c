@@ -15,7 +15,7 @@
 #include "popcorn/process.h"
 #include "popcorn/prometheus.h"
 
-#define PROCESS_ROW "%-7s  %-15s  %-7s  %-8s  %-7s  %10s  %10s\n"
+#define PROCESS_ROW "%-7s  %-15s  %-7s  %-8s  %-7s  %10s  %10s  %s\n"
 
 static void print_json(struct json_object *object)
 {
@@ -122,16 +122,19 @@ static void print_processes(const struct json_object *processes)
 		return;
 	}
 
-	printf(PROCESS_ROW, "PID", "COMMAND", "MODE", "ROLE", "POLICY", "CALLS", "WAITS");
+	printf(PROCESS_ROW, "PID", "COMMAND", "MODE", "ROLE", "POLICY", "CALLS", "WAITS",
+	       "ISOLATED");
 	for (size_t i = 0; i < json_object_array_length(processes); i++) {
 		const struct json_object *status = json_object_array_get_idx(processes, i);
 		const char *mode = cell(status, "mode");
 
-		if (!strcmp(mode, "off"))
-			mode = *json_text(status, "unprotected") ? "UNPROTECTED" : "pending";
+		if (*json_text(status, "unprotected"))
+			mode = "UNPROTECTED";
+		else if (!strcmp(mode, "off") && strcmp(cell(status, "pending"), "none") != 0)
+			mode = "pending";
 		printf(PROCESS_ROW, cell(status, "pid"), cell(status, "comm"), mode,
-		       cell(status, "role"),
-		       cell(status, "policy"), cell(status, "calls"), cell(status, "waits"));
+		       cell(status, "role"), cell(status, "policy"), cell(status, "calls"),
+		       cell(status, "waits"), cell(status, "isolated"));
 	}
 }
 

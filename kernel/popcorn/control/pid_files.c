@@ -4,10 +4,12 @@
  * enough to raise protection.
  */
 
+#include <linux/popcorn_pool.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/seq_file.h>
 
+#include "../isolate/isolate.h"
 #include "../link/link.h"
 #include "../mvx/mvx.h"
 #include "pid_files.h"
@@ -222,11 +224,14 @@ static int status_show(struct seq_file *m, struct task_struct *task)
 	if (mvx->leads)
 		mvx_show_status(m, mvx);
 	switch_show_status(m, &snapshot.switching);
+	isolate_show_status(m, task);
 	return 0;
 }
 
 static bool may_lower(void)
 {
+	if (current->mm && mm_is_pooled(current->mm))
+		return false;
 	return !current_is_protected() && ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 }
 
@@ -239,6 +244,10 @@ static const struct popcorn_proc_file files[] = {
 	{ "per_input", switch_per_input_show, switch_per_input_write },
 	{ "probability", switch_probability_show, switch_probability_write },
 	{ "points", switch_points_show, switch_points_write },
+#endif
+#ifdef CONFIG_POPCORN_ISOLATE
+	{ "isolate", isolate_setting_show, isolate_setting_write },
+	{ "audit", isolate_audit_show },
 #endif
 };
 

@@ -135,7 +135,7 @@ int mvx_follow_exec(struct mvx_thread *thread, const struct mvx_record *record)
 		      lay_out(window, exec, &pieces[MVX_EXEC_STRINGS], &args);
 	if (!err) {
 		set_stack_limit(exec->stack_limit);
-		err = try_names(thread, pieces, &args);
+		err = task_set_isolate(exec->isolate) ?: try_names(thread, pieces, &args);
 	}
 	if (mvx_current() != thread || thread->successor)
 		return 0;

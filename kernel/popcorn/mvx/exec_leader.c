@@ -11,6 +11,7 @@
 #include <linux/fs_struct.h>
 #include <linux/highmem.h>
 #include <linux/mm.h>
+#include <linux/popcorn_pool.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -102,6 +103,7 @@ static void describe_process(struct mvx_exec *exec, const struct linux_binprm *b
 
 	exec->tid = task_tgid_vnr(current);
 	exec->secure = bprm->secureexec;
+	exec->isolate = mm_is_pooled(bprm->mm);
 	mvx_identity_of(&exec->identity, bprm->cred);
 	exec->argc = bprm->argc;
 	exec->envc = bprm->envc;

@@ -239,7 +239,8 @@ struct mvx_exec {
 	u32 stream;
 	u32 thread;
 	s32 tid;
-	u32 secure;
+	u16 secure;
+	u16 isolate;
 	struct mvx_identity identity;
 	u64 stack_limit;
 	u64 blocked;
