@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 TEST_SOURCES := $(wildcard tests/selftests/*.c tests/attacks/*.c tests/programs/*.c tests/calls/*.c)
+TEST_SOURCES += $(wildcard tests/isolate/*.c)
 TEST_CFLAGS := -pthread -Ikernel/popcorn/include/uapi -isystem $(BUILD)/include
 TESTS_ON_NODE := root/usr/lib/popcorn/tests
 PYTEST = $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)') $(PYTEST_FLAGS)
@@ -47,6 +48,11 @@ bench-lighttpd: all
 BENCHMARKS += switching
 bench-switching: all
 	@PYTHONPATH=tests:scripts:compiler $(PYTHON) -m bench.switching $(BENCH_FLAGS)
+
+.PHONY: bench-isolation
+BENCHMARKS += isolation
+bench-isolation: all
+	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.isolation $(BENCH_FLAGS)
 
 .PHONY: coverage-page
 coverage-page: all ## Remake Documentation/system-calls.rst from the table of calls

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Isolation together with the other protections, on every node."""
+
+from pathlib import Path
+
+from isolate.subjects import Subject, assert_exposed, assert_isolated, audit_of
+from switch import programs
+
+from harness import mvx, wait_until
+
+
+def test_both_variants_are_isolated(node):
+    subject = Subject(node, ("popcorn", "run", "--mvx", "--isolate", "--", "env"))
+    subject.do("grow=8", "sparse=20", "verify")
+    subject.ask("fork")
+    for each in (node, node.peer):
+        pids = mvx.variants(each)
+        assert len(pids) == 2
+        assert mvx.status(each, pids[0])["isolated_data_kib"] > 16 * 1024
+        assert_isolated(each, *pids)
+    subject.do("reap")
+    subject.finish()
+
+
+def test_a_follower_is_not_isolated_unasked(lab):
+    subject = Subject(lab[0], mvx.protected())
+    subject.do("grow=1")
+    (follower,) = mvx.variants(lab[1])
+    assert_exposed(lab[1], follower)
+    subject.finish()
+
+
+def test_home_and_shadow_are_isolated(node):
+    program = programs.build("subject", [Path(__file__).with_name("subject.c")], "-D_GNU_SOURCE")
+    name = programs.install(node.lab, program)
+    for options, audit in ((["--isolate"], assert_isolated), ([], assert_exposed)):
+        prefix = programs.switching(options=["--at", "do_rewrite", *options])
+        subject = Subject(node, prefix, program=name)
+        subject.do("grow=1", "secret=5", "rewrite", "verify")
+        (shadow,) = programs.processes(node.peer, "shadow")
+        assert audit_of(node.peer, shadow)["data_pages"] >= 256
+        audit(node, subject.pid)
+        audit(node.peer, shadow)
+        subject.finish()
+        wait_until(lambda: not programs.processes(node.peer, "shadow"), "the shadow to end")
