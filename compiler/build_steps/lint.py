@@ -48,11 +48,16 @@ def check() -> None:
             (runtime.neutral_sources(folder), runtime.neutral_flags(libc), "")
             for folder in runtime.ARCHIVES
         ),
-        (sorted((tests / "bench/compiler_workloads").glob("*.c")), user, ""),
+        (sorted(tests.glob("bench/*_workloads/*.c")), user, ""),
+        ([TOP / "userspace-tools/demo-server.c"], user, ""),
         ([tests / "compiler/handover.c"], [*user, *inside], "-clang-analyzer-*"),
         # These do on purpose what the analyzer warns of, and leave cleaning up to exit().
         (
-            [*sorted((tests / "compiler/programs").glob("*.c")), tests / "compiler/heap_probe.c"],
+            [
+                *sorted(tests.glob("compiler/programs/*.c")),
+                *sorted(tests.glob("switch/cases/*.c")),
+                tests / "compiler/heap_probe.c",
+            ],
             user,
             "-clang-analyzer-*,-bugprone-signal-handler,-bugprone-unsafe-functions,"
             "-misc-redundant-expression",

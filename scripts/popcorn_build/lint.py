@@ -19,7 +19,13 @@ SOURCE_NAMES = {"Makefile", "Kbuild", "Kconfig"}
 # C that is compiled against the nodes' sysroot. Other parts lint their own.
 USER_C = ("userspace-tools", "tests")
 # These need popcorn-clang's headers, so "make lint-compiler" checks them.
-POPCORN_CLANG_C = ("tests/compiler", "tests/bench/compiler_workloads")
+POPCORN_CLANG_C = (
+    "tests/compiler",
+    "tests/bench/compiler_workloads",
+    "tests/bench/switch_workloads",
+    "tests/switch/cases",
+    "userspace-tools/demo-server.c",
+)
 # These are built against the kernel's headers, so checkpatch checks them.
 KERNEL_TEST_C = "tests/fuzz/kernel"
 INCLUDES = ("kernel/popcorn/include/uapi", "userspace-tools", "userspace-tools/common")

@@ -8,10 +8,9 @@ import statistics
 import sys
 import tempfile
 
-from isolate.subjects import SUBJECT, Subject, overhead
-
 from harness import BUILD, Lab, mvx, wait_until, wrk
 from harness.lab import MODULE, run
+from isolate.subjects import SUBJECT, Subject, overhead
 
 from . import compare, compiler, lighttpd
 

@@ -7,7 +7,6 @@ import pytest
 
 NAMES = "run status events check pair wait enable disable"
 COMMANDS = ["popcorn", *(f"popcorn {name}" for name in NAMES.split())]
-UNAVAILABLE = "is not available in this version"
 # Each would make /tmp/ran if it ran.
 RUN_MISTAKES = {
     "": "add --mvx",
@@ -22,8 +21,9 @@ RUN_MISTAKES = {
     },
     "--mvx --followers 0,0": "names node 0 twice",
     "--mvx --followers 0,2,3,4": "or up to 3 with commas between",
-    "--switch": UNAVAILABLE,
-    "--mvx --rate 5": UNAVAILABLE,
+    "--switch": "not built for switching",
+    "--mvx --switch": "choose one",
+    "--mvx --rate 5": "add --switch",
     "--isolate --policy strict": "add --mvx",
 }
 

@@ -3,10 +3,9 @@
 
 from pathlib import Path
 
+from harness import mvx, wait_until
 from isolate.subjects import Subject, assert_exposed, assert_isolated, audit_of
 from switch import programs
-
-from harness import mvx, wait_until
 
 
 def test_both_variants_are_isolated(node):

@@ -4,9 +4,9 @@
 import json
 
 import pytest
-from isolate.subjects import ISOLATE, Subject, assert_isolated, check
 
 from harness import mvx
+from isolate.subjects import ISOLATE, Subject, assert_isolated, check
 
 ISOLATED = "grep ^isolated: /proc/self/popcorn/status"
 

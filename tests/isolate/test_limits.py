@@ -5,7 +5,9 @@ import errno
 import subprocess
 
 import pytest
+
 from apps.kernel_memory import kibibytes, module_users
+from harness import mvx, wait_until
 from isolate.subjects import (
     ISOLATE,
     KILLED,
@@ -15,8 +17,6 @@ from isolate.subjects import (
     numbers,
     parameter,
 )
-
-from harness import mvx, wait_until
 
 CGROUP = "/sys/fs/cgroup/isolate"
 IN_CGROUP = ("sh", "-c", f'echo $$ >{CGROUP}/cgroup.procs && exec "$@"', "sh")

@@ -5,6 +5,9 @@ import os
 import re
 
 import pytest
+
+from harness import wait_until
+from harness.lab import MODULE
 from isolate.subjects import (
     ISOLATE,
     KILLED,
@@ -19,9 +22,6 @@ from isolate.subjects import (
     numbers,
     overhead,
 )
-
-from harness import wait_until
-from harness.lab import MODULE
 
 SET_UP = f"""
     set -e

@@ -11,7 +11,9 @@ from compiler import recipes
 from harness.lab import TIMEOUT
 from switch import programs
 
-PAGES = {name: random.Random(size).randbytes(size) for name, size in (("4k", 4096), ("big", 300000))}
+PAGES = {
+    name: random.Random(size).randbytes(size) for name, size in (("4k", 4096), ("big", 300000))
+}
 NGINX_CONFIG = """
 daemon off; user root root; worker_processes {workers}; pid nginx.pid;
 events {{ worker_connections 256; }}

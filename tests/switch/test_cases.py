@@ -11,7 +11,9 @@ from switch import programs
 from switch.programs import switching
 
 NAMES = [
-    name for path in programs.CASES for name in re.findall(r"^CASE\((\w+)\)", path.read_text(), re.M)
+    name
+    for path in programs.CASES
+    for name in re.findall(r"^CASE\((\w+)\)", path.read_text(), re.M)
 ]
 ISAS = ("arm64", "x86-64")
 # Besides where a case asks to be moved.
@@ -26,7 +28,9 @@ def sample(wanted):
 @pytest.mark.parametrize(
     ("name", "isa", "trigger"),
     [
-        pytest.param(name, isa, trigger, marks=sample(trigger == "asked" and isa == ISAS[index % 2]))
+        pytest.param(
+            name, isa, trigger, marks=sample(trigger == "asked" and isa == ISAS[index % 2])
+        )
         for trigger in TRIGGERS
         for isa in ISAS
         for index, name in enumerate(NAMES)

@@ -22,7 +22,9 @@ WORK = {
 @pytest.mark.parametrize(
     ("package", "isa"),
     [
-        pytest.param(name, isa, marks=() if (name, isa) == ("bzip2", "x86-64") else pytest.mark.full)
+        pytest.param(
+            name, isa, marks=() if (name, isa) == ("bzip2", "x86-64") else pytest.mark.full
+        )
         for name in WORK
         for isa in ("arm64", "x86-64")
     ],
