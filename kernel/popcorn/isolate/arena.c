@@ -12,7 +12,7 @@
  */
 
 #include <linux/highmem.h>
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 
 #include "arena.h"
 #include "placement.h"
@@ -169,7 +169,7 @@ static int extend_chunk(struct arena *arena, const struct payer *payer)
 	unsigned long index;
 	int err = -EBUSY;
 
-	while (err == -EBUSY && take_edge(arena, &index))
+	while (err == -EBUSY && !fatal_signal_pending(current) && take_edge(arena, &index))
 		err = open_unit(arena, index, payer);
 	if (err && err != -EBUSY) {
 		/* Not the fault of this edge. */
@@ -194,6 +194,31 @@ static int start_chunk(struct arena *arena, const struct payer *payer)
 	return err;
 }
 
+/* Reclaim and compact until a whole block is free. Unlike a claim, that shrinks the slab. */
+static bool free_a_block(void)
+{
+	/* A smaller one could go to a CPU's own list, where no search would see it. */
+	struct page *page = alloc_pages(GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN,
+					MAX_PAGE_ORDER);
+
+	if (page)
+		__free_pages(page, MAX_PAGE_ORDER);
+	return page;
+}
+
+static int start_chunk_with_reclaim(struct arena *arena, const struct payer *payer)
+{
+	int tries, err = start_chunk(arena, payer);
+
+	for (tries = 0; err == -EBUSY && tries < RECLAIM_TRIES; tries++) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		if (free_a_block() || !tries)
+			err = start_chunk(arena, payer);
+	}
+	return err;
+}
+
 /**
  * arena_grow - see to it that there is an empty unit
  * @arena: the arena.
@@ -211,7 +236,7 @@ int arena_grow(struct arena *arena, const struct payer *payer)
 	if (!READ_ONCE(arena->nr_empty)) {
 		err = extend_chunk(arena, payer);
 		if (err == -EBUSY)
-			err = start_chunk(arena, payer);
+			err = start_chunk_with_reclaim(arena, payer);
 	}
 	mutex_unlock(&arena->grow_lock);
 	return err;

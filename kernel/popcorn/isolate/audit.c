@@ -9,6 +9,7 @@
  */
 
 #include <linux/bitmap.h>
+#include <linux/memory_hotplug.h>
 #include <linux/pagewalk.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
@@ -72,7 +73,7 @@ static bool is_reserved(struct audit *audit, enum kind kind, unsigned long pfn)
 
 static void judge_neighbour(struct audit *audit, enum kind kind, unsigned long pfn)
 {
-	if (!pfn_valid(pfn) || is_reserved(audit, kind, pfn))
+	if (!pfn_to_online_page(pfn) || is_reserved(audit, kind, pfn))
 		return;
 	if (test_bit(pfn, audit->own[kind == DATA ? TABLES : DATA]))
 		audit->mixed++;

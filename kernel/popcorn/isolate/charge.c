@@ -10,6 +10,7 @@
 #include <linux/moduleparam.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
+#include <linux/swap.h>
 
 #include "charge.h"
 #include "limits.h"
@@ -40,7 +41,8 @@ static unsigned long total_units;
 
 void __init charge_init(void)
 {
-	unsigned long mib = totalram_pages() >> (20 - PAGE_SHIFT);
+	/* Chunks never lie in ZONE_MOVABLE. */
+	unsigned long mib = nr_free_buffer_pages() >> (20 - PAGE_SHIFT);
 
 	if (user_limit_mib == LIMIT_UNSET)
 		user_limit_mib = mib * USER_LIMIT_PERCENT / 100;

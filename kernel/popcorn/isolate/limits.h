@@ -28,4 +28,7 @@
 #define ROOM_FACTOR		8
 #define ROOM_MIN_UNITS		32
 
+/* How often a search for a new chunk is repeated after reclaim. */
+#define RECLAIM_TRIES		16
+
 #endif /* _POPCORN_ISOLATE_LIMITS_H */

@@ -118,6 +118,9 @@ static struct payer payer_for(struct mm_struct *mm)
 
 	if (!(current->flags & PF_KTHREAD) && current->mm && mm_popcorn_pool(current->mm) == pool)
 		return (struct payer){ .uid = current_uid() };
+	/* Root may have started a program that has since become this user's. */
+	if (!(current->flags & PF_KTHREAD) && uid_eq(pool->uid, GLOBAL_ROOT_UID))
+		return (struct payer){ .uid = current_uid(), .mm = mm };
 	return (struct payer){ .uid = pool->uid, .mm = mm };
 }
 

@@ -11,6 +11,7 @@
 
 #include <linux/cred.h>
 #include <linux/file.h>
+#include <linux/memcontrol.h>
 #include <linux/namei.h>
 #include <linux/pipe_fs_i.h>
 #include <linux/poll.h>
@@ -62,8 +63,10 @@ static struct pending pending_at(struct mvx_stream *stream, const void *key)
 
 static bool is_unix_connection(const struct sock *sk)
 {
-	return sk->sk_family == AF_UNIX && sk->sk_type != SOCK_DGRAM &&
-	       READ_ONCE(sk->sk_state) == TCP_ESTABLISHED;
+	if (sk->sk_family != AF_UNIX || sk->sk_type == SOCK_DGRAM)
+		return false;
+	/* connect() sets the state first, and the peer after a barrier. */
+	return smp_load_acquire(&unix_sk(sk)->peer);
 }
 
 /* What reading from @file reads. */
@@ -183,11 +186,13 @@ static bool is_log(const struct file *file)
 
 /*
  * Another writer can take the room that was there. The deferred write then waits
- * for the reader, which is right only for a program that was ready to.
+ * for the reader, which is right only for a program that was ready to. It keeps the
+ * stream's other threads waiting too, and one of them may be that reader.
  */
 static bool may_count_on_room(struct mvx_thread *thread, struct file *file, bool sole_file)
 {
-	if (!(file->f_flags & O_NONBLOCK) && !(sc_msg_flags(&thread->call) & MSG_DONTWAIT))
+	if (READ_ONCE(thread->stream->nr_threads) == 1 &&
+	    !(file->f_flags & O_NONBLOCK) && !(sc_msg_flags(&thread->call) & MSG_DONTWAIT))
 		return true;
 	return sole_file && is_ours_alone(thread->stream, file);
 }
@@ -297,6 +302,7 @@ static struct mvx_hold *defer(struct mvx_thread *thread, struct file *file,
 	if (!hold)
 		return NULL;
 	hold->cred = get_current_cred();
+	hold->memcg = get_mem_cgroup_from_mm(current->mm);
 	hold->address_len = call->address.len;
 	hold->control_len = call->control.len;
 	extra = hold->payload + ALIGN(hold->len, sizeof(long));
@@ -361,6 +367,12 @@ bool mvx_would_miss_deferred(struct mvx_thread *thread, const struct mvx_plan *p
 	case __NR_newfstatat:
 	case __NR_statx:
 		if (READ_ONCE(holds->nr_appends) && names_deferred_file(thread))
+			return true;
+		break;
+	case __NR_setsockopt:
+		/* It could take away the room that a deferred write counts on. */
+		if (plan->file && (int)call->args[1] == SOL_SOCKET &&
+		    pending_at(stream, output_key(plan->file)).count)
 			return true;
 		break;
 	case __NR_ppoll:

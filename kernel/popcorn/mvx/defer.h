@@ -19,6 +19,8 @@ bool mvx_would_miss_deferred(struct mvx_thread *thread, const struct mvx_plan *p
 bool mvx_is_proven(const struct mvx_stream *stream, const struct file *file);
 void mvx_prove(struct mvx_stream *stream, const struct file *file);
 void mvx_disprove(struct mvx_stream *stream, const struct file *file);
+void mvx_forget_closed(struct mvx_stream *stream);
+void mvx_report_failed_write(struct mvx_stream *stream, const struct mvx_hold *hold, int err);
 bool mvx_write_deferred(struct mvx_stream *stream, struct mvx_hold *hold);
 int mvx_take_write_error(struct mvx_stream *stream, const struct file *file);
 

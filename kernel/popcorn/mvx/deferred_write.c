@@ -9,6 +9,7 @@
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/pagemap.h>
+#include <linux/sched/mm.h>
 
 #include "../control/event.h"
 #include "defer.h"
@@ -50,6 +51,21 @@ void mvx_disprove(struct mvx_stream *stream, const struct file *file)
 		WRITE_ONCE(*slot, NULL);
 }
 
+/* Files may have been closed by something other than close(). */
+void mvx_forget_closed(struct mvx_stream *stream)
+{
+	struct mvx_holds *holds = &stream->out.holds;
+	int i;
+
+	for (i = 0; i < MVX_MAX_PROVEN; i++)
+		WRITE_ONCE(holds->proven[i], NULL);
+	guard(mutex)(&stream->lock);
+	if (holds->failed && file_count(holds->failed) == 1) {
+		fput(holds->failed);
+		WRITE_ONCE(holds->failed, NULL);
+	}
+}
+
 static long send_message(struct mvx_hold *hold)
 {
 	void *address = hold->payload + ALIGN(hold->len, sizeof(long));
@@ -86,7 +102,7 @@ static long write_file(struct mvx_hold *hold)
 	return file->f_op->write_iter(&kiocb, &iter);
 }
 
-static void report_failure(struct mvx_stream *stream, const struct mvx_hold *hold, int err)
+void mvx_report_failed_write(struct mvx_stream *stream, const struct mvx_hold *hold, int err)
 {
 	struct mvx_holds *holds = &stream->out.holds;
 	struct event *event;
@@ -112,6 +128,7 @@ static void report_failure(struct mvx_stream *stream, const struct mvx_hold *hol
 /* For the stream's worker. Returns false if the rest has to wait for room. */
 bool mvx_write_deferred(struct mvx_stream *stream, struct mvx_hold *hold)
 {
+	struct mem_cgroup *own_memcg = set_active_memcg(hold->memcg);
 	const struct cred *own = override_creds(hold->cred);
 	long ret;
 
@@ -122,12 +139,13 @@ bool mvx_write_deferred(struct mvx_stream *stream, struct mvx_hold *hold)
 		hold->done += ret;
 	}
 	revert_creds(own);
+	set_active_memcg(own_memcg);
 
 	if (ret == -EAGAIN && hold->effect != MVX_EFFECT_APPEND)
 		return false;
 	/* A reader that has gone might as well have gone just after the write. */
 	if (ret <= 0 && !(hold->local_reader && (ret == -EPIPE || ret == -ECONNRESET)))
-		report_failure(stream, hold, ret ?: -EIO);
+		mvx_report_failed_write(stream, hold, ret ?: -EIO);
 	return true;
 }
 

@@ -9,6 +9,7 @@
 
 #include <linux/cred.h>
 #include <linux/file.h>
+#include <linux/memcontrol.h>
 
 #include "defer.h"
 #include "hold.h"
@@ -50,6 +51,7 @@ void mvx_hold_free(struct mvx_hold *hold)
 		sock_put(hold->sk);
 	if (hold->cred)
 		put_cred(hold->cred);
+	mem_cgroup_put(hold->memcg);
 	/*
 	 * At once, since a call that waited may depend on this close. But another
 	 * process may have made it linger since, and the receiver must not wait.
@@ -64,7 +66,9 @@ void mvx_hold_free(struct mvx_hold *hold)
 
 static void count(struct mvx_holds *holds, const struct mvx_hold *hold, int step)
 {
-	WRITE_ONCE(holds->bytes, holds->bytes + step * (long)(hold->len + MVX_HOLD_COST));
+	long bytes = hold->len + hold->moved + MVX_HOLD_COST;
+
+	WRITE_ONCE(holds->bytes, holds->bytes + step * bytes);
 	holds->count += step;
 	if (hold->key)
 		WRITE_ONCE(holds->nr_keyed, holds->nr_keyed + step);
@@ -138,11 +142,14 @@ static void make_writes(struct work_struct *work)
 	while ((hold = release_until_write(stream))) {
 		mutex_unlock(&stream->lock);
 		done = mvx_write_deferred(stream, hold);
-		if (!done && !mvx_stopped(stream->session)) {
-			queue_delayed_work(mvx_workqueue, &holds->work,
+		/* An exit or an exec waits for this, so a writer that is gone was killed. */
+		if (!done && !mvx_stopped(stream->session) && READ_ONCE(stream->nr_threads)) {
+			queue_delayed_work(mvx_write_queue, &holds->work,
 					   msecs_to_jiffies(MVX_RETRY_MS));
 			return;
 		}
+		if (!done)
+			mvx_report_failed_write(stream, hold, -EAGAIN);
 		/* It may be the last reference, and closing can take as long as writing. */
 		__fput_sync(xchg(&hold->file, NULL));
 		mutex_lock(&stream->lock);
@@ -170,7 +177,7 @@ void mvx_holds_release(struct mvx_stream *stream)
 		return;
 	holds->working = true;
 	mvx_stream_get(stream);
-	queue_delayed_work(mvx_workqueue, &holds->work, 0);
+	queue_delayed_work(mvx_write_queue, &holds->work, 0);
 }
 
 /* Drop all that is not confirmed. A send that is still under way finds its socket closed. */

@@ -33,9 +33,11 @@ enum mvx_effect {
  * @gate: its side of the hold.
  * @file: what any other effect is on.
  * @cred: of a deferred write.
+ * @memcg: what that is charged to.
  * @address_len: of a datagram's address, which follows @payload.
  * @control_len: of its control data, which follows that.
  * @done: how much of a deferred write has been made.
+ * @moved: how much a call without a payload, such as sendfile(), may have output.
  * @len: of @payload.
  * @payload: the bytes of a deferred write; or what a record has only a digest of,
  *	     for a follower that lacks them or a report of where the variants differ.
@@ -51,9 +53,11 @@ struct mvx_hold {
 	struct tcp_hold gate;
 	struct file *file;
 	const struct cred *cred;
+	struct mem_cgroup *memcg;
 	u16 address_len;
 	u16 control_len;
 	u32 done;
+	u32 moved;
 	u32 len;
 	u8 payload[] __aligned(sizeof(long));
 };

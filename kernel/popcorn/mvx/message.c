@@ -14,6 +14,8 @@
 #include "report.h"
 
 struct workqueue_struct *mvx_workqueue;
+/* Deferred writes can block for long, and must not keep the timers from running. */
+struct workqueue_struct *mvx_write_queue;
 
 static void refuse_start(struct link *link, u64 id, int err)
 {
@@ -200,6 +202,11 @@ int __init mvx_init(void)
 	mvx_workqueue = alloc_workqueue("popcorn_mvx", WQ_HIGHPRI, 0);
 	if (!mvx_workqueue)
 		return -ENOMEM;
+	mvx_write_queue = alloc_workqueue("popcorn_writes", WQ_HIGHPRI, 0);
+	if (!mvx_write_queue) {
+		destroy_workqueue(mvx_workqueue);
+		return -ENOMEM;
+	}
 	link_set_client(LINK_CHANNEL_MVX, &client);
 	return 0;
 }
@@ -208,5 +215,6 @@ int __init mvx_init(void)
 void mvx_exit(void)
 {
 	mvx_watchdog_stop();
+	destroy_workqueue(mvx_write_queue);
 	destroy_workqueue(mvx_workqueue);
 }

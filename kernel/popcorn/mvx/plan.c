@@ -73,11 +73,39 @@ static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
 	plan->query = !plan->held && !plan->wait && is_query(thread, plan);
 }
 
+/* What a call that copies between descriptors asks to copy. */
+static size_t bytes_moved(const struct sc_call *call)
+{
+	switch (call->nr) {
+	case __NR_tee:
+		return call->args[2];
+	case __NR_sendfile:
+		return call->args[3];
+	case __NR_splice:
+	case __NR_copy_file_range:
+		return call->args[4];
+	}
+	return 0;
+}
+
+static struct mvx_hold *hold_lag(struct mvx_stream *stream, const struct sc_call *call)
+{
+	size_t moved = min_t(size_t, bytes_moved(call), MVX_MAX_HELD_BYTES);
+	const struct sc_field *payload = sc_payload(call);
+	struct mvx_hold *hold;
+
+	if (!mvx_hold_fits(stream, payload ? payload->len : moved))
+		return NULL;
+	hold = mvx_hold_payload(stream, payload);
+	if (hold)
+		hold->moved = moved;
+	return hold;
+}
+
 static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 {
 	const struct mvx_process *process = thread->process;
 	const struct sc_call *call = &thread->call;
-	const struct sc_field *payload = sc_payload(call);
 	bool input = mvx_is_input(call, plan->file);
 
 	plan->any_write = plan->relaxed && mvx_is_plain_write(call);
@@ -91,8 +119,8 @@ static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 	if (mvx_has_deferred(thread->stream))
 		return;
 
-	if (!input && !plan->any_write && mvx_hold_fits(thread->stream, payload ? payload->len : 0))
-		plan->hold = mvx_hold_payload(thread->stream, payload);
+	if (!input && !plan->any_write)
+		plan->hold = hold_lag(thread->stream, call);
 	plan->lags = plan->hold;
 	plan->wait = !input && !plan->any_write && !plan->lags;
 	plan->query = input && is_query(thread, plan);

@@ -65,6 +65,7 @@ struct mvx_session {
 };
 
 extern struct workqueue_struct *mvx_workqueue;
+extern struct workqueue_struct *mvx_write_queue;
 
 struct mvx_session *mvx_session_lead(struct link *const *links, unsigned int nr_links,
 				     u32 timeout_ms, bool probing);

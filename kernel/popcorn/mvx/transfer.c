@@ -167,5 +167,7 @@ long mvx_plan_run(struct mvx_thread *thread)
 	ret = ret ?: run_native(thread);
 	if (call->nr == __NR_close || call->nr == __NR_fsync || call->nr == __NR_fdatasync)
 		ret = mvx_take_write_error(thread->stream, plan->closes ?: plan->file) ?: ret;
+	else if (call->nr == __NR_dup3 || call->nr == __NR_close_range)
+		mvx_forget_closed(thread->stream);
 	return ret;
 }
