@@ -14,7 +14,7 @@ int main(void)
 	int listener = socket(AF_INET, SOCK_STREAM, 0);
 	char request[1024];
 
-	if (bind(listener, (struct sockaddr *)&address, sizeof(address)) || listen(listener, 8))
+	if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof(address)) || listen(listener, 8))
 		return 1;
 	for (int visitor = 1;; visitor++) {
 		int client = accept(listener, NULL, NULL);

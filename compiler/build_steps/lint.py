@@ -4,7 +4,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from popcorn_build import steps
+from popcorn_build import cache, steps
 from popcorn_clang import target
 
 from . import musl, passes, runtime
@@ -32,7 +32,11 @@ def _passes() -> None:
 
 def _tidy(job: tuple[Sequence[Path], Sequence[str], str]) -> None:
     sources, flags, checks = job
-    steps.run([*TIDY, f"--checks={checks}", *sources, "--", *flags])
+    command: list[str | Path] = [*TIDY, f"--checks={checks}", *sources, "--", *flags]
+    headers = sorted([*RUNTIME.rglob("*.h"), *(TOP / "tests").rglob("*.h")])
+    inputs = [*map(str, command), *sources, *headers, TOP / ".clang-tidy"]
+    name = f"lint-{cache.key(*map(str, sources), flags[0])}"
+    cached(name, inputs, lambda _: steps.run(command))
 
 
 def check() -> None:

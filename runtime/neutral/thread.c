@@ -9,6 +9,7 @@
 #include "boundary.h"
 #include "pthread_impl.h"
 
+/* NOLINTNEXTLINE(misc-redundant-expression): two headers must agree. */
 _Static_assert(__POPCORN_AGAIN == POPCORN_MAKE_AT_HOME, "syscall_arch.h is out of step");
 
 /* clone() is told where a stack ends, but not how large it is. */

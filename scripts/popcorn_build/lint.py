@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import files, host, kernel, module, options, series
+from . import cache, files, host, kernel, module, options, series
 from .isa import Isa
 from .lists import TOP
 from .steps import Error, say
@@ -76,6 +76,27 @@ def failures(commands: Iterable[Command]) -> list[str]:
         return [output for status, output in pool.map(capture, commands) if status]
 
 
+def new_failures(commands: Iterable[Command], *inputs: str | Path) -> list[str]:
+    """As failures(), but leave out a command that has passed with the same files and INPUTS.
+
+    A Path in a command is one of its files.
+    """
+    passed, shared = cache.root() / "lint", cache.key(*inputs)
+
+    def check_one(command: Command) -> str | None:
+        paths = (TOP / word for word in command if isinstance(word, Path))
+        mark = passed / cache.key(shared, *map(str, command), *paths)
+        if not mark.exists():
+            status, output = capture(command)
+            if status:
+                return output
+            files.write(mark, "")
+        return None
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return [output for output in pool.map(check_one, commands) if output is not None]
+
+
 def python_tool(name: str) -> list[str | Path]:
     return [host.venv(TOP / "scripts/lint-requirements.txt") / "bin/python", "-m", name]
 
@@ -111,7 +132,8 @@ def checkpatch(_: Sequence[Isa]) -> list[str]:
     sources = sorted(path.relative_to(TOP) for path in module.SOURCE.rglob("*.[ch]"))
     sources += sorted(path.relative_to(TOP) for path in (TOP / KERNEL_TEST_C).glob("*.[ch]"))
     patches = [path.relative_to(TOP) for path in series.read(kernel.PATCHES)]
-    return failures([*([*script, "-f", p] for p in sources), *([*script, p] for p in patches)])
+    commands = [*([*script, "-f", p] for p in sources), *([*script, p] for p in patches)]
+    return new_failures(commands, TOP / ".checkpatch.conf")
 
 
 def clang_tidy(isas: Sequence[Isa]) -> list[str]:
@@ -120,13 +142,16 @@ def clang_tidy(isas: Sequence[Isa]) -> list[str]:
         flags += ["-std=gnu11", "-D_GNU_SOURCE", "-Wall", f"-isystem{BUILD}/include"]
         return ["clang-tidy-19", "--quiet", path, "--", *flags, *(f"-I{i}" for i in INCLUDES)]
 
-    return failures(
+    commands = (
         command(path, isa)
         for path in project_files()
         if path.suffix == ".c" and any(path.is_relative_to(part) for part in USER_C)
         if not any(path.is_relative_to(part) for part in (*POPCORN_CLANG_C, KERNEL_TEST_C))
         for isa in (isas if re.search("__(aarch64|x86_64)__", path.read_text()) else isas[:1])
     )
+    shared = [TOP / p for p in project_files() if p.suffix == ".h" or p.name == ".clang-tidy"]
+    sysroots = (str((BUILD / isa.name / "sysroot").resolve()) for isa in isas)
+    return new_failures(commands, capture(["clang-tidy-19", "--version"])[1], *sysroots, *shared)
 
 
 def sparse(isas: Sequence[Isa]) -> list[str]:

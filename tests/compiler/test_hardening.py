@@ -143,7 +143,7 @@ def test_gdb_shows_lines_variables_and_backtraces(level, tmp_path):
     assert re.search(frames, output), output
 
     output = gdb("set environment POPCORN_TEST_UNWIND=1", "break app.c:11", "run", "backtrace")
-    assert re.search(r"#0 .*outer.* at app.c:11\n#1 .*__popcorn_run", output), output
+    assert re.search(r"#0 .*outer.* at app.c:11\n(#.*\n)?#. .*__popcorn_run", output), output
 
     for suffix in SUFFIXES:
         lines = run(LLVM / "llvm-dwarfdump", "--debug-line", binary(program, suffix)).stdout

@@ -13,6 +13,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define PAGE 4096UL
@@ -24,6 +25,16 @@
 #define FLAG(name) (1ULL << KPF_##name)
 #define IN_USE (FLAG(LRU) | FLAG(SLAB) | FLAG(MMAP) | FLAG(ANON) | FLAG(COMPOUND_HEAD) | \
 		FLAG(COMPOUND_TAIL))
+
+/* PAGEMAP_SCAN, which is newer than Debian 12's headers. */
+struct scan {
+	uint64_t size, flags, start, end, walk_end, vec, vec_len, max_pages;
+	uint64_t inverted, all_of, any_of, returned;
+};
+
+#define SCAN _IOWR('f', 16, struct scan)
+#define SCAN_PRESENT (1 << 3)
+#define SCAN_SWAPPED (1 << 4)
 
 static unsigned char own[MAX_FRAMES];
 static unsigned long pages, swapped, foreign, tables, unused, digest;
@@ -73,6 +84,24 @@ static void note_range(int pagemap, unsigned long page, unsigned long end)
 	}
 }
 
+/* A shadow maps nearly all addresses, and uses few. */
+static void note_sparse_range(int pagemap, unsigned long start, unsigned long end)
+{
+	struct region { uint64_t start, end, categories; } found[64];
+	struct scan scan = {
+		.size = sizeof(scan), .start = start, .end = end, .vec = (uintptr_t)found,
+		.vec_len = sizeof(found) / sizeof(*found), .any_of = SCAN_PRESENT | SCAN_SWAPPED,
+	};
+
+	for (; scan.start < end; scan.start = scan.walk_end) {
+		int count = ioctl(pagemap, SCAN, &scan);
+
+		require(count >= 0, "PAGEMAP_SCAN");
+		for (int i = 0; i < count; i++)
+			note_range(pagemap, found[i].start / PAGE, found[i].end / PAGE);
+	}
+}
+
 static void note_process(const char *pid)
 {
 	char path[64], line[512];
@@ -88,7 +117,10 @@ static void note_process(const char *pid)
 		char *rest;
 		unsigned long start = strtoul(line, &rest, 16), end = strtoul(rest + 1, NULL, 16);
 
-		note_range(pagemap, start / PAGE, end / PAGE);
+		if ((end - start) / PAGE > MAX_FRAMES)
+			note_sparse_range(pagemap, start, end);
+		else
+			note_range(pagemap, start / PAGE, end / PAGE);
 	}
 	fclose(maps);
 	close(pagemap);

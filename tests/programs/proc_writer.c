@@ -61,9 +61,13 @@ int main(void)
 
 	if (chdir("/proc/self/popcorn") || glob("*", 0, NULL, &found) || found.gl_pathc > MOST_FILES)
 		errx(1, "cannot list the files");
-	for (count = 0; count < found.gl_pathc; count++) {
-		files[count].name = found.gl_pathv[count];
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		/* No setting: it changes with the memory around this process. */
+		if (!strcmp(found.gl_pathv[i], "audit"))
+			continue;
+		files[count].name = found.gl_pathv[i];
 		files[count].fd = open(files[count].name, O_RDWR);
+		count++;
 	}
 	while (fread(&len, sizeof(len), 1, stdin) == 1 && fread(text, 1, len, stdin) == len)
 		write_to_each(text, len);

@@ -41,7 +41,7 @@ SCENARIO(reads_its_log_back)
 	put(log, "c");
 	MUST(!stat(LOG, &status) && status.st_size == 3);
 	put(log, "d");
-	MUST(lseek(log, 0, SEEK_CUR) == 4);
+	MUST(log >= 0 && lseek(log, 0, SEEK_CUR) == 4);
 	put(log, "e");
 	MUST(!strcmp(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, in, 0), "abcde"));
 	MUST(!unlink(LOG));
@@ -96,10 +96,11 @@ static void tcp_pair(int *ends)
 	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	socklen_t len = sizeof(address);
 
+	MUST(listener >= 0);
 	MUST(!bind(listener, (struct sockaddr *)&address, len) && !listen(listener, 1));
 	MUST(!getsockname(listener, (struct sockaddr *)&address, &len));
 	ends[0] = socket(AF_INET, SOCK_STREAM, 0);
-	MUST(!connect(ends[0], (struct sockaddr *)&address, sizeof(address)));
+	MUST(ends[0] >= 0 && !connect(ends[0], (struct sockaddr *)&address, sizeof(address)));
 	ends[1] = accept(listener, NULL, NULL);
 	MUST(ends[1] >= 0);
 }
@@ -160,7 +161,7 @@ SCENARIO(sends_a_file_from_an_offset)
 
 	put(file, "0123456789");
 	tcp_pair(ends);
-	MUST(lseek(file, 7, SEEK_SET) == 7);
+	MUST(file >= 0 && lseek(file, 7, SEEK_SET) == 7);
 	MUST(sendfile(ends[1], file, &offset, 3) == 3 && offset == 5);
 	show(ends[0]);
 	MUST(sendfile(ends[1], file, NULL, 100) == 3 && lseek(file, 0, SEEK_CUR) == 10);
@@ -214,7 +215,7 @@ SCENARIO(dies_after_a_call_that_differs)
 	struct itimerval soon = { .it_value.tv_usec = 1 };
 
 	puts("ready");
-	access(leads() ? "/ours" : "/theirs", F_OK);
+	MUST(access(leads() ? "/ours" : "/theirs", F_OK));
 	setitimer(ITIMER_REAL, &soon, NULL);
 	pause();
 }

@@ -10,7 +10,7 @@
 
 static const char *const policies[] = { "strict", "no-leak", "no-exec", "relaxed" };
 
-#define for_each_policy(i) for (size_t i = 0; i < ARRAY_SIZE(policies); i++)
+#define for_each_policy(i) for (size_t i = 0; (i) < ARRAY_SIZE(policies); (i)++)
 
 enum { STRICT, NO_LEAK, NO_EXEC, RELAXED };
 

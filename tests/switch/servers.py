@@ -28,6 +28,7 @@ class Nginx:
     """A master and its workers, which share a page that each accept() writes."""
 
     package, port, home = "nginx", 8080, "/tmp/nginx"
+    question = b"GET /4k HTTP/1.0\r\n\r\n"
 
     def __init__(self, node, workers=2, log="access.log"):
         self.node = node
@@ -63,6 +64,7 @@ class Nginx:
 
 class Redis:
     package, port, home, processes = "redis", 6379, "/tmp/redis", 1
+    question = b"PING\r\n"
     address = Nginx.address
 
     def __init__(self, node):
@@ -76,11 +78,17 @@ class Redis:
     def connect(self):
         def reply():
             line = stream.readline()
+            if not line.endswith(b"\n"):
+                raise ConnectionAbortedError
             kind, rest = line[:1], line[1:-2]
             assert kind in (b"+", b":", b"$"), line
-            if kind == b"$":
-                return None if rest == b"-1" else stream.read(int(rest) + 2)[:-2]
-            return int(rest) if kind == b":" else rest
+            if kind != b"$":
+                return int(rest) if kind == b":" else rest
+            if rest == b"-1":
+                return None
+            if len(data := stream.read(int(rest) + 2)) < int(rest) + 2:
+                raise ConnectionAbortedError
+            return data[:-2]
 
         def call(*words):
             parts = [word if isinstance(word, bytes) else str(word).encode() for word in words]

@@ -14,7 +14,7 @@
 #include "common/device.h"
 #include "common/key.h"
 #include "common/nodes.h"
-#include "common/spawn.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "popcorn/command.h"
 #include "popcorn/isolation.h"

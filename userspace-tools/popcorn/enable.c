@@ -9,7 +9,7 @@
 
 #include "common/device.h"
 #include "common/file.h"
-#include "common/spawn.h"
+#include "common/subprocess.h"
 #include "popcorn/run_options.h"
 #include "popcorn/systemd.h"
 

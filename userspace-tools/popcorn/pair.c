@@ -10,7 +10,7 @@
 #include "common/file.h"
 #include "common/key.h"
 #include "common/nodes.h"
-#include "common/spawn.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "popcorn/command.h"
 #include "popcorn/systemd.h"

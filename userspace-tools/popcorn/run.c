@@ -17,6 +17,7 @@
 #include "popcorn/event_stream.h"
 #include "popcorn/openssl.h"
 #include "popcorn/peers.h"
+#include "popcorn/process.h"
 #include "popcorn/program.h"
 #include "popcorn/run_options.h"
 
@@ -171,6 +172,17 @@ static noreturn void explain_failure(int device, const char *name, const char *p
 	}
 }
 
+/* Going on would be a divergence, since each variant looks for the binary of its own ISA. */
+static void refuse_under_mvx(void)
+{
+	struct json_object *status = process_status(getpid());
+	const char *mode = json_object_get_string(json_object_object_get(status, "mode"));
+
+	if (mode && !strcmp(mode, "mvx"))
+		cannot_start("this process is under MVX, and so is all that it runs; leave out \"popcorn run\"");
+	json_object_put(status);
+}
+
 static int run_main(int argc, char **argv)
 {
 	struct run_options options = run_options_parse(argc, argv);
@@ -180,6 +192,7 @@ static int run_main(int argc, char **argv)
 	struct error error;
 	int status, device, err;
 
+	refuse_under_mvx();
 	status = program_find(name, path, &error);
 	if (status)
 		die(status, "%s", error.text);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/spawn.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "popcorn/systemd.h"
 

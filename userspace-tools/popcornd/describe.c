@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/device.h"
-#include "common/spawn.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 #include "popcornd/describe.h"
 #include "popcornd/marks.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/spawn.h"
+#include "common/subprocess.h"
 #include "popcornd/follower.h"
 #include "popcornd/question.h"
 

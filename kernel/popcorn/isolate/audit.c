@@ -219,9 +219,9 @@ static unsigned long count_frames(void)
 
 static int audit_mm(struct seq_file *m, struct mm_struct *mm)
 {
+	unsigned long *bitmaps __free(kvfree) = NULL;
 	struct audit audit = { .pool = mm_popcorn_pool(mm), .nr_frames = count_frames() };
 	size_t words = BITS_TO_LONGS(audit.nr_frames);
-	unsigned long *bitmaps __free(kvfree) = NULL;
 	int kind, err;
 
 	bitmaps = kvcalloc(2 * NR_KINDS * words, sizeof(*bitmaps), GFP_KERNEL_ACCOUNT);

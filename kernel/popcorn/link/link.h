@@ -27,6 +27,8 @@ enum link_isa {
 
 #define LINK_THIS_ISA \
 	(IS_ENABLED(CONFIG_ARM64) ? LINK_ISA_AARCH64 : LINK_ISA_X86_64)
+#define LINK_OTHER_ISA \
+	(IS_ENABLED(CONFIG_ARM64) ? LINK_ISA_X86_64 : LINK_ISA_AARCH64)
 
 /* "aarch64" or "x86-64", as in the names of a pair of binaries. */
 const char *link_isa_name(enum link_isa isa);

@@ -110,8 +110,8 @@ static int adopt(struct sw_group *group, struct task_struct *task)
 	if (state && state->thread) {
 		err = -EBUSY;
 	} else if (state && !state->switching) {
-		/* The task reads its own pointer without the lock, once it sees the operations. */
 		WRITE_ONCE(state->switching, thread);
+		/* The task reads its own pointer without the lock, once it sees the operations. */
 		smp_store_release(&state->hooks.ops, &sw_idle_ops);
 		thread = NULL;
 	}

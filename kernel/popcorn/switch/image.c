@@ -42,9 +42,9 @@ static int read_table(struct sw_image *image)
 
 static int read_path(struct sw_image *image)
 {
-	static const char deleted[] = " (deleted)";
 	char *buffer __free(kfree) = kmalloc(PATH_MAX, GFP_KERNEL);
 	char *path = buffer ? file_path(image->file, buffer, PATH_MAX) : ERR_PTR(-ENOMEM);
+	static const char deleted[] = " (deleted)";
 	size_t len;
 
 	if (IS_ERR(path))
@@ -116,7 +116,7 @@ static void image_release(struct kref *ref)
 
 void sw_image_put(struct sw_image *image)
 {
-	if (image)
+	if (!IS_ERR_OR_NULL(image))
 		kref_put(&image->ref, image_release);
 }
 

@@ -108,9 +108,13 @@ static struct sw_piece describe_memory(const struct sc_arg *arg, u64 count)
 static ssize_t import(const void __user *vector, u64 count, struct iovec **iov,
 		      struct iov_iter *iter)
 {
-	*iov = NULL;
-	return count && count <= UIO_MAXIOV ? import_iovec(ITER_SOURCE, vector, count, 0, iov, iter) :
-					      -EINVAL;
+	/* A lone segment passes through this, and is copied into @iter. */
+	struct iovec lone;
+
+	if (!count || count > UIO_MAXIOV)
+		return -EINVAL;
+	*iov = &lone;
+	return import_iovec(ITER_SOURCE, vector, count, 0, iov, iter);
 }
 
 static struct sw_piece describe(const struct sc_row *row, int i, const unsigned long *args)

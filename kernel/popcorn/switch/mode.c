@@ -14,9 +14,15 @@
 #define QUIET_POLL_MS	10
 #define QUIET_WAIT_MS	5000
 
-DEFINE_FREE(sw_image_put, struct sw_image *, if (!IS_ERR_OR_NULL(_T)) sw_image_put(_T))
+static void put_mm(struct mm_struct *mm)
+{
+	if (mm)
+		mmput(mm);
+}
+
+DEFINE_FREE(sw_image_put, struct sw_image *, sw_image_put(_T))
 DEFINE_FREE(put_pid, struct pid *, put_pid(_T))
-DEFINE_FREE(sw_mmput, struct mm_struct *, if (_T) mmput(_T))
+DEFINE_FREE(sw_mmput, struct mm_struct *, put_mm(_T))
 
 bool switch_protects_current(void)
 {

@@ -47,10 +47,10 @@ static bool clear_the_way(unsigned long index, int err)
 
 	if (err == -EBUSY) {
 		usleep_range(BUSY_WAIT_US, 2 * BUSY_WAIT_US);
-	} else if (err != -EAGAIN ||
-		   get_user_pages_unlocked(index << PAGE_SHIFT, 1, &frame, 0) != 1) {
-		return false;
 	} else {
+		if (err != -EAGAIN ||
+		    get_user_pages_unlocked(index << PAGE_SHIFT, 1, &frame, 0) != 1)
+			return false;
 		put_page(frame);
 	}
 	return !fatal_signal_pending(current);

@@ -70,9 +70,9 @@ void sw_points_put(struct sw_points *points)
 int sw_number_points(struct sw_settings *settings, const struct sw_image *image,
 		     const char **unknown)
 {
+	char *names __free(kvfree) = NULL;
 	struct sw_triggers *triggers = &settings->triggers;
 	const struct sw_points *points = settings->points;
-	char *names __free(kvfree) = NULL;
 
 	*unknown = NULL;
 	triggers->nr_points = 0;

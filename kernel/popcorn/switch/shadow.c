@@ -331,11 +331,10 @@ static long exec_path(unsigned long memory, const char *path)
 /* NAME_ISA where that exists, else NAME. */
 static long exec_other_half(struct sw_process *process)
 {
-	const char *theirs = link_isa_name(LINK_THIS_ISA == LINK_ISA_AARCH64 ? LINK_ISA_X86_64 :
-									       LINK_ISA_AARCH64);
+	char *path __free(kfree) = NULL;
+	const char *theirs = link_isa_name(LINK_OTHER_ISA);
 	const char *name = process->open->path;
 	int len = strlen(name), stem = len - strlen(theirs) - 1;
-	char *path __free(kfree) = NULL;
 	unsigned long memory;
 	long err;
 

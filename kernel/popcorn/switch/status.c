@@ -46,7 +46,7 @@ void switch_get_status(struct task_struct *task, struct switch_status *status)
 
 static void show_share(struct seq_file *m, const char *what, u64 remote, u64 total)
 {
-	enum link_isa other = LINK_THIS_ISA == LINK_ISA_AARCH64 ? LINK_ISA_X86_64 : LINK_ISA_AARCH64;
+	enum link_isa other = LINK_OTHER_ISA;
 	unsigned int percent = total ? DIV_ROUND_CLOSEST_ULL(100 * min(remote, total), total) : 0;
 
 	seq_printf(m, "remote_%s_percent: %u\n", what, percent);

@@ -44,7 +44,8 @@ CASE(files_and_their_flags)
 	CHECK(open("file", O_DIRECTORY) == -1 && errno == ENOTDIR);
 
 	memset(large, 'x', sizeof(large));
-	CHECK(writev(fd, (struct iovec[]){ { "ab", 2 }, { "", 0 }, { "cd", 2 } }, 3) == 4);
+	CHECK(writev(fd, (struct iovec[]){ { "a", 1 } }, 1) == 1);
+	CHECK(writev(fd, (struct iovec[]){ { "b", 1 }, { "", 0 }, { "cd", 2 } }, 3) == 3);
 	CHECK(write(fd, large, sizeof(large)) == sizeof(large));
 	CHECK(pread(fd, back, sizeof(back), 4) == sizeof(back) && !memcmp(back, large, sizeof(back)));
 	CHECK(pread(fd, back, 9, sizeof(large) + 3) == 1 && back[1] == 'x');

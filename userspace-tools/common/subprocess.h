@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Running another program, without a shell. */
-#ifndef COMMON_SPAWN_H
-#define COMMON_SPAWN_H
+#ifndef COMMON_SUBPROCESS_H
+#define COMMON_SUBPROCESS_H
 
 #include <stdbool.h>
 

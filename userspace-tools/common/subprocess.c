@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
-#include "common/spawn.h"
+#include "common/subprocess.h"
 #include "common/text.h"
 
 static pid_t start(const char *const argv[], const posix_spawn_file_actions_t *actions)
