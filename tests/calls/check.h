@@ -43,6 +43,11 @@ enum {
 #define MS		1000000L
 #define BAD_POINTER	((void *)unmapped())
 
+/* The tests of switching move the thread here. */
+#ifndef BETWEEN_CALLS
+#define BETWEEN_CALLS()
+#endif
+
 /* Unlike the harness's assertions, these work in helpers, threads and children. */
 #define OK(call)	at_least_zero((long)(call), #call, __FILE__, __LINE__)
 /* GCC evaluates arguments in another order on each ISA, so these are put in sequence. */
@@ -69,6 +74,7 @@ enum {
 
 static inline void equal(long want, long got, const char *text, const char *file, int line)
 {
+	BETWEEN_CALLS();
 	if (want == got)
 		return;
 	printf("# %s:%d: %s is %ld, not %ld (errno %d)\n", file, line, text, got, want, errno);
@@ -80,6 +86,7 @@ static inline long at_least_zero(long result, const char *text, const char *file
 {
 	if (result < 0)
 		equal(0, result, text, file, line);
+	BETWEEN_CALLS();
 	return result;
 }
 

@@ -113,12 +113,15 @@ CASE(passing_a_descriptor)
 	union {
 		struct cmsghdr header;
 		char space[CMSG_SPACE(sizeof(int)) * 2];
-	} control = { .header = { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS } };
+	} control = {
+		.header = { .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, SCM_RIGHTS }
+	};
 	struct sockaddr_un address = { AF_UNIX, "socket" }, from;
 	int fd = OK(socket(AF_UNIX, SOCK_DGRAM, 0)), file = file_with("file", "passed");
 	struct iovec data = { "abc", 3 };
 	struct msghdr message = {
-		&address, sizeof(address), &data, 1, &control, CMSG_SPACE(sizeof(int)), 0
+		&address, sizeof(address), &data, .msg_iovlen = 1,
+		.msg_control = &control, .msg_controllen = CMSG_SPACE(sizeof(int))
 	};
 	char text[2];
 
@@ -127,7 +130,10 @@ CASE(passing_a_descriptor)
 	EQ(3, sendmsg(fd, &message, 0));
 
 	data = (struct iovec){ text, 2 };
-	message = (struct msghdr){ &from, sizeof(from), &data, 1, &control, sizeof(control), 0 };
+	message = (struct msghdr){
+		&from, sizeof(from), &data, .msg_iovlen = 1,
+		.msg_control = &control, .msg_controllen = sizeof(control)
+	};
 	EQ(2, recvmsg(fd, &message, 0));
 	SAME("ab", text);
 	EQ(MSG_TRUNC, message.msg_flags);

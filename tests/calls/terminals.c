@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Terminals, on a pseudo-terminal of the test's own. */
+#include <asm/ioctls.h>
 #include <asm/termbits.h>
 #include <poll.h>
 

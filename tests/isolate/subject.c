@@ -240,6 +240,18 @@ static long do_reap(long unused)
 	return status;
 }
 
+/* Look for this many thousand files that are not there. The kernel remembers each. */
+static long do_dentries(long thousands)
+{
+	char path[64];
+
+	for (long i = 0; i < 1000 * thousands; i++) {
+		snprintf(path, sizeof(path), "/sys/%050ld", i);
+		require(access(path, F_OK), path);
+	}
+	return 0;
+}
+
 static const struct {
 	const char *name;
 	long (*run)(long argument);
@@ -248,7 +260,7 @@ static const struct {
 	COMMAND(pid), COMMAND(secret), COMMAND(grow), COMMAND(huge), COMMAND(locked),
 	COMMAND(sparse), COMMAND(kinds), COMMAND(threads), COMMAND(drop), COMMAND(fresh),
 	COMMAND(verify), COMMAND(rewrite), COMMAND(advise), COMMAND(userfaultfd),
-	COMMAND(splice), COMMAND(fork), COMMAND(reap),
+	COMMAND(splice), COMMAND(fork), COMMAND(reap), COMMAND(dentries),
 };
 
 /* NAME or NAME=NUMBER */

@@ -8,6 +8,7 @@ import pytest
 
 from apps.kernel_memory import kibibytes, module_users
 from harness import mvx, wait_until
+from harness.lab import MODULE
 from isolate.subjects import (
     ISOLATE,
     KILLED,
@@ -76,6 +77,16 @@ def test_a_user_has_a_limit(node):
 
         holder.finish()
         node.run(*ISOLATE, SUBJECT, "grow=24", user="nobody")
+
+
+@pytest.mark.full
+def test_the_slab_makes_way(start_lab):
+    node = start_lab(["x86-64"], link=False, options=["--memory=128"])[0]
+    node.run("insmod", MODULE)
+    node.run(SUBJECT, "dentries=450", timeout=600)
+    memory = numbers(node, "/proc/meminfo")
+    assert memory["MemFree"] < 24 * 1024 < memory["SReclaimable"]
+    node.run(*ISOLATE, SUBJECT, "grow=24")
 
 
 def test_a_fork_past_the_limit_fails(node):

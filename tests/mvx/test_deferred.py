@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from apps.kernel_memory import module_users
 from harness import PROGRAMS, mvx, wait_until
 
 WRITER = f"{PROGRAMS}/programs/writer"
@@ -61,6 +62,39 @@ def test_a_killed_program_keeps_what_it_wrote(node):
     writer.wait()
     node.peer.run("kill", "-CONT", follower)
     wait_until(lambda: node.read(SINK) == "first\nsecond", "the second line")
+
+
+def test_a_write_without_room_ends_with_its_killed_writer(lab):
+    """It has the pipe's only reader too, so the room would never come."""
+    node, events, users = lab[0], mvx.Events(lab[0]), module_users(lab[0])
+    node.run("rm -f /tmp/fifo && mkfifo /tmp/fifo")
+    script = "exec 1<>/tmp/fifo; echo ready >&2; echo first; read go; echo second; read end"
+    shell = node.spawn(*mvx.protected("sh", "-c", script, timeout=60), stdin=subprocess.PIPE)
+    shell.wait_for_output("ready")
+    assert node.run("head -n1 /tmp/fifo").stdout == "first\n"
+    [pid], [follower] = mvx.variants(node), mvx.variants(node.peer)
+    node.peer.run("kill", "-STOP", follower)
+    held = mvx.status(node, pid)["held"]
+    shell.stdin.write(b"\n")
+    shell.stdin.flush()
+    wait_until(lambda: mvx.status(node, pid)["held"] > held, "the write")
+    node.run("head -c 65536 /dev/zero >/tmp/fifo")
+    node.peer.run("kill", "-CONT", follower)
+    node.run("kill", "-KILL", pid)
+    wait_until(lambda: module_users(node) <= users, "the module to be let go")
+    assert events.one("write-failed")["bytes"] == len("second\n")
+
+
+def test_a_deferred_write_is_charged_to_the_writers_cgroup(lab):
+    script = """
+        cd /sys/fs/cgroup && echo +memory >cgroup.subtree_control && mkdir deferred || exit
+        (echo 0 >deferred/cgroup.procs; exec "$@") 2>&1 >>/dev/shm/log
+        cat deferred/memory.current; rm /dev/shm/log; rmdir deferred
+    """
+    writes = "for i in $(seq 1000); do printf %8000s; done; grep held /proc/$$/popcorn/status >&2"
+    output = lab[0].run("sh", "-c", script, "sh", *mvx.protected("sh", "-c", writes)).stdout
+    held, charged = map(int, output.split()[1:])
+    assert held > 500 and charged >= 8000 * 1000
 
 
 def test_status_and_tracepoints_name_the_calls_that_wait(node):

@@ -63,3 +63,22 @@ def test_no_exec_lags_only_so_far(lab, size, bound):
     node.peer.run("kill", "-CONT", follower)
     assert shell.wait() == 0
     assert int(node.run("wc -c </tmp/lag; rm /tmp/lag").stdout) == count * size
+
+
+def test_no_exec_counts_what_the_kernel_copies(lab):
+    node = lab["x86-64"]
+    node.run(f"head -c {2 * LAG_BYTES} /dev/zero >/tmp/large")
+    command = mvx.protected("cat", "-", "/tmp/large", policy="no-exec", timeout=60)
+    copier = node.spawn("sh", "-c", 'exec "$@" >/tmp/lag', "sh", *command, stdin=subprocess.PIPE)
+    copier.stdin.write(b"!")
+    copier.stdin.flush()
+    wait_until(lambda: node.run("cat /tmp/lag", check=False).stdout, "its first write")
+    [pid], [follower] = mvx.variants(node), mvx.variants(node.peer)
+    node.peer.run("kill", "-STOP", follower)
+    copier.stdin.close()
+    wait_until(lambda: ") D " in node.read(f"/proc/{pid}/stat"), "the leader to wait")
+    assert int(node.run("wc -c </tmp/lag").stdout) <= LAG_BYTES
+
+    node.peer.run("kill", "-CONT", follower)
+    assert copier.wait() == 0
+    assert int(node.run("wc -c </tmp/lag; rm /tmp/lag /tmp/large").stdout) == 2 * LAG_BYTES + 1

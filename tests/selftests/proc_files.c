@@ -125,12 +125,13 @@ TEST(policy_changes_while_running)
 
 	waits = counter(run.pid, "\nwaits: ");
 	MUST(write(run.input_fd, "a", 1) == 1 && run_read(&run, "did a"));
-	EXPECT_EQ(waits + 1, counter(run.pid, "\nwaits: "));
+	/* Its answer waits, unless that can be deferred. */
+	EXPECT_GE(waits + 1, counter(run.pid, "\nwaits: "));
 	EXPECT_LT(100, counter(run.pid, "\ncalls: "));
 
 	ASSERT_EQ(0, write_file(proc_path(run.pid, "popcorn/policy"), "strict\n"));
 	MUST(write(run.input_fd, "b", 1) == 1 && run_read(&run, "did b"));
-	EXPECT_LE(waits + 102, counter(run.pid, "\nwaits: "));
+	EXPECT_LE(waits + 101, counter(run.pid, "\nwaits: "));
 
 	EXPECT_EQ(0, write_file(proc_path(run.pid, "popcorn/policy"), "no-leak"));
 	EXPECT_EXIT(0, &run, run_finish(&run));

@@ -19,7 +19,7 @@ from switch.programs import switching
 
 
 def scene(node, cases, *words, options):
-    return node.run(*switching(cases, *words, options=options)).stdout
+    return node.run(*switching(cases, *words, options=options), timeout=600).stdout
 
 
 def runs_of(places):

@@ -89,13 +89,12 @@ bool mvx_redirects(const struct sc_call *call, const struct file *file)
 	}
 }
 
-/* Whether a query looks only at what every user may, and moves nobody else's position. */
+/* Whether a query opens only what every user may read, and moves nobody else's position. */
 bool mvx_is_public(const struct sc_call *call, struct file *file)
 {
 	if (call->nr == __NR_openat)
 		return open_is_input(call, 0004);
-	return mvx_is_input(call, file) &&
-	       (!file || ((file_inode(file)->i_mode & 0004) && is_unshared(file)));
+	return mvx_is_input(call, file) && (!file || is_unshared(file));
 }
 
 bool mvx_is_privileged(const struct sc_call *call)

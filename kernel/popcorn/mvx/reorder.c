@@ -5,7 +5,7 @@
  * follower may pass over queries that the leader has already made, and make them
  * later. It agrees to nothing else until it has made them all.
  *
- * Under strict, the leader marks only queries of what every user may see. It marks
+ * Under strict, opening a file is a query only if every user may read it. The leader marks
  * none among threads that take turns: an output of one could be agreed while
  * another's close() or lseek() was not.
  */

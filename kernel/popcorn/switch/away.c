@@ -227,6 +227,9 @@ long sw_away_syscall(struct pt_regs *regs, int nr, bool compat)
 	thread->repeats = false;
 	if (nr == __NR_rt_sigreturn || nr == __NR_sched_yield)
 		return popcorn_native_syscall(regs, nr);
+	/* Only this node can tell whether the thread is on its signal stack. */
+	if (nr == __NR_sigaltstack && on_sig_stack(user_stack_pointer(regs)))
+		return popcorn_native_syscall(regs, nr);
 	if (nr == __NR_clock_gettime && read_clock(thread->process, args, &ret))
 		return ret;
 	/* Home's barrier reaches only the threads that are there. */

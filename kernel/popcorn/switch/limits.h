@@ -19,10 +19,14 @@
 
 /* Pages that move with the threads of one process. Each has a twin on both nodes. */
 #define SW_MAX_TRAVELLERS	512
-/* A page stops travelling after this many stays on a node that did not use it... */
-#define SW_MAX_IDLE		16
-/* ...or this many moves without a change. Both nodes then keep a copy. */
-#define SW_MAX_CLEAN		32
+/*
+ * A page stops travelling after this many stays on a node that did not use it. A stay
+ * counts several times if the other node had changed it, since that move cost more.
+ */
+#define SW_MAX_IDLE		120
+#define SW_IDLE_IF_CHANGED	15
+/* It also stops after this many moves without a change. Both nodes then keep a copy. */
+#define SW_MAX_CLEAN		240
 
 #define SW_MAX_READAHEAD	32
 #define SW_RECALL_BATCH		256

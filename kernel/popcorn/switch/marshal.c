@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The arguments and results of forwarded calls. */
 
+#include <linux/pagemap.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
 #include <linux/socket.h>
@@ -138,7 +139,11 @@ static struct sw_piece describe(const struct sc_row *row, int i, const unsigned 
 		len = strnlen_user(user, PATH_MAX);
 		return len && len <= PATH_MAX ? piece_of(SW_SHAPE_BYTES, len, true, 0) : piece;
 	case SC_MEMORY:
-		return describe_memory(arg, arg->access & SC_COUNTED ? count : 1);
+		piece = describe_memory(arg, arg->access & SC_COUNTED ? count : 1);
+		/* A read into a bad buffer has to fail at home, or its input would be lost. */
+		if (piece.output == SW_OUT_BY_RESULT && piece.size && fault_in_safe_writeable(user, 1))
+			return (struct sw_piece){};
+		return piece;
 	case SC_SOCKADDR:
 		return piece_of(SW_SHAPE_BYTES, count, true, SW_OUT_NEVER);
 	case SC_IOVEC:

@@ -187,6 +187,29 @@ out:
 	return err;
 }
 
+/* A short cut for most travellers: those that have not been mapped since they came. */
+bool sw_page_pass_on(struct sw_process *process, struct sw_page *page, u32 thread)
+{
+	struct sw_record *record;
+
+	if (!page->stashed || !page->twinned || !list_empty(&process->faults))
+		return false;
+	record = sw_begin_record(process, thread);
+	*record = (struct sw_record){
+		.index = page->index,
+		.access = SW_WRITE,
+		.flags = SW_PAGE_TRAVELS | SW_PAGE_TWINNED,
+		.form = SW_FORM_DIFF,
+		.clean = min(page->clean + 1, SW_MAX_CLEAN),
+	};
+	sw_end_record(process, record);
+	process->stats.pages_sent++;
+	page->access = SW_NONE;
+	page->stashed = false;
+	page->keep_until = 0;
+	return true;
+}
+
 /* Keep a page that this node may write, and have the peer forget about it. */
 void sw_page_settle(struct sw_process *process, struct sw_page *page)
 {

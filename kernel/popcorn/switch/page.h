@@ -22,7 +22,7 @@
  * @lent_at: when the loan began.
  * @thread: the id of the thread that it travels with, or 0 for any.
  * @access: this node's &enum sw_access.
- * @idle: stays in a row on this node in which it was not used.
+ * @idle: stays in a row on this node in which it was not used, by weight.
  * @clean: moves in a row in which it had not changed.
  * @stashed: it has come but is not mapped yet, and @copy is its contents.
  * @twinned: @copy is what last crossed the link, and the peer has the same.
@@ -89,6 +89,7 @@ void sw_page_tidy(struct sw_process *process, struct sw_page *page);
 void sw_page_list(struct sw_process *process, struct sw_page *page, u32 thread);
 int sw_page_give(struct sw_process *process, struct vm_area_struct *vma, unsigned long index,
 		 enum sw_access access, bool travels, u32 thread);
+bool sw_page_pass_on(struct sw_process *process, struct sw_page *page, u32 thread);
 void sw_page_settle(struct sw_process *process, struct sw_page *page);
 int sw_page_accept(struct sw_process *process, const struct sw_record *record, u32 thread);
 

@@ -198,23 +198,27 @@ void sw_serve(struct sw_process *process, u32 thread, const struct sw_want *want
 void sw_push_pages(struct sw_thread *thread)
 {
 	struct sw_process *process = thread->process;
-	struct vm_area_struct *vma;
+	struct vm_area_struct *vma = NULL;
 	struct sw_page *page, *next;
-	bool unchanging;
+	bool unchanging, travels;
 
 	list_for_each_entry_safe(page, next, &process->travellers, node) {
 		if (page->access != SW_WRITE || (page->thread && page->thread != thread->id))
 			continue;
-		vma = vma_lookup(process->mm, page->index << PAGE_SHIFT);
+		if (!vma || !in_range(page->index << PAGE_SHIFT, vma->vm_start,
+				      vma->vm_end - vma->vm_start))
+			vma = vma_lookup(process->mm, page->index << PAGE_SHIFT);
 		if (!vma || (vma->vm_flags & (VM_WRITE | VM_MAYSHARE)) != VM_WRITE) {
 			sw_page_settle(process, page);
 			sw_page_tidy(process, page);
 			continue;
 		}
-		page->idle = page->used ? 0 : page->idle + 1;
+		page->idle = page->used ? 0 : page->idle + (page->clean ? 1 : SW_IDLE_IF_CHANGED);
 		unchanging = page->clean >= SW_MAX_CLEAN;
-		sw_page_give(process, vma, page->index, unchanging ? SW_READ : SW_WRITE,
-			     !unchanging && page->idle < SW_MAX_IDLE, thread->id);
+		travels = !unchanging && page->idle < SW_MAX_IDLE;
+		if (!travels || !sw_page_pass_on(process, page, thread->id))
+			sw_page_give(process, vma, page->index, unchanging ? SW_READ : SW_WRITE,
+				     travels, thread->id);
 	}
 }
 

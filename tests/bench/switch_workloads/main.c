@@ -111,7 +111,8 @@ static int measure(uint64_t (*round)(void), double seconds)
 
 static int echo(int listener, const struct sockaddr_in *address)
 {
-	if (bind(listener, (const struct sockaddr *)address, sizeof(*address)) || listen(listener, 1))
+	if (listener < 0 || bind(listener, (const struct sockaddr *)address, sizeof(*address)) ||
+	    listen(listener, 1))
 		return 1;
 	while ((connection = accept(listener, NULL, NULL)) >= 0) {
 		while (recv(connection, message, MESSAGE_SIZE, MSG_WAITALL) == MESSAGE_SIZE)
@@ -129,7 +130,7 @@ int main(int argc, char **argv)
 	setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	if (argc == 2)
 		return echo(connection, &address);
-	if (argc == 4 && (!inet_pton(AF_INET, argv[3], &address.sin_addr) ||
+	if (argc == 4 && (connection < 0 || !inet_pton(AF_INET, argv[3], &address.sin_addr) ||
 			  connect(connection, (struct sockaddr *)&address, sizeof(address))))
 		return 1;
 	if (argc == 5) {
