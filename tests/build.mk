@@ -5,6 +5,9 @@ TEST_SOURCES += $(wildcard tests/isolate/*.c)
 TEST_CFLAGS := -pthread -Ikernel/popcorn/include/uapi -isystem $(BUILD)/include
 TESTS_ON_NODE := root/usr/lib/popcorn/tests
 PYTEST = $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)') $(PYTEST_FLAGS)
+# A lab's nodes mostly take turns, so one test at a time would leave a core idle.
+TEST_JOBS ?= 2
+IN_PARALLEL = $(if $(filter-out 1,$(TEST_JOBS)),-n $(TEST_JOBS) --dist loadfile)
 
 .PHONY: test-programs test test-full soak stress bench-lighttpd bench-mvx
 
@@ -26,16 +29,16 @@ $(foreach isa,$(ISAS),$(eval $(call test_program,$(isa))))
 -include $(wildcard $(call each,tests/*/*.d))
 
 test: all ## Run the tests; ONLY=NAME picks some, as for each long run
-	@$(PYTEST) -m 'not full and not soak and not stress'
+	@$(PYTEST) $(IN_PARALLEL) -m 'not full and not soak and not stress'
 
 test-full: all ## Run the tests with every matrix in full
-	@$(PYTEST) -m 'not soak and not stress'
+	@$(PYTEST) $(IN_PARALLEL) -m 'not soak and not stress'
 
 soak: all ## Run servers under load for a long time
 	@$(PYTEST) -m soak
 
-stress: all ## Inject faults, on the debug kernels
-	@$(PYTEST) -m stress
+stress: all debug ## Inject faults, on the debug kernels
+	@$(PYTEST) -m stress --lab-debug
 
 BENCHMARKS += mvx
 bench-mvx: all
@@ -43,6 +46,11 @@ bench-mvx: all
 
 bench-lighttpd: all
 	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.lighttpd $(BENCH_FLAGS)
+
+.PHONY: bench-unprotected
+BENCHMARKS += unprotected
+bench-unprotected: all
+	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.unprotected $(BENCH_FLAGS)
 
 .PHONY: bench-switching
 BENCHMARKS += switching
@@ -53,6 +61,10 @@ bench-switching: all
 BENCHMARKS += isolation
 bench-isolation: all
 	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.isolation $(BENCH_FLAGS)
+
+.PHONY: reproduce
+reproduce: all ## Rerun the experiments of PAPER=hetersec, dmon, dmvx, mvarmor or riprh
+	@PYTHONPATH=tests:scripts:compiler $(PYTHON) -m bench.reproduce $(BENCH_FLAGS) -- '$(PAPER)'
 
 .PHONY: coverage-page
 coverage-page: all ## Remake Documentation/system-calls.rst from the table of calls

@@ -19,7 +19,7 @@ from .lists import TOP
 from .steps import Error, run, step
 
 SOURCE_PACKAGE = "linux-source-6.12"
-FLAVOURS = ("default", "debug", "nohooks", "server")
+FLAVOURS = ("default", "debug", "nohooks", "unpatched", "server")
 PATCHES = TOP / "kernel/patches"
 CONFIGS = TOP / "kernel/configs"
 RESULTS_KEPT = 4
@@ -96,8 +96,9 @@ class Kernel:
             self.wanted = fragments(["base", "server", f"server-{isa.name}"])
         else:
             self._tree_name, self._defaults = "linux", "tinyconfig"
-            self.wanted = fragments(["base", isa.name, *{flavour} - {"default"}])
-        self.patches = series.read(PATCHES)
+            extra = {"default": [], "unpatched": ["nohooks"]}.get(flavour, [flavour])
+            self.wanted = fragments(["base", isa.name, *extra])
+        self.patches = [] if flavour == "unpatched" else series.read(PATCHES)
 
     def build(self) -> Path:
         """The cache entry: "image", "vmlinux", "config", and "build/" for modules."""

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""closed_loop.py PROTOCOL ADDRESS PORT CONNECTIONS SECONDS: load on memcached or beanstalkd.
+"""closed_loop.py PROTOCOL ADDRESS PORT CONNECTIONS SECONDS: load on memcached, beanstalkd or bind.
 
 Each connection sends a request once its last has been answered. Prints the figures as JSON.
 """
@@ -8,11 +8,13 @@ import json
 import selectors
 import socket
 import statistics
+import struct
 import sys
 import time
 
 VALUE = b"v" * 100
 PATIENCE = 60
+SERVFAIL, REFUSED = 2, 5
 
 
 def memcached(index):
@@ -29,10 +31,21 @@ def beanstalkd(_):
         yield b"delete %s\r\n" % job.split()[1], b"DELETED\r\n"
 
 
+def bind(index):
+    question = b"\3www\7popcorn\4test\0\0\1\0\1"
+    while True:
+        yield struct.pack(">6H", index, 0, 1, 0, 0, 0) + question, socket.inet_aton("192.0.2.1")
+
+
 class Connection:
     def __init__(self, address, script):
-        self.socket = socket.create_connection(address, PATIENCE)
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.datagrams = script.__name__ == "bind"
+        if self.datagrams:
+            self.socket = socket.socket(type=socket.SOCK_DGRAM)
+            self.socket.connect(address)
+        else:
+            self.socket = socket.create_connection(address, PATIENCE)
+            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.script, self.answer = script, None
 
     def ask(self):
@@ -44,11 +57,15 @@ class Connection:
         data = self.socket.recv(4096)
         assert data, "the server closed a connection"
         self.answer += data
+        if self.datagrams and not data.endswith(self.ending):
+            # It listens before it has loaded its zone, and says so.
+            assert data[3] & 15 in (SERVFAIL, REFUSED), f"a wrong answer: {data}"
+            self.ask()
         return self.answer.endswith(self.ending)
 
 
 def main(protocol, address, port, connections, seconds):
-    script = {"memcached": memcached, "beanstalkd": beanstalkd}[protocol]
+    script = {"memcached": memcached, "beanstalkd": beanstalkd, "bind": bind}[protocol]
     selector, latencies = selectors.DefaultSelector(), []
     clients = [Connection((address, int(port)), script(at)) for at in range(int(connections))]
     start = time.monotonic()

@@ -3,10 +3,10 @@
 
 import sys
 
-from . import mvx, servers
+from . import measure, mvx, servers
 
 # For other benchmarks of the same server.
-PAGE = servers.page(mvx.PAGE)
+PAGE = servers.page(measure.PAGE)
 CONFIG = servers.LIGHTTPD.format(home="/tmp/www", port=80)
 
 if __name__ == "__main__":

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The servers that are measured under MVX, and the load on each."""
+"""The servers that are measured, and the load on each."""
 
 import csv
 import json
 import random
 import sys
+import time
 from pathlib import Path
 
 from harness import wrk
+from harness.lab import run
 
 from .leader import HOME
 
@@ -21,6 +23,7 @@ mimetype.assign = (".html" => "text/html")
 """
 NGINX = """\
 daemon off;
+user nobody nogroup;
 worker_processes {workers};
 pid {home}/nginx-{port}.pid;
 error_log stderr;
@@ -37,6 +40,31 @@ http {{
     scgi_temp_path {home}/temp;
     server {{ listen {port} reuseport; root {home}; }}
 }}
+"""
+BIND = """\
+options {{
+    directory "{home}";
+    pid-file none;
+    session-keyfile none;
+    listen-on port {port} {{ any; }};
+    listen-on-v6 {{ none; }};
+    recursion no;
+    dnssec-validation no;
+    notify no;
+    minimal-responses yes;
+}};
+controls {{ }};
+zone "popcorn.test" {{ type primary; file "zone"; }};
+"""
+ZONE = "$TTL 300\n@ SOA www admin 1 3600 600 86400 300\n@ NS www\nwww A 192.0.2.1\n"
+SSHD = """\
+ListenAddress 0.0.0.0:{port}
+HostKey {home}/host
+AuthorizedKeysFile {home}/client.pub
+PidFile none
+StrictModes no
+PasswordAuthentication no
+KbdInteractiveAuthentication no
 """
 
 
@@ -58,18 +86,21 @@ class Web:
 
 
 class Lighttpd(Web):
+    def __init__(self, program="lighttpd"):
+        self.program = program
+
     def argv(self, leader, port):
         leader.write(f"{port}.conf", LIGHTTPD.format(home=HOME, port=port))
-        return ["lighttpd", "-D", "-f", f"{HOME}/{port}.conf"]
+        return [self.program, "-D", "-f", f"{HOME}/{port}.conf"]
 
 
 class Nginx(Web):
-    def __init__(self, workers):
-        self.workers = workers
+    def __init__(self, workers, program="nginx"):
+        self.workers, self.program = workers, program
 
     def argv(self, leader, port):
         leader.write(f"{port}.conf", NGINX.format(home=HOME, port=port, workers=self.workers))
-        return ["nginx", "-e", "stderr", "-c", f"{HOME}/{port}.conf"]
+        return [self.program, "-e", "stderr", "-c", f"{HOME}/{port}.conf"]
 
 
 class ClosedLoop:
@@ -96,8 +127,55 @@ class Memcached(ClosedLoop):
 class Beanstalkd(ClosedLoop):
     package = "beanstalkd"
 
+    def __init__(self, program="beanstalkd"):
+        self.program = program
+
     def argv(self, leader, port):
-        return ["beanstalkd", "-u", "nobody", "-l", "0.0.0.0", "-p", port]
+        return [self.program, "-u", "nobody", "-l", "0.0.0.0", "-p", port]
+
+
+class Bind(ClosedLoop):
+    package = "bind"
+
+    def argv(self, leader, port):
+        leader.write("zone", ZONE)
+        leader.write(f"{port}.conf", BIND.format(home=HOME, port=port))
+        return ["named", "-f", "-n", "1", "-c", f"{HOME}/{port}.conf"]
+
+
+class Sshd:
+    """A request is a login, and the download of SIZE bytes."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        for name in ("host", "client"):
+            run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.folder / name])
+        known = (self.folder / "host.pub").read_text()
+        (self.folder / "known").write_text(f"popcorn-bench {known}")
+
+    def argv(self, leader, port):
+        leader.write("host", (self.folder / "host").read_text())
+        leader.write("client.pub", (self.folder / "client.pub").read_text())
+        leader.write(f"{port}.conf", SSHD.format(home=HOME, port=port))
+        leader.run(f"chmod 600 {HOME}/host && mkdir -p /run/sshd")
+        if leader.lab:
+            user = "sshd:x:901:65534::/run/sshd:/bin/false"
+            leader.run(f"grep -q ^sshd: /etc/passwd || echo {user} >>/etc/passwd")
+        return ["/usr/sbin/sshd", "-D", "-e", "-f", f"{HOME}/{port}.conf"]
+
+    def check(self, leader, port, size):
+        leader.run(f"head -c {size} /dev/urandom >{HOME}/download")
+
+    def load(self, leader, port, seconds, connections, size):
+        settings = ["HostKeyAlias=popcorn-bench", f"UserKnownHostsFile={self.folder}/known"]
+        options = ["-F", "none", "-i", self.folder / "client", "-p", port]
+        options += [f"-o{each}" for each in (*settings, "BatchMode=yes", "IdentitiesOnly=yes")]
+        command = ["ssh", *options, f"root@{leader.address}", f"cat {HOME}/download"]
+        start, count = time.monotonic(), 0
+        while (elapsed := time.monotonic() - start) < seconds:
+            assert len(leader.client(*command, text=False, timeout=600).stdout) == size
+            count += 1
+        return {"requests_per_s": count / elapsed, "megabytes_per_s": count * size / elapsed / 1e6}
 
 
 class Redis:

@@ -18,6 +18,7 @@ from switch.servers import Nginx, Redis
 
 from . import compare
 from .compiler import KERNELS
+from .leader import Leader
 
 HERE = Path(__file__).parent
 SOURCES = [
@@ -47,8 +48,14 @@ DELAYS_MS = (0, 10, 40)
 MANY_KEYS = 100_000
 
 
+@functools.cache
+def workload(lab):
+    """Not from /share: QEMU is slow to write to frames that held its pages of code before."""
+    return Leader.of(lab).install_pair(programs.build("work", SOURCES))
+
+
 def work(node, *words, options=None):
-    program = programs.install(node.lab, programs.build("work", SOURCES))
+    program = workload(node.lab)
     command = [programs.half(node, program), *words]
     if options is not None:
         command = programs.switching(program, *words, options=options)
@@ -67,9 +74,9 @@ def one_switch(lab, args):
             figures = work(lab[0], "ping", args.seconds, lab[1].address)
         return {"microseconds": 1e6 / figures["per_s"], **figures}
 
-    program = programs.install(lab, programs.build("work", SOURCES))
+    program = workload(lab)
     # The heap is larger than the node, and is never touched.
-    lab[0].write("/proc/sys/vm/overcommit_memory", "1")
+    lab[0].run("echo 1 >/proc/sys/vm/overcommit_memory")
     with lab[1].spawn(programs.half(lab[1], program), "echo", port=ECHO_PORT):
         runs = compare.interleave(list(rows), args.rounds, measure)
     compare.report("switch-cost", "One warm switch, in round trips of TCP", runs, "microseconds")

@@ -20,6 +20,7 @@ PROGRAMS = {
     "lua5.4": "src/lua5.4",
     "sqlite3": "sqlite3",
     "lighttpd": "src/lighttpd",
+    "beanstalkd": "beanstalkd",
     "nginx": "objs/nginx",
     "redis": "src/redis-server",
 }

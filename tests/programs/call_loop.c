@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * call_loop CALL COUNT [CONNECTIONS]: makes CALL (read, getcwd, sched_yield or send)
- * COUNT times, and prints the nanoseconds that each took. With send, each of
- * CONNECTIONS loopback connections in turn carries a byte, which epoll reports.
+ * call_loop CALL COUNT [MORE]: makes CALL COUNT times, and prints the nanoseconds that each took.
+ * With send, each of MORE loopback connections in turn carries a byte, which epoll reports. With
+ * pread, the first 16 KiB of the file MORE are read. fault maps, touches and unmaps 16 pages.
  */
 
 #include <fcntl.h>
@@ -13,15 +13,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MAX_CONNECTIONS 2000
 #define IN_FLIGHT 50
 
-static int zero, epoll_fd, connections, near_ends[MAX_CONNECTIONS];
+static int file, epoll_fd, connections, near_ends[MAX_CONNECTIONS];
 
 static int must(long result, const char *what)
 {
@@ -71,7 +73,32 @@ static void read_one(long round)
 {
 	char byte;
 
-	must(read(zero, &byte, 1), "read");
+	must(read(file, &byte, 1), "read");
+}
+
+static void read_block(long round)
+{
+	static char block[16 << 10];
+
+	must(pread(file, block, sizeof(block), 0), "pread");
+}
+
+static void fault(long round)
+{
+	size_t len = 64 << 10;
+	char *pages = mmap(NULL, len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	must(pages == MAP_FAILED ? -1 : 0, "mmap");
+	for (size_t at = 0; at < len; at += 4096)
+		pages[at] = 1;
+	must(munmap(pages, len), "munmap");
+}
+
+static void fork_one(long round)
+{
+	if (!must(fork(), "fork"))
+		_exit(0);
+	must(wait(NULL), "wait");
 }
 
 static void get_directory(long round)
@@ -101,20 +128,22 @@ int main(int argc, char **argv)
 		void (*make)(long round);
 	} calls[] = {
 		{ "read", read_one }, { "getcwd", get_directory }, { "sched_yield", yield },
-		{ "send", send_one },
+		{ "send", send_one }, { "pread", read_block }, { "fault", fault },
+		{ "fork", fork_one },
 	};
 	long count = argc > 2 ? strtol(argv[2], NULL, 10) : 0, start;
 	void (*make)(long round) = NULL;
 
-	connections = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 1;
 	for (size_t i = 0; argc > 2 && i < sizeof(calls) / sizeof(*calls); i++)
 		if (!strcmp(argv[1], calls[i].name))
 			make = calls[i].make;
+	connections = make == send_one && argc > 3 ? (int)strtol(argv[3], NULL, 10) : 1;
 	if (!make || count < 1 || connections < 1 || connections > MAX_CONNECTIONS) {
-		fputs("usage: call_loop read|getcwd|sched_yield|send COUNT [CONNECTIONS]\n", stderr);
+		fputs("usage: call_loop read|getcwd|sched_yield|send|pread|fault|fork COUNT [MORE]\n",
+		      stderr);
 		return 2;
 	}
-	zero = must(open("/dev/zero", O_RDONLY), "open");
+	file = must(open(make == read_block && argc > 3 ? argv[3] : "/dev/zero", O_RDONLY), "open");
 	if (make == send_one)
 		connect_all();
 

@@ -133,6 +133,7 @@ def add_up_options(parser: ArgumentParser) -> None:
     )
     option("--debug", action="store_true", help="boot kernels with KASAN and lockdep")
     option("--kvm", action="store_true", help="use KVM for nodes of the host's ISA")
+    option("--qemu", action="append", default=[], metavar="ARG", help="add ARG for each QEMU")
     option("--encrypt", action="store_true", help="do not mark the links as trusted")
     option("--no-link", action="store_true", help="neither load popcorn.ko nor start popcornd")
     option("--capture", action="store_true", help="record node 0's client traffic as pcap")

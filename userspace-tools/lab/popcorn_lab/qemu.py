@@ -69,7 +69,7 @@ def command(state: State, spec: Spec, node: int, agent: int, links: Mapping[int,
         if peer is None and spec.capture:
             file = quoted(state.capture(name))
             words += ["-object", f"filter-dump,id=dump-{name},netdev={name},file={file}"]
-    return words
+    return words + spec.qemu
 
 
 def client_backend(spec: Spec, name: str) -> str:

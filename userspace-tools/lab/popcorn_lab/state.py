@@ -37,6 +37,7 @@ class Spec(NamedTuple):
     kvm: bool
     encrypt: bool
     capture: bool
+    qemu: list[str]
 
     def isa(self, node: int) -> isa.Isa:
         return isa.named(self.nodes[node])
