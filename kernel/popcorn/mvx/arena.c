@@ -8,6 +8,8 @@
 #include "arena.h"
 
 #define CHUNK_SIZE	SZ_32K
+/* Enough for a busy server. What a burst needs beyond that goes back afterwards. */
+#define MAX_SPARE	8
 
 /**
  * struct mvx_chunk - a run of objects, each after a pointer back to here
@@ -31,7 +33,7 @@ static void chunk_put(struct mvx_chunk *chunk)
 {
 	if (!chunk || !refcount_dec_and_test(&chunk->users))
 		return;
-	if (chunk->arena)
+	if (chunk->arena && atomic_add_unless(&chunk->arena->nr_spare, 1, MAX_SPARE))
 		llist_add(&chunk->node, &chunk->arena->spare);
 	else
 		kvfree(chunk);
@@ -42,6 +44,8 @@ static struct mvx_chunk *chunk_get(struct mvx_arena *arena, size_t capacity)
 	struct llist_node *spare = arena ? llist_del_first(&arena->spare) : NULL;
 	struct mvx_chunk *chunk;
 
+	if (spare)
+		atomic_dec(&arena->nr_spare);
 	chunk = spare ? llist_entry(spare, struct mvx_chunk, node) :
 		kvmalloc(struct_size(chunk, data, capacity), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (chunk) {

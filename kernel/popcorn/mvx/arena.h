@@ -9,12 +9,14 @@
  * struct mvx_arena - chunks that are filled in turn, and used again once empty
  * @filling: the one that is being filled, or NULL.
  * @spare: the empty ones.
+ * @nr_spare: how many.
  *
  * Those who allocate must take turns. Anyone may free.
  */
 struct mvx_arena {
 	struct mvx_chunk *filling;
 	struct llist_head spare;
+	atomic_t nr_spare;
 };
 
 void *mvx_arena_alloc(struct mvx_arena *arena, size_t size);
