@@ -34,7 +34,7 @@ def _tidy(job: tuple[Sequence[Path], Sequence[str], str]) -> None:
     sources, flags, checks = job
     command: list[str | Path] = [*TIDY, f"--checks={checks}", *sources, "--", *flags]
     headers = sorted([*RUNTIME.rglob("*.h"), *(TOP / "tests").rglob("*.h")])
-    inputs = [*map(str, command), *sources, *headers, TOP / ".clang-tidy"]
+    inputs: list[str | Path] = [*map(str, command), *sources, *headers, TOP / ".clang-tidy"]
     name = f"lint-{cache.key(*map(str, sources), flags[0])}"
     cached(name, inputs, lambda _: steps.run(command))
 

@@ -82,7 +82,8 @@ class Leader:
     def serving(self, variant, argv, port):
         """Run a server until the block ends. A remote shell passes no signals on."""
         pid = f"{HOME}/{port}.pid"
-        script = f"mkdir -p {HOME}; echo $$ >{pid}; exec {shlex.join(map(str, [*prefix(variant), *argv]))}"
+        words = shlex.join(map(str, [*prefix(variant), *argv]))
+        script = f"mkdir -p {HOME}; echo $$ >{pid}; exec {words}"
         command = [*self.shell, f"exec setsid -w sh -c {shlex.quote(script)}"]
         with Process(command, self.env, stdout=subprocess.DEVNULL) as server:
             try:

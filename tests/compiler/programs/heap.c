@@ -46,8 +46,10 @@ static void step(struct block *block, unsigned int *seed)
 		align <<= rand_r(seed) % 14;
 		CHECK(!posix_memalign((void **)&block->bytes, align, size));
 	} else {
+		void *old = block->bytes;
+
 		size = way == 3 ? size : block->size + 1 + rand_r(seed) % 200;
-		block->bytes = realloc(block->bytes, size);
+		block->bytes = realloc(old, size);
 		check_all(block->bytes, size < block->size ? size : block->size, block->value);
 	}
 	CHECK(block->bytes && !(OPAQUE((uintptr_t)block->bytes) % align));

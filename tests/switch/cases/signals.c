@@ -197,10 +197,12 @@ CASE(stopped_child_stops_away_too)
 	long seen;
 	int status;
 
-	while (!child) {
-		go_away();
-		for (int n = 0; n < 1000; n++)
-			(*progress)++;
+	if (!child) {
+		for (;;) {
+			go_away();
+			for (int n = 0; n < 1000; n++)
+				(*progress)++;
+		}
 	}
 	while (!*progress)
 		sleep_ms(10);
