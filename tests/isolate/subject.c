@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -240,12 +241,12 @@ static long do_reap(long unused)
 	return status;
 }
 
-/* Look for this many thousand files that are not there. The kernel remembers each. */
-static long do_dentries(long thousands)
+/* Look for files that are not there, until the kernel's memory of them leaves @mib free. */
+static long do_dentries(long mib)
 {
 	char path[64];
 
-	for (long i = 0; i < 1000 * thousands; i++) {
+	for (long i = 0; i < 1000000 && get_avphys_pages() * PAGE > mib << 20; i++) {
 		snprintf(path, sizeof(path), "/sys/%050ld", i);
 		require(access(path, F_OK), path);
 	}

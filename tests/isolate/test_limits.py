@@ -83,7 +83,7 @@ def test_a_user_has_a_limit(node):
 def test_the_slab_makes_way(start_lab):
     node = start_lab(["x86-64"], link=False, options=["--memory=128"])[0]
     node.run("insmod", MODULE)
-    node.run(SUBJECT, "dentries=450", timeout=600)
+    node.run(SUBJECT, "dentries=16", timeout=600)
     memory = numbers(node, "/proc/meminfo")
     assert memory["MemFree"] < 24 * 1024 < memory["SReclaimable"]
     node.run(*ISOLATE, SUBJECT, "grow=24")
