@@ -7,7 +7,7 @@ from calls.running import DIVERGED, events, isolated, matrix, protected, run
 
 SAME = """
     access chdir chmod chown clock close copy-file dentry dir dup epoll eventfd fallocate fcntl
-    fifo file-ioctl flock fork fstat futex getrandom handle inotify itimer kcmp key kill lease
+    fifo file-ioctl flock fork fstat futex getrandom handle inotify itimer kcmp kill lease
     link lockf lockofd madvise membarrier memfd mincore mknod mq msg nanosleep nice null pipe poll
     prctl pthread pty rename rlimit seek sem sendfile set sigfd sigpending sigq sigsuspend sock
     sockpair splice symlink sync-file sysinfo tee timer timerfd udp utime vfork wait xattr yield
@@ -28,6 +28,7 @@ STRESSOR_FAILED = 2
 EXCEPTIONS = {
     "get": (DIVERGED, None, "is built to make extra calls where x86-64 has them"),
     "getdent": (DIVERGED, None, "is built to make extra calls where x86-64 has them"),
+    "key": (DIVERGED, "keyctl", "leaves out KEYCTL_DESCRIBE's length, and so passes garbage"),
     "open": (DIVERGED, "openat", "walks through the O_ flags by value, which differs by ISA"),
     "pidfd": (DIVERGED, None, "draws random numbers before it takes the fixed seed"),
     "seal": (STRESSOR_FAILED, "mmap", "needs a writable shared file mapping"),
