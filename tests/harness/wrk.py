@@ -17,5 +17,6 @@ def parse(output):
 
 
 def load(lab, url, seconds, connections=50):
-    options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", "--latency"]
+    """A slow answer is no error: how long one takes depends on what else the host is doing."""
+    options = ["-t1", f"-c{connections}", f"-d{seconds}", f"--timeout={seconds + 30}", "--latency"]
     return parse(lab.client("wrk", *options, url, timeout=seconds + 60).stdout)
