@@ -100,7 +100,8 @@ def test_silent_and_garbled_callers_neither_block_nor_displace_a_link(pair):
 
 @pytest.mark.full
 def test_a_silent_server_is_given_up_on(pair):
-    pair[1].spawn("sleep 100 | nc -l -p 30467", port=30467)
+    # It answers every call: a refused one would replace the cause at once.
+    pair[1].spawn("exec nc -ll -p 30467 -e sleep 100", port=30467)
     pair[0].start()
     pair[0].wait_for_peer("it accepts the connection and then says nothing")
 
