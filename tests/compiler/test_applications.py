@@ -72,6 +72,7 @@ def test_zlib_as_a_library(zlib_user, suffix, unwind):
     assert zlib.decompress(packed) == DATA
 
 
+@pytest.mark.full
 def test_lua(suffix, unwind):
     def lua(*options):
         return run_on(suffix, recipes.build("lua5.4"), *options, unwind=unwind).stdout

@@ -52,7 +52,7 @@ def test_four_nodes_need_no_hub(start_lab):
     assert all(round_trip_ms(*pair) for pair in itertools.combinations(lab.nodes[1:], 2))
 
 
-@pytest.mark.parametrize("isa", ["arm64", "x86-64"])
+@pytest.mark.parametrize("isa", ["arm64", pytest.param("x86-64", marks=pytest.mark.full)])
 @pytest.mark.parametrize("way", [{"tap": True}, {"forward": [80]}], ids=["tap", "forward"])
 def test_clients_reach_node_0(start_lab, isa, way):
     lab = start_lab([isa], link=False, capture=True, **way)
