@@ -27,6 +27,11 @@ class Bench(measure.Measurer):
     def lighttpd(self):
         return self.one(servers.Lighttpd(), "lighttpd", "lighttpd, 4 KB", *list(PREFIXES)[1:])
 
+    def copies(self):
+        variants, title = self.variants("no-leak", "no-exec", "relaxed"), "lighttpd, 4 KB, copied"
+        with self.serving(servers.Lighttpd(copies=True), variants) as case:
+            return {f"{n} connections": case(f"copies-{n}", title, n) for n in (10, 50)}
+
     def nginx(self):
         return self.one(servers.Nginx(1), "nginx", "nginx, 4 KB, sendfile and log")
 
@@ -97,6 +102,7 @@ class Bench(measure.Measurer):
 # The packages that each needs, and for a sweep what it varies.
 SUITES = {
     "lighttpd": (["lighttpd"], None),
+    "copies": (["lighttpd"], None),
     "nginx": (["nginx"], None),
     "redis": ([], None),
     "memcached": (["memcached"], None),

@@ -98,9 +98,8 @@ def lighttpd_with_copies(bench):
     """The page is large enough for a follower's copy to be used, if it has one."""
     cases, size = {}, 128 << 10
     for copied, title in enumerate(("data sent", "the follower's own copy")):
-        for node in bench.leader.nodes[1:] if copied else ():
-            node.write(f"{size}.html", servers.page(size))
-        with bench.serving(servers.Lighttpd(), ["plain", "strict", "relaxed"]) as case:
+        server = servers.Lighttpd(copies=copied)
+        with bench.serving(server, ["plain", "strict", "relaxed"]) as case:
             cases[title] = case(f"lighttpd-copies-{copied}", f"lighttpd, {title}", 10, size)
     return cases
 

@@ -73,8 +73,12 @@ def page(size):
 
 
 class Web:
+    # Whether the other nodes have the page too.
+    copies = False
+
     def check(self, leader, port, size):
-        leader.write(f"{size}.html", page(size))
+        for node in leader.nodes if self.copies else [leader]:
+            node.write(f"{size}.html", page(size))
         served = leader.client("curl", "-sS", "--noproxy", "*", self.url(leader, port, size)).stdout
         assert served == page(size), "the wrong page was served"
 
@@ -86,8 +90,8 @@ class Web:
 
 
 class Lighttpd(Web):
-    def __init__(self, program="lighttpd"):
-        self.program = program
+    def __init__(self, program="lighttpd", *, copies=False):
+        self.program, self.copies = program, copies
 
     def argv(self, leader, port):
         leader.write(f"{port}.conf", LIGHTTPD.format(home=HOME, port=port))

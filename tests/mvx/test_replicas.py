@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import mvx, wait_until
+from harness import PROGRAMS, mvx, wait_until
 
 PATH = "/tmp/replica"
 DATA = random.Random(0).randbytes(1 << 20)
@@ -43,6 +43,17 @@ def test_an_identical_copy_is_used(node):
     node.peer.write(PATH, DATA)
     first, second = digest_twice(node, lambda: None)
     assert first > len(DATA) * 0.8 and second == len(DATA)
+
+
+def test_a_copy_of_one_page_is_used_for_pread(node):
+    for each in node.lab:
+        each.write(PATH, DATA[:4096])
+    command = mvx.protected(f"{PROGRAMS}/programs/call_loop", "pread", 10**9, PATH)
+    with node.spawn(*command):
+        [pid] = wait_until(lambda: mvx.variants(node), "the leader")
+        wait_until(lambda: mvx.status(node, pid)["local_bytes"] >= 100 * 4096, "reads of the copy")
+    for each in node.lab:
+        each.run("rm", PATH)
 
 
 def test_a_copy_that_changes_is_dropped(lab):

@@ -35,6 +35,7 @@
 /* Of the files that a stream's followers read their own copies of. */
 #define MVX_MAX_REPLICAS	8
 #define MVX_MIN_REPLICA_READ	SZ_16K
+#define MVX_MIN_REPLICA_PREAD	SZ_4K
 
 /* A longer payload travels as a digest. */
 #define MVX_MAX_INLINE_PAYLOAD	64

@@ -20,11 +20,17 @@
 #include "outbox.h"
 #include "replica.h"
 
+/* stdio's look-ups read 4 KiB at a time and must stay queries, but they make no pread(). */
+static u32 min_piece(const struct sc_call *call)
+{
+	return call->nr == __NR_pread64 ? MVX_MIN_REPLICA_PREAD : MVX_MIN_REPLICA_READ;
+}
+
 bool mvx_may_use_replica(const struct sc_call *call, const struct file *file)
 {
 	return (call->nr == __NR_read || call->nr == __NR_pread64) && file &&
-	       call->part >= MVX_MIN_REPLICA_READ && S_ISREG(file_inode(file)->i_mode) &&
-	       i_size_read(file_inode(file)) >= MVX_MIN_REPLICA_READ;
+	       call->part >= min_piece(call) && S_ISREG(file_inode(file)->i_mode) &&
+	       i_size_read(file_inode(file)) >= min_piece(call);
 }
 
 /* The stream's entry for @inode; or NULL, with a new one made. */
@@ -95,7 +101,7 @@ int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes)
 	struct mvx_source source;
 	struct mvx_draft draft;
 
-	if (bytes->len < MVX_MIN_REPLICA_READ)
+	if (bytes->len < min_piece(call))
 		return 0;
 	replica = find_replica(thread->stream, file_inode(file));
 	if (!replica || (replica->offered &&
