@@ -46,15 +46,15 @@ class Machine:
     def _configure_ssh(self):
         files.write(self.path / "ports", json.dumps([free_port() for _ in FORWARDED]))
         files.write(
-            self.path / "ssh",
+            self.path / "ssh_config",
             f"Host {self.name}\nHostName 127.0.0.1\nPort {self.ports[22]}\nUser root\n"
             f"IdentityFile {image.ssh_keys()}/ed25519\nBatchMode yes\nLogLevel error\n"
             "StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nConnectTimeout 60\n"
             "KexAlgorithms curve25519-sha256\nServerAliveInterval 30\nServerAliveCountMax 10\n",
         )
-        files.write(self.folder / "ssh", f"Include {self.folder}/*/ssh\n")
+        files.write(self.folder / "ssh_config", f"Include {self.folder}/*/ssh_config\n")
         for tool in ("ssh", "scp"):
-            script = f'#!/bin/sh\nexec {shutil.which(tool)} -F {self.folder}/ssh "$@"\n'
+            script = f'#!/bin/sh\nexec {shutil.which(tool)} -F {self.folder}/ssh_config "$@"\n'
             files.write(self.folder / "bin" / tool, script, 0o755)
 
     def _network(self):

@@ -121,6 +121,8 @@ def test_the_packages_install_and_their_kernel_boots(site):
         assert machine.output("uname -r").endswith("-popcorn")
         machine.run("ls /sys/firmware/efi/efivars /sys/firmware/acpi/tables/FACP")
         assert machine.output("systemctl is-system-running --wait") == "running"
+        assert "set it up with 'popcorn pair'" in machine.output("popcorn status")
+        machine.run("modprobe ena && ip link add wg0 type wireguard && ip link del wg0")
 
 
 def test_the_printed_command_pairs_the_nodes(site):

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "common/device.h"
+#include "common/nodes.h"
 #include "common/text.h"
 #include "popcorn/command.h"
 #include "popcorn/event_stream.h"
@@ -138,6 +140,11 @@ static void print_processes(const struct json_object *processes)
 	}
 }
 
+static bool lacks_nodes_file(void)
+{
+	return access(NODES_PATH, F_OK) && errno == ENOENT;
+}
+
 static void show_node(const struct popcorn_info *info, bool json)
 {
 	struct json_object *processes = process_list();
@@ -155,7 +162,8 @@ static void show_node(const struct popcorn_info *info, bool json)
 		if (peers.count)
 			print_peers(&peers);
 		if (!(info->flags & POPCORN_INFO_DAEMON))
-			puts("popcornd is not running; start it.");
+			printf("popcornd is not running; %s.\n",
+			       lacks_nodes_file() ? "set it up with 'popcorn pair'" : "start it");
 		putchar('\n');
 		print_processes(processes);
 	}
