@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Pairing a process with its shadow, and what ends that. */
 
+#include <linux/fs.h>
+#include <linux/pid.h>
 #include <linux/popcorn_pool.h>
+#include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <linux/time_namespace.h>
 #include <linux/workqueue.h>
