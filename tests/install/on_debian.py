@@ -86,7 +86,9 @@ class Site:
         binary = next(p for p in nginx if p.name == "nginx").tree() / "usr/sbin/nginx"
         offset = binary.read_bytes().index(HEADER + b"/") + len(b"Server: ")
         pid = self.nginx()[-1]["pid"]
-        base = int(self.arm.output(f"grep -m1 sbin/nginx /proc/{pid}/maps").split("-")[0], 16)
+        # The header is in the last mapping, which is the writable data.
+        data = self.arm.output(f"grep sbin/nginx /proc/{pid}/maps").splitlines()[-1].split()
+        base = int(data[0].split("-")[0], 16) - int(data[2], 16)
         self.arm.run(f"dd of=/proc/{pid}/mem conv=notrunc bs=1 seek={base + offset}", input="owned")
 
 
