@@ -5,6 +5,7 @@ import contextlib
 import functools
 import itertools
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -78,6 +79,9 @@ class Leader:
         rows = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2] for pid in self._emulators)
         return [sum(map(int, row.split()[11:13])) * 1e6 / os.sysconf("SC_CLK_TCK") for row in rows]
 
+    def listens(self, port):
+        return re.search(f":{port:04X} 0+:0000 0A", self.run("cat /proc/net/tcp*"))
+
     @contextlib.contextmanager
     def serving(self, variant, argv, port):
         """Run a server until the block ends. A remote shell passes no signals on."""
@@ -87,8 +91,7 @@ class Leader:
         command = [*self.shell, f"exec setsid -w sh -c {shlex.quote(script)}"]
         with Process(command, self.env, stdout=subprocess.DEVNULL) as server:
             try:
-                listening = f":{port:04X} 00000000:0000 0A"
-                server.wait_for(lambda: listening in self.run("cat /proc/net/tcp"), argv[0], 300)
+                server.wait_for(lambda: self.listens(port), argv[0], 300)
                 yield int(self.run(f"cat {pid}"))
                 assert server.poll() is None, f"{variant}: {server.returncode}\n{server.errors}"
             finally:

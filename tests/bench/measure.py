@@ -5,6 +5,7 @@ import contextlib
 import shlex
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import BUILD, Lab
 from harness.lab import run
@@ -18,6 +19,8 @@ WARM_UP_SECONDS = 1
 PAGE = 4096
 # The emulator is about this much slower than the host.
 EMULATION = 5
+# A control: plain, on every node at once. It shows what sharing one host costs.
+SIDE_BY_SIDE = "side by side"
 # Counts over all the processes in the session $1, which is a server's.
 SHARES = """
 for dir in /proc/[0-9]*; do
@@ -135,8 +138,12 @@ class Measurer:
             return int(ns) / 1e9
 
         def measure(variant):
-            where = nodes or (self.leader.nodes if variant == "plain" else [self.leader])
-            taken = max(seconds(node, variant) for node in where)
+            if variant == SIDE_BY_SIDE:
+                with ThreadPoolExecutor() as pool:
+                    taken = max(pool.map(lambda node: seconds(node, "plain"), self.leader.nodes))
+            else:
+                where = nodes or (self.leader.nodes if variant == "plain" else [self.leader])
+                taken = max(seconds(node, variant) for node in where)
             assert len(outputs) == 1, f"{variant} gave other output"
             return {"runs_per_hour": 3600 / taken, "seconds": taken}
 

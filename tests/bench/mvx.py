@@ -74,10 +74,10 @@ class Bench(measure.Measurer):
         return cases
 
     def gzip(self):
-        return self.compress(self.args.megabytes, self.variants("no-leak"))
+        return self.compress(self.args.megabytes, self.variants(measure.SIDE_BY_SIDE, "no-leak"))
 
     def kernels(self):
-        return self.compute(self.variants("no-leak"))
+        return self.compute(self.variants(measure.SIDE_BY_SIDE, "no-leak"))
 
     def calls(self):
         cases, variants = {}, self.variants("strace", "strict", "no-leak")
