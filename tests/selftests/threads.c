@@ -343,6 +343,80 @@ TEST(another_thread_cannot_redirect_an_agreed_call)
 	EXPECT_EQ(-1, access("/tmp/theirs/file", F_OK));
 }
 
+#define FIFO "/tmp/sibling"
+#define CLOSES 100
+
+static void *open_fifo(void *entered)
+{
+	*(volatile int *)entered = 1;
+	MUST(open(FIFO, O_WRONLY) >= 0);
+	return NULL;
+}
+
+/* The sibling has the turn until it is in its open(), where it sleeps. */
+static void close_beside(bool in_thread)
+{
+	int *entered = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pthread_t thread;
+
+	unlink(FIFO);
+	MUST(entered != MAP_FAILED && !mkfifo(FIFO, 0600));
+	if (in_thread) {
+		MUST(!pthread_create(&thread, NULL, open_fifo, entered));
+	} else if (!fork()) {
+		open_fifo(entered);
+		_exit(0);
+	}
+	while (!*(volatile int *)entered)
+		getppid();
+	for (int i = 0; i < CLOSES; i++)
+		MUST(!close(open("/etc/passwd", O_RDONLY)));
+	MUST(open(FIFO, O_RDONLY) >= 0);
+	MUST(in_thread ? !pthread_join(thread, NULL) : wait(NULL) > 0);
+	puts("done");
+	getchar();
+}
+
+SCENARIO(closes_beside_a_thread)
+{
+	close_beside(true);
+}
+
+SCENARIO(closes_beside_a_process)
+{
+	close_beside(false);
+}
+
+static long waits_of(const char *scenario)
+{
+	const char *line;
+	struct run run;
+	long waits;
+
+	run_start(&run, (struct launch){ .scenario = scenario, .policy = "no-leak" });
+	MUST(run_read(&run, "done"));
+	line = strstr(read_file(proc_path(run.pid, "popcorn/status")), "waits:");
+	MUST(line);
+	waits = strtol(line + strlen("waits:"), NULL, 10);
+	MUST(!run_finish(&run));
+	return waits;
+}
+
+TEST(a_close_waits_only_for_a_sibling_with_the_same_descriptors)
+{
+	EXPECT_LE(CLOSES, waits_of("closes_beside_a_thread"));
+	EXPECT_GT(CLOSES / 2, waits_of("closes_beside_a_process"));
+}
+
+/* Under no-exec the open() does not wait, and nothing says that it will sleep. */
+TEST(a_call_that_sleeps_unexpectedly_passes_the_turn_on)
+{
+	struct run run;
+
+	EXPECT_EXIT(0, &run, run_scenario(&run, "closes_beside_a_thread", "no-exec"));
+	EXPECT_STREQ("done\n", run.output);
+}
+
 static pthread_mutex_t *robust;
 
 static void *die_with_lock(void *unused)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a call can do, where that depends on its arguments and its files. */
 
+#include <linux/fdtable.h>
 #include <linux/file.h>
 #include <linux/filelock.h>
 #include <linux/namei.h>
@@ -73,16 +74,18 @@ bool mvx_is_input(const struct sc_call *call, struct file *file)
 	}
 }
 
-/* Whether the call changes what a descriptor, a position or a path means. */
+/* Whether the call changes what a descriptor, a position or a path means to another thread. */
 bool mvx_redirects(const struct sc_call *call, const struct file *file)
 {
 	switch (call->nr) {
 	case __NR_chdir:
 	case __NR_fchdir:
 	case __NR_umask:
-	case __NR_close:
 	case __NR_lseek:
 		return true;
+	case __NR_close:
+		/* Processes that share memory take turns, but have their own descriptors. */
+		return atomic_read(&current->files->count) > 1;
 	default:
 		return file && (call->row->flags & SC_STREAM) && call->row->class == SC_INPUT &&
 		       (file->f_mode & FMODE_LSEEK);

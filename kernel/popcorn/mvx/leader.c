@@ -101,8 +101,12 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 	position = write_call(thread, &point, plan);
 	if (position < 0)
 		return position;
-	if (!plan->atomic)
-		mvx_turn_give(thread);
+	if (!plan->atomic && READ_ONCE(stream->nr_threads) > 1) {
+		if (plan->wait || mvx_plan_may_sleep(plan, &thread->call))
+			mvx_turn_give(thread);
+		else
+			mvx_turn_leave(thread);
+	}
 	if (plan->wait)
 		return wait_for_followers(thread, &point, position);
 	if (mvx_outbox_is_urgent(stream) && mvx_plan_may_sleep(plan, &thread->call))

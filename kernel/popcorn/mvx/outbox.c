@@ -8,6 +8,7 @@
 #include "hold.h"
 #include "outbox.h"
 #include "trace.h"
+#include "turn.h"
 
 static void flush(struct mvx_stream *stream)
 {
@@ -71,6 +72,7 @@ int mvx_outbox_init(struct mvx_outbox *out)
 	mvx_holds_init(&out->holds);
 	out->batch_target = MVX_MIN_BATCH_HOLDS;
 	INIT_LIST_HEAD(&out->turn_queue);
+	INIT_DELAYED_WORK(&out->turn_work, mvx_turn_pass_late);
 	WRITE_ONCE(out->resumed_at, jiffies);
 	return resize_batch(out, MVX_BATCH_BYTES);
 }
@@ -78,6 +80,7 @@ int mvx_outbox_init(struct mvx_outbox *out)
 void mvx_outbox_destroy(struct mvx_outbox *out)
 {
 	cancel_delayed_work_sync(&out->flush_work);
+	cancel_delayed_work_sync(&out->turn_work);
 	kvfree(out->batch);
 	mvx_arena_destroy(&out->holds.arena);
 	if (out->holds.failed)

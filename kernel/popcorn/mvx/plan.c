@@ -186,7 +186,7 @@ void mvx_plan_finish(struct mvx_plan *plan)
 	plan->source = NULL;
 }
 
-/* A guess. Where it is wrong, a timer sends the batch. */
+/* A guess. Where it is wrong, timers send the batch and pass the turn on. */
 bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call)
 {
 	/* Sending at every round of a busy event loop would make batches ever smaller. */

@@ -26,11 +26,17 @@ static u32 min_piece(const struct sc_call *call)
 	return call->nr == __NR_pread64 ? MVX_MIN_REPLICA_PREAD : MVX_MIN_REPLICA_READ;
 }
 
+/* Reading a file of /proc or /sys can have effects. */
+static bool is_kernel_file(const struct file *file)
+{
+	return file_inode(file)->i_sb->s_iflags & SB_I_NOEXEC;
+}
+
 bool mvx_may_use_replica(const struct sc_call *call, const struct file *file)
 {
 	return (call->nr == __NR_read || call->nr == __NR_pread64) && file &&
 	       call->part >= min_piece(call) && S_ISREG(file_inode(file)->i_mode) &&
-	       i_size_read(file_inode(file)) >= min_piece(call);
+	       i_size_read(file_inode(file)) >= min_piece(call) && !is_kernel_file(file);
 }
 
 /* The stream's entry for @inode; or NULL, with a new one made. */
@@ -159,7 +165,6 @@ static void open_copy(struct file **slot, const char *path)
 	*slot = IS_ERR(file) ? NULL : file;
 }
 
-/* Reading a file of /proc or /sys can have effects. */
 static bool read_copy(struct mvx_thread *thread, struct file *file,
 		      const struct mvx_source *source, void *buffer)
 {
@@ -168,7 +173,7 @@ static bool read_copy(struct mvx_thread *thread, struct file *file,
 	struct iov_iter iter;
 
 	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
-	return file && !(file_inode(file)->i_sb->s_iflags & SB_I_NOEXEC) &&
+	return file && !is_kernel_file(file) &&
 	       vfs_iter_read(file, &iter, &pos, 0) == source->len &&
 	       siphash(buffer, source->len, &thread->session->key) == source->digest;
 }

@@ -92,6 +92,7 @@ struct mvx_replica {
  * @unfinished: how many calls have been recorded and could still be redirected.
  * @turn: the thread that may run, or NULL.
  * @turn_queue: the threads that want to.
+ * @turn_work: passes on a turn that was left for a call that then slept.
  */
 struct mvx_outbox {
 	struct mvx_msg *batch;
@@ -122,6 +123,7 @@ struct mvx_outbox {
 	atomic_t unfinished;
 	struct mvx_thread *turn;
 	struct list_head turn_queue;
+	struct delayed_work turn_work;
 };
 
 /* A thread that waits for @len bytes of a file, to go in @buffer. */

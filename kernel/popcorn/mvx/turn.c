@@ -42,6 +42,32 @@ void mvx_turn_give(struct mvx_thread *thread)
 	__mvx_turn_give(thread);
 }
 
+/*
+ * Give up the turn for a call that is not expected to sleep, and wake nobody. A
+ * thread on another CPU would take it at once, and it would then change hands at
+ * every call, in each variant. If the call does sleep, a timer passes the turn on.
+ */
+void mvx_turn_leave(struct mvx_thread *thread)
+{
+	struct mvx_outbox *out = &thread->stream->out;
+
+	guard(mutex)(&thread->stream->lock);
+	if (out->turn != thread)
+		return;
+	WRITE_ONCE(out->turn, NULL);
+	if (first_in_line(out))
+		queue_delayed_work(mvx_workqueue, &out->turn_work,
+				   msecs_to_jiffies(MVX_TURN_SLICE_MS));
+}
+
+void mvx_turn_pass_late(struct work_struct *work)
+{
+	struct mvx_stream *stream = container_of(work, struct mvx_stream, out.turn_work.work);
+
+	guard(mutex)(&stream->lock);
+	wake_next(&stream->out);
+}
+
 /* Going ahead of the queue saves two context switches for a short call. */
 static bool may_take(struct mvx_thread *thread, unsigned int flags)
 {
@@ -81,6 +107,8 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 			thread->queued_at = jiffies;
 			list_add_tail(&thread->turn_node, &out->turn_queue);
 		}
+		/* The turn may have been left, with the first in line asleep. */
+		wake_next(out);
 		prepare_to_wait(&thread->wait, &wait, state);
 		mutex_unlock(&stream->lock);
 		timeout = schedule_timeout(timeout);
