@@ -42,6 +42,15 @@ TARGETS = {
             *(_record(kind, bytes(size)) for kind in range(1, 6) for size in range(0, 160, 8)),
         ],
     ),
+    "triggers": (
+        "kernel/triggers.c",
+        [MODULE / "switch/settings.c"],
+        [
+            b"12.345",
+            b"\xef\xbb\xbfmain 0.5\r\n%s\thome\n" % (b"x" * 127),
+            b"".join(b"f%d 1\n" % number for number in range(32)),
+        ],
+    ),
     "greeting": (
         "user/greeting.c",
         [TOOLS / "popcornd/greeting.c", TOOLS / "common/error.c", TOOLS / "common/text.c"],

@@ -14,6 +14,7 @@ LONG_SECONDS = 600
 PLANTED = {
     "frames": ("inbox->start + need <= inbox->size", "need <= inbox->size"),
     "records": ("return size == expected;", "return true;"),
+    "triggers": ("if (points->count == POPCORN_MAX_POINTS)", "if (false)"),
     "greeting": (" || !is_peer(nodes, node))", ")"),
     "nodes": (" || !number))", "))"),
     "text": ("used + strlen(piece) >= size", "used + strlen(piece) > size"),

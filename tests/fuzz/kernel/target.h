@@ -12,7 +12,9 @@
 
 /* The host's. */
 void *malloc(size_t size);
+void *calloc(size_t count, size_t size);
 void free(const void *block);
+double strtod(const char *text, char **end);
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
