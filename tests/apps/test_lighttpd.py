@@ -60,13 +60,15 @@ def check_files(lab, digests):
 
 
 @pytest.mark.parametrize("policy", mvx.POLICIES)
-def test_files_and_load(tap_lab, policy):
+def test_files_and_load(tap_lab, policy, pytestconfig):
     with lighttpd(tap_lab, policy, SIZES) as (pid, digests):
         check_files(tap_lab, digests)
         wrk.load(tap_lab, f"http://{tap_lab.address}/4096", 3)
         status = mvx.status(tap_lab[0], pid)
         if policy == "strict":
             assert (status["waits"], status["held"]) == (status["calls"], 0)
+        elif pytestconfig.getoption("--no-fast-paths"):
+            assert status["calls"] > status["waits"] > status["held"] == 0
         else:
             assert status["held"] > status["waits"]
 

@@ -29,7 +29,10 @@ def in_words(ratio):
         return "within the spread"
     if ratio["median"] > 1:
         return f"{ratio['median'] - 1:.0%} faster"
-    return f"{1 - ratio['median']:.0%} slower; {1 / ratio['median']:.3g} times the time"
+    time = 1 / ratio["median"]
+    if time >= 2:
+        return f"{time:.{int(time < 10)}f} times the time"
+    return f"{1 - ratio['median']:.0%} slower; {time:.2f} times the time"
 
 
 def rows_of(cases, axis):

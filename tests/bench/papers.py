@@ -17,6 +17,8 @@ POLICIES = ("strict", "no-leak", "no-exec", "relaxed")
 PROBABILITIES = (0.01, 0.1, 1)
 VARIANTS = (2, 3, 4)
 SSH_MEGABYTES = (1, 20)
+# More would keep an emulated server busy whatever the delay to its clients.
+CONNECTIONS = 10
 
 
 class Experiment(NamedTuple):
@@ -72,7 +74,7 @@ def served(name, make_server, variants, delays=(0,)):
             for ms in delays if bench.leader.lab else (0,):
                 with client_delay(bench.leader, ms):
                     title = f"{ms} ms to the client"
-                    cases[title] = case(f"{name}-{ms}ms", f"{name}, {title}")
+                    cases[title] = case(f"{name}-{ms}ms", f"{name}, {title}", CONNECTIONS)
         return cases
 
     return measure
@@ -100,7 +102,8 @@ def lighttpd_with_copies(bench):
     for copied, title in enumerate(("data sent", "the follower's own copy")):
         server = servers.Lighttpd(copies=copied)
         with bench.serving(server, ["plain", "strict", "relaxed"]) as case:
-            cases[title] = case(f"lighttpd-copies-{copied}", f"lighttpd, {title}", 10, size)
+            name = f"lighttpd-copies-{copied}"
+            cases[title] = case(name, f"lighttpd, {title}", CONNECTIONS, size)
     return cases
 
 
@@ -126,7 +129,7 @@ def with_followers(name, make_server):
         for count in (n for n in VARIANTS if n <= len(bench.leader.nodes)):
             names = {"plain": "plain"} | {followers(count, policy): policy for policy in POLICIES}
             with bench.serving(server, list(names)) as case:
-                summary = case(f"{name}-{count}", f"{name}, {count} variants", 10)
+                summary = case(f"{name}-{count}", f"{name}, {count} variants", CONNECTIONS)
             cases[count] = {names[variant]: row for variant, row in summary.items()}
         return cases
 

@@ -185,8 +185,8 @@ class Sshd:
 class Redis:
     """Built with popcorn-clang: stock Redis forks a check on ARM64 alone."""
 
-    # It takes a number of requests, not a time.
-    REQUESTS_PER_SECOND = 2000
+    # Of the time asked for.
+    ENOUGH = 0.6
 
     def __init__(self, program):
         self.program = program
@@ -200,20 +200,16 @@ class Redis:
         )
 
     def load(self, leader, port, seconds, connections, size):
-        count = seconds * self.REQUESTS_PER_SECOND
-        options = [
-            "-h",
-            leader.address,
-            "-p",
-            port,
-            "-c",
-            connections,
-            "-n",
-            count,
-            "-t",
-            "set,get",
-        ]
-        output = leader.client("redis-benchmark", *options, "--csv", timeout=600).stdout
+        """redis-benchmark takes a number of requests, so short runs find one that lasts."""
+        command = ["redis-benchmark", "-h", leader.address, "-p", port, "-c", connections]
+        count = 2 * connections
+        while True:
+            start = time.monotonic()
+            output = leader.client(*command, "-n", count, "-t", "set,get", "--csv").stdout
+            share = (time.monotonic() - start) / seconds
+            if share > self.ENOUGH:
+                break
+            count = int(count / share)
         rows = list(csv.DictReader(output.splitlines()))
         return {
             "requests_per_s": len(rows) / sum(1 / float(row["rps"]) for row in rows),
