@@ -14,6 +14,8 @@ import time
 
 VALUE = b"v" * 100
 PATIENCE = 60
+# A slow server's run goes on until it has given this many answers.
+FEWEST = 10
 SERVFAIL, REFUSED = 2, 5
 
 
@@ -72,9 +74,9 @@ def main(protocol, address, port, connections, seconds):
     for client in clients:
         selector.register(client.socket, selectors.EVENT_READ, client)
         client.ask()
-    while (elapsed := time.monotonic() - start) < float(seconds):
+    while (elapsed := time.monotonic() - start) < float(seconds) or len(latencies) < FEWEST:
         ready = selector.select(PATIENCE)
-        assert ready, "the server does not answer"
+        assert ready and elapsed < float(seconds) + PATIENCE, "the server does not answer"
         for key, _ in ready:
             if key.data.is_answered():
                 latencies.append(1000 * (time.monotonic() - key.data.asked_at))
