@@ -9,7 +9,9 @@ import subprocess
 import textwrap
 
 from popcorn_build import cache, debian, isa
+from popcorn_build.steps import Error, say
 
+from . import next_release
 from .tools import BIN, CC, HOME, SUFFIXES, TOP
 
 MANUAL = TOP / "Documentation/compiler-recipes.rst"
@@ -34,7 +36,11 @@ def recipe(package):
 
 
 def source(package):
-    return debian.Archive(isa.host()).source(package).tree()
+    try:
+        return debian.Archive(isa.host()).source(package).tree()
+    except Error as error:
+        say(f"    {error}; taking it from Debian 13")
+        return next_release.source(package)
 
 
 def _with_option(option, folder):
