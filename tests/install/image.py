@@ -34,7 +34,7 @@ def qemu(target, disk, console, disk_format="raw"):
     return [
         f"qemu-system-{target.machine}",
         *("-nodefaults", "-no-user-config", "-display", "none", "-m", "1024"),
-        *("-accel", "tcg", "-machine", MACHINE[target], "-cpu", CPU[target]),
+        *("-accel", "tcg,tb-size=128", "-machine", MACHINE[target], "-cpu", CPU[target]),
         *("-serial", f"file:{console}", "-device", "virtio-rng-pci"),
         *("-drive", f"if=none,id=disk,file={disk},format={disk_format},cache=unsafe"),
         *("-device", "nvme,drive=disk,serial=root,bootindex=1"),

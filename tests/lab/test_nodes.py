@@ -2,7 +2,10 @@
 """What a node has when it is up."""
 
 import re
+import socket
 import time
+
+import pytest
 
 from harness import TOP
 
@@ -27,6 +30,20 @@ def test_users_and_tools(node):
 
 def test_clock_is_set(node):
     assert abs(int(node.run("date +%s").stdout) - time.time()) < 600
+
+
+@pytest.mark.full
+def test_translations_do_not_pile_up(start_lab, tmp_path):
+    """Each run leaves 3,000 in QEMU, and with a million a node locks up when it moves libc."""
+    monitor = tmp_path / "monitor"
+    options = ["--qemu=-monitor", f"--qemu=unix:{monitor},server,nowait"]
+    lab = start_lab(["arm64"], link=False, options=options)
+    lab[0].run("for run in $(seq 150); do ls /; done")
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(monitor))
+        connection.sendall(b"info jit\n")
+        count = next(line for line in connection.makefile() if line.startswith("TB count"))
+    assert int(count.split()[-1]) < 300_000
 
 
 def test_share_is_common_and_the_rest_is_private(lab):

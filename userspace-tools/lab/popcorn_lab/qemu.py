@@ -12,6 +12,10 @@ from .state import Spec, State
 # Both emulate quickly: neither has pointer authentication or wide vectors. Both fault, as
 # servers do, when the kernel touches user memory by accident.
 EMULATED_CPU = {isa.ARM64: "neoverse-n1", isa.X86_64: "qemu64,+rdrand,+smep,+smap"}
+# QEMU translates a library anew at each address where ASLR puts it, and keeps every copy until
+# its cache is full. Reusing such a page takes time in the square of the copies: with the default
+# of 1 GiB, minutes, which the guest reports as a soft lockup.
+EMULATOR = "tcg,tb-size=128"
 KERNEL_ARGUMENTS = (
     "root=root rootfstype=9p ro"
     " rootflags=trans=virtio,version=9p2000.L,cache=loose,msize=512000,noxattr"
@@ -29,7 +33,7 @@ def command(state: State, spec: Spec, node: int, agent: int, links: Mapping[int,
     kvm = spec.kvm and target.is_host
     words = [f"qemu-system-{target.machine}", "-name", f"popcorn-node{node}"]
     words += ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
-    words += ["-accel", "kvm" if kvm else "tcg", "-cpu", "host" if kvm else EMULATED_CPU[target]]
+    words += ["-accel", "kvm" if kvm else EMULATOR, "-cpu", "host" if kvm else EMULATED_CPU[target]]
     words += ["-smp", str(spec.cpus), "-m", str(spec.memory)]
 
     arguments = KERNEL_ARGUMENTS + (" popcorn_share=1" if spec.share else "")
