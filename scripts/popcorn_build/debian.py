@@ -56,12 +56,15 @@ class Package(NamedTuple):
 
 
 class Archive:
-    """Debian 12 as one ISA sees it. SOURCES replaces mirror.sources()."""
+    """Debian 12 as one ISA sees it. SOURCES replaces mirror.sources().
 
-    def __init__(self, isa: Isa, sources: Sequence[str] | None = None) -> None:
+    An archive that is used beside Debian 12's needs a LABEL, to keep an index of its own.
+    """
+
+    def __init__(self, isa: Isa, sources: Sequence[str] | None = None, label: str = "") -> None:
         self.isa = isa
         self._sources = sources
-        self._state = cache.root() / "debian/apt" / isa.debian
+        self._state = cache.root() / "debian/apt" / label / isa.debian
         self._updated = False
 
     def binary(self, name: str) -> Package:
@@ -71,6 +74,15 @@ class Archive:
     def source(self, name: str) -> Package:
         """One source package."""
         return self._remembered("source", [name], lambda: [self._newest(name, "Sources")])[0]
+
+    def unpack_upstream(self, name: str, into: Path) -> None:
+        """A source package's upstream archive alone, without Debian's patches."""
+        with cache.lock(f"apt-{self.isa.debian}"), tempfile.TemporaryDirectory() as scratch:
+            self._prepare()
+            options = ("-d", "--tar-only", "--only-source")
+            self._apt("apt-get", "source", *options, name, cwd=Path(scratch))
+            [archive] = Path(scratch).glob("*.orig.tar.*")
+            run(["tar", "-xf", archive, "--strip-components=1", "--no-same-owner", "-C", into])
 
     def closure(self, names: Iterable[str]) -> list[Package]:
         """These binary packages and all that they depend on."""

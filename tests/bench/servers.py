@@ -190,6 +190,7 @@ class Redis:
 
     def __init__(self, program):
         self.program = program
+        self._counts = {}
 
     def argv(self, leader, port):
         return [self.program, "--port", port, "--protected-mode", "no", "--save", "", "--dir", HOME]
@@ -202,7 +203,8 @@ class Redis:
     def load(self, leader, port, seconds, connections, size):
         """redis-benchmark takes a number of requests, so short runs find one that lasts."""
         command = ["redis-benchmark", "-h", leader.address, "-p", port, "-c", connections]
-        count = 2 * connections
+        case = port, seconds, connections
+        count = self._counts.get(case, 2 * connections)
         while True:
             start = time.monotonic()
             output = leader.client(*command, "-n", count, "-t", "set,get", "--csv").stdout
@@ -210,6 +212,7 @@ class Redis:
             if share > self.ENOUGH:
                 break
             count = int(count / share)
+        self._counts[case] = count
         rows = list(csv.DictReader(output.splitlines()))
         return {
             "requests_per_s": len(rows) / sum(1 / float(row["rps"]) for row in rows),

@@ -8,10 +8,9 @@ import shutil
 import subprocess
 import textwrap
 
-from popcorn_build import cache, debian, isa
+from popcorn_build import cache, debian, isa, mirror
 from popcorn_build.steps import Error, say
 
-from . import next_release
 from .tools import BIN, CC, HOME, SUFFIXES, TOP
 
 MANUAL = TOP / "Documentation/compiler-recipes.rst"
@@ -27,6 +26,7 @@ PROGRAMS = {
     "redis": "src/redis-server",
 }
 LONGEST_BUILD = 3600
+NEXT_SUITE = "trixie"
 
 
 def recipe(package):
@@ -40,7 +40,10 @@ def source(package):
         return debian.Archive(isa.host()).source(package).tree()
     except Error as error:
         say(f"    {error}; taking it from Debian 13")
-        return next_release.source(package)
+        line = mirror.sources()[0].replace(f" {mirror.SUITE} ", f" {NEXT_SUITE} ")
+        archive = debian.Archive(isa.host(), [line], NEXT_SUITE)
+        name = f"compiler/sources/{package}-{NEXT_SUITE}"
+        return cache.entry(name, lambda into: archive.unpack_upstream(package, into))
 
 
 def _with_option(option, folder):
