@@ -25,6 +25,7 @@ def wait_clean(nodes, before):
 
 def assert_no_lost_memory(nodes):
     """Only the debug kernels have kmemleak. It reports what two scans in a row cannot reach."""
-    script = "[ ! -e $0 ] || { echo scan >$0; echo scan >$0; cat $0; }"
-    for node in nodes:
-        assert not node.run("sh", "-c", script, KMEMLEAK, timeout=900).stdout
+    script = "[ ! -d /sys/module/kmemleak ] || { echo scan >$0 && echo scan >$0 && cat $0; }"
+    for scan in [node.spawn("sh", "-c", script, KMEMLEAK) for node in nodes]:
+        assert scan.wait(900) == 0, scan.errors
+        assert not scan.output, scan.output

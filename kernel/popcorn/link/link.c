@@ -12,6 +12,8 @@
 #include "internal.h"
 #include "wire.h"
 
+#define LINK_LOCK_SUBCLASS	(SINGLE_DEPTH_NESTING + 1)
+
 static_assert(LINK_ISA_AARCH64 == POPCORN_ISA_AARCH64);
 static_assert(LINK_ISA_X86_64 == POPCORN_ISA_X86_64);
 
@@ -160,6 +162,18 @@ static int link_check_socket(struct sock *sk)
 	return true;
 }
 
+/*
+ * A page fault may send on a link, while other sockets fault with their locks
+ * held. No user memory goes through a link's socket, so tell lockdep that its
+ * locks differ. A key of the module's own would not last as long as the socket.
+ */
+static void link_reclassify_socket(struct sock *sk, bool encrypted)
+{
+	lockdep_set_subclass(&sk->sk_lock, LINK_LOCK_SUBCLASS);
+	if (encrypted)
+		lockdep_set_subclass(&tls_get_ctx(sk)->tx_lock, LINK_LOCK_SUBCLASS);
+}
+
 static int link_adopt_socket(struct link *link, bool may_be_plain)
 {
 	struct sock *sk = link->sock->sk;
@@ -177,6 +191,7 @@ static int link_adopt_socket(struct link *link, bool may_be_plain)
 		return ret;
 
 	link->encrypted = ret;
+	link_reclassify_socket(sk, link->encrypted);
 	tcp_sock_set_nodelay(sk);
 	return 0;
 }
