@@ -20,7 +20,10 @@ def pytest_addoption(parser):
     parser.addoption("--no-fast-paths", action="store_true", help="turn MVX's fast paths off")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    if config.getoption("--lab-debug"):
+        # A look at such a node costs it half a second.
+        Lab.poll_seconds = 2
     # Started by nohup or with "&", we would pass deafness to these on to what we test.
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_IGN:

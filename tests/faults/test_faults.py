@@ -8,6 +8,7 @@ import random
 import socket
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -25,8 +26,8 @@ LATEST_MOMENT = 2
 MVX_TIMEOUT = 10
 STALL_MS = 60000
 PATIENCE = 300
-# How often "make stress" injects each, in each mode and with each ISA leading: 200 in all.
-COUNTS = {"cut": 7, "stall": 7, "kill_variant": 14, "kill_daemon": 6, "power": 2, "sigkill": 14}
+# What each of the 8 labs of "make stress" goes through before its peer is powered off: 200 in all.
+COUNTS = {"cut": 4, "stall": 4, "kill_variant": 7, "kill_daemon": 3, "sigkill": 6}
 SAMPLE = [
     ("mvx", "stall"),
     ("mvx", "kill_daemon"),
@@ -175,6 +176,7 @@ def end_workers(scene):
 
 
 def inject(lab, mode, fault, seed):
+    print(time.strftime("%T"), fault, seed)
     scene = Scene(lab, mode, seed)
     with scene.under_load():
         scene.faulty.set()
@@ -193,16 +195,18 @@ def test_one_fault(shared_lab, lab_arguments, mode, fault):
 
 
 @pytest.mark.stress
-@pytest.mark.parametrize("fault", COUNTS)
 @pytest.mark.parametrize("mode", ["mvx", "switch"])
 @pytest.mark.parametrize("order", ORDERS, ids=lambda order: order[0])
-def test_faults(new_lab, lab_arguments, order, mode, fault):
-    seeds = [f"{order} {mode} {fault} {number}" for number in range(COUNTS[fault])]
-    for batch in [[seed] for seed in seeds] if fault == "power" else [seeds]:
-        with new_lab(order, **lab_arguments) as lab:
-            for seed in batch:
-                inject(lab, mode, fault, seed)
-            leaks.assert_no_lost_memory([lab[0]] if fault == "power" else lab)
+@pytest.mark.parametrize("half", [1, 2])
+def test_faults(start_lab, lab_arguments, half, order, mode):
+    lab, seed = start_lab(order, **lab_arguments), f"{half} {order} {mode}"
+    faults = list(Counter(COUNTS).elements())
+    random.Random(seed).shuffle(faults)
+    for number, fault in enumerate(faults):
+        inject(lab, mode, fault, f"{seed} {number}")
+    leaks.assert_no_lost_memory([lab[1]])
+    inject(lab, mode, "power", seed)
+    leaks.assert_no_lost_memory([lab[0]])
 
 
 @pytest.mark.stress

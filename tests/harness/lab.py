@@ -29,7 +29,7 @@ def wait_until(condition, what, timeout=60):
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
-        time.sleep(0.05)
+        time.sleep(Lab.poll_seconds)
     return value
 
 
@@ -199,6 +199,7 @@ class Lab:
 
     # The labs that are up, or were during this test: their consoles are checked.
     watched = []  # noqa: RUF012
+    poll_seconds = 0.05
 
     def __init__(
         self,

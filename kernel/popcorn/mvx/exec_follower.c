@@ -202,8 +202,8 @@ static void launch_abandoned(void *context, int err)
 		mvx_lose(session, "popcornd is not running on node %d; start it there",
 			 link_this_node());
 	else if (err)
-		mvx_lose(session, "popcornd on node %d could not start a follower: error %d",
-			 link_this_node(), -err);
+		mvx_lose(session, "popcornd on node %d could not start a follower (%pe)",
+			 link_this_node(), ERR_PTR(err));
 	mvx_session_put(session);
 }
 

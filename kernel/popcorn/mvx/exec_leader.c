@@ -154,7 +154,7 @@ static int refuse_for_follower(const struct mvx_stream *stream, const char *name
 		return refuse("%s on node %d is not a program for %s; install one as that or with _%s appended",
 			      name, node, isa, isa);
 	default:
-		return refuse("node %d (%s) cannot run %s: error %d", node, isa, name, err);
+		return refuse("node %d (%s) cannot run %s (%pe)", node, isa, name, ERR_PTR(-err));
 	}
 }
 
@@ -330,7 +330,7 @@ int mvx_start(struct linux_binprm *bprm)
 	if (thread == ERR_PTR(-ENOLINK))
 		return refuse_for_no_peer(settings.followers);
 	if (IS_ERR(thread))
-		return refuse("cannot start a session: error %ld", -PTR_ERR(thread));
+		return refuse("cannot start a session (%pe)", thread);
 	strscpy(thread->session->subject.comm, kbasename(bprm->filename));
 
 	err = mvx_lead_exec(thread, bprm);

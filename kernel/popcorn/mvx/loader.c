@@ -53,6 +53,12 @@ static int agree_on_library(struct mvx_thread *thread, const char *path)
 	return mvx_agree(thread, &point);
 }
 
+/* If only this variant's open failed, it would go its own way and seem to be under attack. */
+static long stop_if_out_of_memory(struct mvx_thread *thread, long ret)
+{
+	return ret == -ENOMEM ? mvx_out_of_memory(thread) : ret;
+}
+
 static long open_library(struct mvx_thread *thread, const char __user *user_path)
 {
 	char *asked __free(kfree) = strndup_user(user_path, PATH_MAX);
@@ -104,6 +110,7 @@ bool mvx_loader_call(struct mvx_thread *thread, struct pt_regs *regs, int nr, lo
 		if ((int)call->args[0] != AT_FDCWD || ((int)call->args[2] & ~LOADER_OPEN_FLAGS))
 			return false;
 		*ret = open_library(thread, u64_to_user_ptr(call->args[1]));
+		*ret = stop_if_out_of_memory(thread, *ret);
 		return true;
 	case __NR_mprotect:
 		if (!thread->process->loading)
@@ -146,5 +153,7 @@ long mvx_open_own_maps(struct mvx_thread *thread)
 	if (thread->process->jailed)
 		return -ENOENT;
 	file = mvx_private_open(OWN_MAPS);
-	return IS_ERR(file) ? PTR_ERR(file) : mvx_private_install(thread, file);
+	if (IS_ERR(file))
+		return stop_if_out_of_memory(thread, PTR_ERR(file));
+	return mvx_private_install(thread, file);
 }

@@ -21,8 +21,8 @@ static void refuse_start(struct link *link, u64 id, int err)
 {
 	struct mvx_msg_lost lost = { .msg.session = id };
 
-	snprintf(lost.reason, sizeof(lost.reason), "node %d cannot follow: error %d",
-		 link_this_node(), -err);
+	snprintf(lost.reason, sizeof(lost.reason), "node %d cannot follow (%pe)",
+		 link_this_node(), ERR_PTR(err));
 	link_send(link, LINK_CHANNEL_MVX, MVX_MSG_LOST, &lost, sizeof(lost));
 }
 

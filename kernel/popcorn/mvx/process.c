@@ -101,8 +101,8 @@ int mvx_follow_fork(struct mvx_thread *parent, const struct mvx_record *record)
 	if (ret > 0)
 		return 0;
 	if (!fatal_signal_pending(current))
-		mvx_lose(parent->session, "the follower on node %d cannot fork: error %ld",
-			 link_this_node(), -ret);
+		mvx_lose(parent->session, "the follower on node %d cannot fork (%pe)",
+			 link_this_node(), ERR_PTR(ret));
 	return -EINTR;
 }
 

@@ -128,8 +128,8 @@ int mvx_stream_join(struct mvx_thread *thread, struct task_struct *task)
 	int err = add_thread(thread, task);
 
 	if (err)
-		mvx_lose(thread->session, "node %d cannot add a thread: error %d",
-			 link_this_node(), -err);
+		mvx_lose(thread->session, "node %d cannot add a thread (%pe)",
+			 link_this_node(), ERR_PTR(err));
 	return err;
 }
 

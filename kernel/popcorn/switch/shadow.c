@@ -350,7 +350,9 @@ static long exec_other_half(struct sw_process *process)
 		/* That is home's half, on a file system that the nodes share. */
 		err = err == -ENOEXEC ? -ENOENT : err;
 	}
-	if (err)
+	if (err == -ENOMEM)
+		sw_fail(process, "node %d ran out of memory", link_this_node());
+	else if (err)
 		sw_fail(process, "node %d cannot run %.*s_%s (%pe); put it there, for anyone to run",
 			link_this_node(), min(len, 120), name, link_isa_name(LINK_THIS_ISA),
 			ERR_PTR(err));
