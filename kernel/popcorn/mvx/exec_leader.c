@@ -208,8 +208,8 @@ int mvx_lead_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
 	mvx_thread_free(successor);
 	if (cannot_retreat)
 		mvx_lose_peer(session, session->links[thread->stream->out.exec_refuser],
-			      "%s changed on a follower's node while it was being started",
-			      bprm->interp);
+			      "a follower could not start %s after it had agreed to (%pe)",
+			      bprm->interp, ERR_PTR(-err));
 	return refuse_for_follower(thread->stream, bprm->interp, err);
 }
 

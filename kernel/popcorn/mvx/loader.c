@@ -53,10 +53,16 @@ static int agree_on_library(struct mvx_thread *thread, const char *path)
 	return mvx_agree(thread, &point);
 }
 
-/* If only this variant's open failed, it would go its own way and seem to be under attack. */
+/*
+ * A variant that alone got this error would go its own way, and seem to be under
+ * attack. From a call on mappings it also means a limit or a bad address, which
+ * every variant meets.
+ */
 static long stop_if_out_of_memory(struct mvx_thread *thread, long ret)
 {
-	return ret == -ENOMEM ? mvx_out_of_memory(thread) : ret;
+	if (ret != -ENOMEM || thread->call.nr == __NR_mmap || thread->call.nr == __NR_mprotect)
+		return ret;
+	return mvx_out_of_memory(thread);
 }
 
 static long open_library(struct mvx_thread *thread, const char __user *user_path)
@@ -94,8 +100,7 @@ static long open_library(struct mvx_thread *thread, const char __user *user_path
 	return mvx_private_install(thread, file);
 }
 
-/* Returns whether the call was the loader's or on a private file, and has run. */
-bool mvx_loader_call(struct mvx_thread *thread, struct pt_regs *regs, int nr, long *ret)
+static bool run_locally(struct mvx_thread *thread, struct pt_regs *regs, int nr, long *ret)
 {
 	const struct sc_call *call = &thread->call;
 	bool in_loader = mvx_in_loader(thread, regs);
@@ -110,7 +115,6 @@ bool mvx_loader_call(struct mvx_thread *thread, struct pt_regs *regs, int nr, lo
 		if ((int)call->args[0] != AT_FDCWD || ((int)call->args[2] & ~LOADER_OPEN_FLAGS))
 			return false;
 		*ret = open_library(thread, u64_to_user_ptr(call->args[1]));
-		*ret = stop_if_out_of_memory(thread, *ret);
 		return true;
 	case __NR_mprotect:
 		if (!thread->process->loading)
@@ -129,6 +133,15 @@ bool mvx_loader_call(struct mvx_thread *thread, struct pt_regs *regs, int nr, lo
 		return false;
 	}
 	*ret = popcorn_native_syscall(regs, nr);
+	return true;
+}
+
+/* Returns whether the call was the loader's or on a private file, and has run. */
+bool mvx_loader_call(struct mvx_thread *thread, struct pt_regs *regs, int nr, long *ret)
+{
+	if (!run_locally(thread, regs, nr, ret))
+		return false;
+	*ret = stop_if_out_of_memory(thread, *ret);
 	return true;
 }
 
