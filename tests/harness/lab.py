@@ -19,6 +19,8 @@ POPCORN_LAB = BUILD / "bin/popcorn-lab"
 # On a node: tests/DIR/NAME.c is built as PROGRAMS/DIR/NAME.
 PROGRAMS = "/usr/lib/popcorn/tests"
 MODULE = "/usr/lib/popcorn/popcorn.ko"
+# For the tests' own errands: QEMU translates a dynamic program anew at each start, and this once.
+QUICK_SHELL = ("busybox", "sh", "-c")
 # These only turn a hang into a failure, and leave room for a busy host.
 TIMEOUT = 120
 FETCH_TIMEOUT = 1800
@@ -148,14 +150,14 @@ class Node:
         return process
 
     def read(self, path, text=True):
-        return self.run("cat", path, text=text).stdout
+        return self.run("busybox", "cat", path, text=text).stdout
 
     def write(self, path, data, mode=0o644):
         script = 'mkdir -p "${1%/*}/" && cat >"$1" && chmod "$2" "$1"'
-        self.run("sh", "-c", script, "sh", path, f"{mode:o}", input=data)
+        self.run(*QUICK_SHELL, script, "sh", path, f"{mode:o}", input=data)
 
     def listens_on(self, port):
-        tables = self.run("cat", "/proc/net/tcp", "/proc/net/tcp6").stdout
+        tables = self.run("busybox", "cat", "/proc/net/tcp", "/proc/net/tcp6").stdout
         rows = [line.split() for line in tables.splitlines()]
         return any(row[1].endswith(f":{port:04X}") and row[3] == "0A" for row in rows)
 

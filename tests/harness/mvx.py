@@ -3,6 +3,8 @@
 
 import json
 
+from .lab import QUICK_SHELL
+
 POLICIES = ("no-leak", "strict")
 DIVERGED, PEER_LOST, NO_START = 120, 121, 125
 # How events name the nodes' ISAs.
@@ -22,7 +24,7 @@ def status(node, pid):
 
 def variants(node):
     """The pids of a node's protected processes."""
-    found = node.run("grep -lsx mvx /proc/[0-9]*/popcorn/mode; true").stdout
+    found = node.run(*QUICK_SHELL, "grep -lsx mvx /proc/[0-9]*/popcorn/mode; true").stdout
     return [int(path.split("/")[2]) for path in found.split()]
 
 
