@@ -214,10 +214,14 @@ static int ask_for_shadow(struct sw_process *process, struct link *link)
 	return 0;
 }
 
-static int refuse(struct sw_process *process, int err, const char *reason)
+static __printf(3, 4) int refuse(struct sw_process *process, int err, const char *fmt, ...)
 {
+	va_list args;
+
 	guard(mutex)(&process->lock);
-	strscpy(process->reason, reason, sizeof(process->reason));
+	va_start(args, fmt);
+	vsnprintf(process->reason, sizeof(process->reason), fmt, args);
+	va_end(args);
 	sw_disconnect(process);
 	return err;
 }
@@ -252,7 +256,8 @@ int sw_connect(struct sw_process *process)
 					   msecs_to_jiffies(SW_PATIENCE_MS));
 	if (left <= 0)
 		return refuse(process, left ? -EINTR : -EREMOTEIO,
-			      "the other node did not start a shadow process in time");
+			      "the other node did not start a shadow process in %d s",
+			      SW_PATIENCE_MS / 1000);
 	return READ_ONCE(process->link) ? 0 : -EREMOTEIO;
 }
 
