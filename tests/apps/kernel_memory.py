@@ -9,7 +9,7 @@ NOT_THE_KERNELS = ("MemFree", "AnonPages", "Cached", "Buffers", "SReclaimable")
 
 
 def kibibytes(node):
-    text = node.run("busybox", "cat", "/proc/meminfo", "/proc/zoneinfo").stdout
+    text = node.errand("cat", "/proc/meminfo", "/proc/zoneinfo").stdout
     sizes = {name: int(size) for name, size in re.findall(r"^(\w+): +(\d+) kB$", text, re.M)}
     # Free pages on a CPU's own list are missing from MemFree.
     spare = sum(map(int, re.findall(r"^ +count: +(\d+)$", text, re.M))) * PAGE_KIB

@@ -43,7 +43,7 @@ def protected(policy, *argv):
 def processes(node, name):
     """What /proc/PID/popcorn says of each process called NAME, by pid."""
     found = {}
-    for line in node.run("busybox", "sh", "-c", SURVEY, "sh", name).stdout.splitlines():
+    for line in node.errand("sh", "-c", SURVEY, "sh", name).stdout.splitlines():
         key, _, value = line.partition(": ")
         if key == "pid":
             fields = found[int(value)] = {}

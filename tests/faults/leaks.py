@@ -3,13 +3,9 @@
 
 from apps import kernel_memory
 from harness import wait_until
-from harness.lab import QUICK_SHELL
 
 KMEMLEAK = "/sys/kernel/debug/kmemleak"
-SURVIVORS = (
-    *QUICK_SHELL,
-    "grep -sxE 'role: (leader|follower|home|shadow)' /proc/[0-9]*/popcorn/status; true",
-)
+SURVIVORS = "grep -sxE 'role: (leader|follower|home|shadow)' /proc/[0-9]*/popcorn/status; true"
 
 
 def users(nodes):
@@ -19,7 +15,7 @@ def users(nodes):
 def wait_clean(nodes, before):
     """No variant or shadow is left, and no task or socket that pins the module."""
     for node, count in zip(nodes, before, strict=False):
-        wait_until(lambda n=node: not n.run(*SURVIVORS).stdout, f"the processes on {node} to end")
+        wait_until(lambda n=node: not n.errand(SURVIVORS).stdout, f"the processes on {node} to end")
         wait_until(
             lambda n=node, c=count: kernel_memory.module_users(n) <= c,
             f"the module on {node} to be let go",

@@ -15,7 +15,7 @@ import pytest
 
 from faults import leaks
 from harness import mvx, wait_until
-from harness.lab import QUICK_SHELL, TIMEOUT
+from harness.lab import TIMEOUT
 from switch import programs
 from switch.servers import Nginx, Redis
 
@@ -50,7 +50,7 @@ class Scene:
         else:
             triggers = ["--rate", "20", "--per-input", "50"]
             command = programs.switching(*self.server.argv, options=triggers)
-        self.process = self.node.spawn(*QUICK_SHELL, 'echo $$; exec "$@"', "sh", *command)
+        self.process = self.node.spawn("busybox", "sh", "-c", 'echo $$; exec "$@"', "sh", *command)
         self.process.wait_for(lambda: self.node.listens_on(self.server.port), "its port", PATIENCE)
         self.pid = int(self.process.output.split()[0])
 
@@ -140,7 +140,7 @@ def kill_variant(scene):
     else:
         shadows = programs.processes(peer, "shadow")
         [victim] = [pid for pid in shadows if mvx.status(peer, pid)["home_pid"] == scene.pid]
-    peer.run("busybox", "kill", "-KILL", victim)
+    peer.errand("kill", "-KILL", victim)
     scene.assert_lost()
 
 
@@ -154,7 +154,7 @@ def kill_daemon(scene):
             "every process's shadow",
         )
     script = "kill -KILL $(cat /run/popcornd.pid); while pidof popcornd; do sleep 0.1; done"
-    node.run(*QUICK_SHELL, script)
+    node.errand(script)
     scene.more_answers()
     node.start_link()
     scene.more_answers()
@@ -162,7 +162,7 @@ def kill_daemon(scene):
 
 
 def sigkill(scene):
-    scene.node.run("busybox", "kill", "-KILL", scene.pid)
+    scene.node.errand("kill", "-KILL", scene.pid)
     assert scene.process.wait() == 128 + 9
     assert not scene.kinds()
 
@@ -173,7 +173,7 @@ FAULTS = {each.__name__: each for each in (cut, stall, power, kill_variant, kill
 def end_workers(scene):
     """nginx's workers outlive a master that is killed."""
     script = 'for pid in $(pidof "${0##*/}"); do kill -KILL $pid; done; true'
-    scene.node.run(*QUICK_SHELL, script, programs.half(scene.node, scene.server.argv[0]))
+    scene.node.errand("sh", "-c", script, programs.half(scene.node, scene.server.argv[0]))
 
 
 def inject(lab, mode, fault, seed):

@@ -19,8 +19,6 @@ POPCORN_LAB = BUILD / "bin/popcorn-lab"
 # On a node: tests/DIR/NAME.c is built as PROGRAMS/DIR/NAME.
 PROGRAMS = "/usr/lib/popcorn/tests"
 MODULE = "/usr/lib/popcorn/popcorn.ko"
-# For the tests' own errands: QEMU translates a dynamic program anew at each start, and this once.
-QUICK_SHELL = ("busybox", "sh", "-c")
 # These only turn a hang into a failure, and leave room for a busy host.
 TIMEOUT = 120
 FETCH_TIMEOUT = 1800
@@ -141,6 +139,11 @@ class Node:
         __tracebackhide__ = True
         return self.lab.cli(*self._exec(command, user), **options)
 
+    def errand(self, *command, **options):
+        """run() with the static BusyBox, which QEMU translates once and not at each start."""
+        __tracebackhide__ = True
+        return self.run("busybox", *words(command), **options)
+
     def spawn(self, *command, user=None, port=None, **options):
         """Start a Process, which is killed when the test ends. Wait for it to listen on PORT."""
         process = Process([POPCORN_LAB, *self._exec(command, user)], self.lab.env, **options)
@@ -150,14 +153,14 @@ class Node:
         return process
 
     def read(self, path, text=True):
-        return self.run("busybox", "cat", path, text=text).stdout
+        return self.errand("cat", path, text=text).stdout
 
     def write(self, path, data, mode=0o644):
         script = 'mkdir -p "${1%/*}/" && cat >"$1" && chmod "$2" "$1"'
-        self.run(*QUICK_SHELL, script, "sh", path, f"{mode:o}", input=data)
+        self.errand("sh", "-c", script, "sh", path, f"{mode:o}", input=data)
 
     def listens_on(self, port):
-        tables = self.run("busybox", "cat", "/proc/net/tcp", "/proc/net/tcp6").stdout
+        tables = self.errand("cat", "/proc/net/tcp", "/proc/net/tcp6").stdout
         rows = [line.split() for line in tables.splitlines()]
         return any(row[1].endswith(f":{port:04X}") and row[3] == "0A" for row in rows)
 

@@ -3,8 +3,6 @@
 
 import json
 
-from .lab import QUICK_SHELL
-
 POLICIES = ("no-leak", "strict")
 DIVERGED, PEER_LOST, NO_START = 120, 121, 125
 # How events name the nodes' ISAs.
@@ -24,7 +22,7 @@ def status(node, pid):
 
 def variants(node):
     """The pids of a node's protected processes."""
-    found = node.run(*QUICK_SHELL, "grep -lsx mvx /proc/[0-9]*/popcorn/mode; true").stdout
+    found = node.errand("grep -lsx mvx /proc/[0-9]*/popcorn/mode; true").stdout
     return [int(path.split("/")[2]) for path in found.split()]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from popcorn_build import cache, debian, files, isa
 from popcorn_build.steps import run, step
+from popcorn_lab.qemu import EMULATED_CPU, EMULATOR
 
 SET_UP = Path(__file__).with_name("set-up")
 ESSENTIAL = """
@@ -24,7 +25,6 @@ ROOT_UUID = "0f0e0d0c-0b0a-4908-8706-050403020100"
 CONSOLE = {isa.ARM64: "ttyAMA0", isa.X86_64: "ttyS0"}
 # A busy host fails the kernel's checks of its timers against each other.
 TIMERS = {isa.ARM64: "", isa.X86_64: "tsc=reliable no_timer_check"}
-CPU = {isa.ARM64: "neoverse-n1", isa.X86_64: "qemu64,+rdrand,+smep,+smap"}
 MACHINE = {isa.ARM64: "virt,gic-version=3", isa.X86_64: "q35,smm=off"}
 SBIN = {**os.environ, "PATH": os.environ["PATH"] + ":/usr/sbin"}
 
@@ -34,7 +34,7 @@ def qemu(target, disk, console, disk_format="raw"):
     return [
         f"qemu-system-{target.machine}",
         *("-nodefaults", "-no-user-config", "-display", "none", "-m", "1024"),
-        *("-accel", "tcg,tb-size=128", "-machine", MACHINE[target], "-cpu", CPU[target]),
+        *("-accel", EMULATOR, "-machine", MACHINE[target], "-cpu", EMULATED_CPU[target]),
         *("-serial", f"file:{console}", "-device", "virtio-rng-pci"),
         *("-drive", f"if=none,id=disk,file={disk},format={disk_format},cache=unsafe"),
         *("-device", "nvme,drive=disk,serial=root,bootindex=1"),

@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 from compiler.tools import HOME, SUFFIXES, TOP, cc
-from harness.lab import QUICK_SHELL
 from harness.mvx import status
 from popcorn_build import cache
 
@@ -47,7 +46,7 @@ def switching(*command, options=()):
 def processes(node, role):
     """The pids of a node's homes or shadows."""
     script = f"grep -lsx 'role: {role}' /proc/[0-9]*/popcorn/status; true"
-    found = node.run(*QUICK_SHELL, script).stdout
+    found = node.errand(script).stdout
     return [int(path.split("/")[2]) for path in found.split()]
 
 

@@ -8,7 +8,7 @@ import random
 import socket
 
 from compiler import recipes
-from harness.lab import QUICK_SHELL, TIMEOUT
+from harness.lab import TIMEOUT
 from switch import programs
 
 PAGES = {
@@ -34,7 +34,7 @@ class Nginx:
         self.node = node
         self.processes = 1 + workers
         config = NGINX_CONFIG.format(workers=workers, log=log, port=self.port)
-        node.run("busybox", "rm", "-rf", self.home)
+        node.errand("rm", "-rf", self.home)
         for name, data in {**PAGES, "nginx.conf": config}.items():
             node.write(f"{self.home}/{name}", data)
         program = programs.install(node.lab, recipes.build(self.package))
@@ -69,7 +69,7 @@ class Redis:
 
     def __init__(self, node):
         self.node = node
-        node.run(*QUICK_SHELL, f"rm -rf {self.home}; mkdir {self.home}")
+        node.errand(f"rm -rf {self.home}; mkdir {self.home}")
         program = programs.install(node.lab, recipes.build(self.package))
         options = {"dir": self.home, "save": "", "protected-mode": "no", "port": self.port}
         self.argv = [program, *(w for key, value in options.items() for w in (f"--{key}", value))]
