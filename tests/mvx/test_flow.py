@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import mvx, wait_until
+from harness import PROGRAMS, mvx, wait_until
 
 CREDIT = 2 << 20
 BLOCK = 1 << 18
@@ -82,3 +82,20 @@ def test_no_exec_counts_what_the_kernel_copies(lab):
     node.peer.run("kill", "-CONT", follower)
     assert copier.wait() == 0
     assert int(node.run("wc -c </tmp/lag; rm /tmp/lag /tmp/large").stdout) == 2 * LAG_BYTES + 1
+
+
+@pytest.mark.full
+def test_spinning_is_reported_only_if_a_signal_waits(node):
+    """Both programs compute for twice the timeout, and are then killed."""
+    limited = ["prlimit", "--cpu=6", "--"]
+    events = mvx.Events(node)
+    command = mvx.protected(f"{PROGRAMS}/programs/no_calls", timeout=3)
+    assert node.run(*limited, *command, check=False).returncode == 128 + 9
+    assert not [event for event in events.all() if event["pid"]]
+
+    script = "trap : USR1; echo ready; while :; do :; done"
+    shell = node.spawn(*limited, *mvx.protected("sh", "-c", script, timeout=3))
+    shell.wait_for_output("ready")
+    node.errand("kill", "-USR1", *mvx.variants(node))
+    assert shell.wait() == 128 + 9
+    assert "keeps a signal waiting" in events.one("unsupported")["message"]

@@ -37,11 +37,22 @@ static unsigned long handled(unsigned long signals)
 	return found;
 }
 
+static unsigned long pending_unblocked(const struct task_struct *task)
+{
+	return (task->pending.signal.sig[0] |
+		task->signal->shared_pending.signal.sig[0]) & ~task->blocked.sig[0];
+}
+
 static unsigned long deliverable(void)
 {
 	lockdep_assert_held(&current_sighand()->siglock);
-	return (current->pending.signal.sig[0] |
-		current->signal->shared_pending.signal.sig[0]) & ~current->blocked.sig[0];
+	return pending_unblocked(current);
+}
+
+/* Whether a signal waits for @thread's next call. It takes no lock, and is only for reports. */
+bool mvx_signal_waits(const struct mvx_thread *thread)
+{
+	return READ_ONCE(thread->deferred) && data_race(pending_unblocked(thread->task));
 }
 
 static int dequeue_among(unsigned long signals, kernel_siginfo_t *info,

@@ -4,6 +4,7 @@
 #include "inbox.h"
 #include "outbox.h"
 #include "report.h"
+#include "signal.h"
 
 static void check_sessions(struct work_struct *work);
 static DECLARE_DELAYED_WORK(watchdog, check_sessions);
@@ -32,7 +33,7 @@ static void report_spinning(struct mvx_stream *stream)
 	struct event_subject subject;
 
 	if (!mvx_runs_without_calls(stream) || thread->spin_reported ||
-	    !(blocks_others || READ_ONCE(thread->deferred)))
+	    !(blocks_others || mvx_signal_waits(thread)))
 		return;
 	thread->spin_reported = true;
 	event_subject_of(&subject, thread->task);
