@@ -3,7 +3,7 @@
 
 import pytest
 
-from harness import mvx, wait_until
+from harness import PROGRAMS, mvx, wait_until
 
 MARKER = "/tmp/it-ran"
 
@@ -86,3 +86,19 @@ def test_a_follower_has_no_privileges(node):
     # /proc gives a process that cannot be dumped or traced to root.
     assert node.peer.run("stat", "-c", "%u", f"/proc/{follower}/mem").stdout == "0\n"
     assert node.peer.run("ls", f"/proc/{follower}/fd").stdout == ""
+
+
+@pytest.mark.full
+def test_an_inherited_seccomp_filter_is_named_as_a_likely_cause(node):
+    filtered = f"{PROGRAMS}/programs/without_sync"
+    node.run(*mvx.protected("sync"))
+    assert node.run(filtered, *mvx.protected("echo", "allowed")).stdout == "allowed\n"
+
+    events = mvx.Events(node)
+    assert node.run(filtered, *mvx.protected("sync"), check=False).returncode == mvx.DIVERGED
+    assert "seccomp filter" in events.one("divergence")["hint"]
+
+    events = mvx.Events(node)
+    leak = mvx.protected("head", "-n", "1", "/proc/self/maps")
+    assert node.run(filtered, *leak, check=False).returncode == mvx.DIVERGED
+    assert "hint" not in events.one("divergence")
