@@ -52,7 +52,8 @@ static unsigned long deliverable(void)
 /* Whether a signal waits for @thread's next call. It takes no lock, and is only for reports. */
 bool mvx_signal_waits(const struct mvx_thread *thread)
 {
-	return READ_ONCE(thread->deferred) && data_race(pending_unblocked(thread->task));
+	return READ_ONCE(thread->deferred) &&
+	       (READ_ONCE(thread->left_pending) & data_race(pending_unblocked(thread->task)));
 }
 
 static int dequeue_among(unsigned long signals, kernel_siginfo_t *info,
@@ -94,6 +95,7 @@ int mvx_dequeue_signal(kernel_siginfo_t *info, enum pid_type *type)
 
 	signr = dequeue_among(pending & ~handled(pending) & ~postponed_stops(thread), info, type);
 	if (!signr && pending) {
+		WRITE_ONCE(thread->left_pending, pending);
 		/* Or the thread would come straight back here. */
 		WRITE_ONCE(thread->deferred, true);
 		if (!freezing(current))

@@ -98,6 +98,7 @@ struct mvx_past_call {
  * @deferred: a signal with a handler may be pending, unnoticed by the kernel.
  * @signal_state: of @signal.
  * @signal: the next to be handled.
+ * @left_pending: the signals that get_signal() last had to leave pending.
  * @child: the thread that its clone() is making.
  * @set_tid: where a new thread is to find its id.
  * @successor: what it becomes once its exec is complete.
@@ -139,6 +140,7 @@ struct mvx_thread {
 	bool deferred;
 	enum mvx_signal_state signal_state;
 	kernel_siginfo_t signal;
+	unsigned long left_pending;
 
 	struct mvx_thread *child;
 	int __user *set_tid;
