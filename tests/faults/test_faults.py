@@ -34,15 +34,16 @@ SAMPLE = [
     ("switch", "kill_variant"),
     ("switch", "sigkill"),
 ]
+ADDRESS_QUESTION = b'EVAL "return tostring({})" 0\r\n'
 
 
 class Scene:
     """A protected server under load. A client may be cut off after the fault, never misled."""
 
-    def __init__(self, lab, mode, seed, options=()):
+    def __init__(self, lab, mode, seed, options=(), servers=(Nginx, Redis)):
         self.lab, self.mode, self.random = lab, mode, random.Random(seed)
         self.node, self.events = lab[0], mvx.Events(lab[0])
-        self.server = self.random.choice((Nginx, Redis))(self.node)
+        self.server = self.random.choice(servers)(self.node)
         self.users, self.rounds = leaks.users(lab), []
         self.faulty, self._stop = threading.Event(), threading.Event()
         if mode == "mvx":
@@ -91,13 +92,13 @@ class Scene:
         for client in self._clients:
             client.result()
 
-    def answer(self):
+    def answer(self, question=None):
         """The first bytes that a new client gets."""
         with (
             contextlib.suppress(ConnectionError),
             socket.create_connection(self.server.address, TIMEOUT) as connection,
         ):
-            connection.sendall(self.server.question)
+            connection.sendall(question or self.server.question)
             return connection.recv(100)
         return b""
 
@@ -114,6 +115,11 @@ class Scene:
         if self.mode == "mvx":
             assert self.answer() == b""
         self.assert_lost()
+
+    def assert_serves_unprotected(self, cause):
+        self.more_answers()
+        assert self.kinds() == [cause, "unprotected"]
+        assert "UNPROTECTED" in self.node.run("popcorn", "status").stdout
 
 
 def cut(scene):
@@ -220,12 +226,41 @@ def test_continue_keeps_serving(start_lab, lab_arguments, order):
         with scene.under_load():
             lab.cli("link", "down")
             assert scene.answer()
-            scene.more_answers()
-            assert scene.kinds() == ["peer-lost", "unprotected"]
-            assert "UNPROTECTED" in scene.node.run("popcorn", "status").stdout
+            scene.assert_serves_unprotected("peer-lost")
             scene.faulty.set()
             end_workers(scene)
         lab.cli("link", "up")
         lab.wait_linked()
         leaks.wait_clean(lab, scene.users)
+    leaks.assert_no_lost_memory(lab)
+
+
+@pytest.mark.stress
+@pytest.mark.parametrize("order", ORDERS, ids=lambda order: order[0])
+def test_report_keeps_serving(start_lab, lab_arguments, order):
+    """A client asks Redis for an address, and gets it only if the user chose to be told."""
+    lab = start_lab(order, **lab_arguments)
+    for seed, choice in enumerate(["stop", "report", "report", "report"]):
+        scene = Scene(lab, "mvx", seed, options=["--on-divergence", choice], servers=[Redis])
+        with scene.under_load():
+            if choice == "stop":
+                scene.faulty.set()
+                assert scene.answer(ADDRESS_QUESTION) == b""
+                assert (scene.process.wait(), scene.kinds()) == (mvx.DIVERGED, ["divergence"])
+            else:
+                assert b"table: 0x" in scene.answer(ADDRESS_QUESTION)
+                scene.assert_serves_unprotected("divergence")
+        leaks.wait_clean(lab, scene.users)
+    leaks.assert_no_lost_memory(lab)
+
+
+@pytest.mark.stress
+@pytest.mark.parametrize("mode", ["mvx", "switch"])
+def test_faults_on_an_encrypted_link(start_lab, lab_arguments, mode):
+    """Kernel TLS brings its own locks and errors."""
+    options = [*lab_arguments.get("options", ()), "--encrypt"]
+    lab = start_lab(ORDERS[0], **{**lab_arguments, "options": options})
+    assert "online, encrypted" in lab[0].run("popcorn", "status").stdout
+    for fault in COUNTS:
+        inject(lab, mode, fault, f"encrypted {mode} {fault}")
     leaks.assert_no_lost_memory(lab)
