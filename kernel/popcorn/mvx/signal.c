@@ -49,11 +49,13 @@ static unsigned long deliverable(void)
 	return pending_unblocked(current);
 }
 
-/* Whether a signal waits for @thread's next call. It takes no lock, and is only for reports. */
+/* Whether a signal waits for @thread's next call. */
 bool mvx_signal_waits(const struct mvx_thread *thread)
 {
-	return READ_ONCE(thread->deferred) &&
-	       (READ_ONCE(thread->left_pending) & data_race(pending_unblocked(thread->task)));
+	/* A stale value can only make a report early or late. */
+	unsigned long pending = data_race(pending_unblocked(thread->task));
+
+	return READ_ONCE(thread->deferred) && (READ_ONCE(thread->left_pending) & pending);
 }
 
 static int dequeue_among(unsigned long signals, kernel_siginfo_t *info,
