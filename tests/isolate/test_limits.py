@@ -66,7 +66,9 @@ def test_a_user_has_a_limit(node):
 
         # It is for all of the user's processes together, and for no other user.
         holder = Subject(node, user="nobody")
-        holder.do("grow=28")
+        # How many guards this takes depends on where its chunks fall.
+        with parameter(node, "user_limit_mib", 64):
+            holder.do("grow=30")
         refused = node.run(*ISOLATE, "true", user="nobody", check=False)
         assert refused.returncode == mvx.NO_START
         assert "limit is reached" in refused.stderr
