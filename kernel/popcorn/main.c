@@ -5,9 +5,9 @@
 #include <uapi/linux/popcorn.h>
 
 #include "control/device.h"
-#include "control/event_log.h"
-#include "control/peers.h"
 #include "control/pid_files.h"
+#include "core/event_log.h"
+#include "core/peers.h"
 #include "isolate/isolate.h"
 #include "link/nodes.h"
 #include "mvx/mvx.h"
@@ -32,7 +32,7 @@ static int __init popcorn_init(void)
 	if (err)
 		goto err_isolate;
 	switch_init();
-	err = link_init();
+	err = link_init(peers_report_link);
 	if (err)
 		goto err_mvx;
 	err = peers_init();

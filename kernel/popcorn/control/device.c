@@ -6,11 +6,12 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../link/nodes.h"
-#include "../mvx/mvx.h"
-#include "daemon.h"
-#include "device.h"
-#include "event_reader.h"
+#include "control/device.h"
+#include "control/event_reader.h"
+#include "core/daemon.h"
+#include "link/nodes.h"
+#include "mvx/mvx.h"
+#include "switch/switch.h"
 
 static long ioctl_info(void __user *arg)
 {

@@ -6,9 +6,9 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../task.h"
-#include "event_log.h"
-#include "event_reader.h"
+#include "control/event_reader.h"
+#include "core/event_log.h"
+#include "core/task.h"
 
 /* The bytes from @start to @end of @line are taken from the log but unread. */
 struct event_reader {

@@ -9,10 +9,11 @@
 #include <linux/sched/task.h>
 #include <linux/seq_file.h>
 
-#include "../isolate/isolate.h"
-#include "../link/link.h"
-#include "../mvx/mvx.h"
-#include "pid_files.h"
+#include "control/pid_files.h"
+#include "isolate/isolate.h"
+#include "link/link.h"
+#include "mvx/mvx.h"
+#include "switch/switch.h"
 
 static const char *const policy_names[MVX_NR_POLICIES] = {
 	[MVX_POLICY_NO_LEAK] = "no-leak",

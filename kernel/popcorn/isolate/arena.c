@@ -14,10 +14,10 @@
 #include <linux/highmem.h>
 #include <linux/sched/signal.h>
 
-#include "arena.h"
-#include "placement.h"
-#include "pool.h"
-#include "unit.h"
+#include "isolate/arena.h"
+#include "isolate/placement.h"
+#include "isolate/pool.h"
+#include "isolate/unit.h"
 
 void arena_init(struct arena *arena, struct popcorn_pool *pool, unsigned int guard,
 		unsigned int spare)

@@ -6,7 +6,7 @@
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
 
-#include "charge.h"
+#include "isolate/charge.h"
 
 struct page;
 

@@ -19,9 +19,9 @@
 #include <linux/swap.h>
 #include <linux/swapops.h>
 
-#include "isolate.h"
-#include "limits.h"
-#include "pool.h"
+#include "isolate/isolate.h"
+#include "isolate/limits.h"
+#include "isolate/pool.h"
 
 enum kind { DATA, TABLES, NR_KINDS };
 

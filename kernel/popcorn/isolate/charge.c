@@ -12,8 +12,8 @@
 #include <linux/slab.h>
 #include <linux/swap.h>
 
-#include "charge.h"
-#include "limits.h"
+#include "isolate/charge.h"
+#include "isolate/limits.h"
 
 #define LIMIT_UNSET	UINT_MAX
 

@@ -6,10 +6,10 @@
 #include <linux/seq_file.h>
 #include <linux/string_choices.h>
 
-#include "../task.h"
-#include "isolate.h"
-#include "limits.h"
-#include "pool.h"
+#include "core/task.h"
+#include "isolate/isolate.h"
+#include "isolate/limits.h"
+#include "isolate/pool.h"
 
 #define KIB(pages)	((pages) << (PAGE_SHIFT - 10))
 

@@ -10,8 +10,8 @@
 #include <linux/sched/signal.h>
 #include <linux/topology.h>
 
-#include "placement.h"
-#include "unit.h"
+#include "isolate/placement.h"
+#include "isolate/unit.h"
 
 #define ZONES_PER_NODE	(ZONE_NORMAL + 1)
 

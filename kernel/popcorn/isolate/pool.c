@@ -6,11 +6,11 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "../control/event.h"
-#include "../task.h"
-#include "isolate.h"
-#include "limits.h"
-#include "pool.h"
+#include "core/event.h"
+#include "core/task.h"
+#include "isolate/isolate.h"
+#include "isolate/limits.h"
+#include "isolate/pool.h"
 
 static unsigned int guard_kib = GUARD_DEFAULT_KIB;
 

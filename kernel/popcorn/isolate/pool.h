@@ -6,7 +6,7 @@
 #include <linux/popcorn_pool.h>
 #include <linux/refcount.h>
 
-#include "arena.h"
+#include "isolate/arena.h"
 
 /**
  * struct popcorn_pool - what mm->popcorn_pool points to

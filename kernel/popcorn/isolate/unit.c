@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
-#include "unit.h"
+#include "isolate/unit.h"
 
 static_assert(UNIT_ORDER <= POPCORN_FRAMES_MAX_ORDER && UNIT_PAGES <= BITS_PER_LONG);
 

@@ -6,8 +6,8 @@
 #include <linux/bits.h>
 #include <linux/mm.h>
 
-#include "charge.h"
-#include "limits.h"
+#include "isolate/charge.h"
+#include "isolate/limits.h"
 
 #define UNIT_ALL_PAGES	GENMASK(UNIT_PAGES - 1, 0)
 

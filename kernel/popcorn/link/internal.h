@@ -10,7 +10,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "link.h"
+#include "link/link.h"
 
 #define LINK_CAUSE_SIZE		96
 #define LINK_CAUSE_CLOSED	"the peer closed the connection"

@@ -9,8 +9,8 @@
 #include <net/tls.h>
 #include <uapi/linux/popcorn.h>
 
-#include "internal.h"
-#include "wire.h"
+#include "link/internal.h"
+#include "link/wire.h"
 
 #define LINK_LOCK_SUBCLASS	(SINGLE_DEPTH_NESTING + 1)
 

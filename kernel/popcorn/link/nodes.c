@@ -5,9 +5,8 @@
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 
-#include "../control/event.h"
-#include "internal.h"
-#include "nodes.h"
+#include "link/internal.h"
+#include "link/nodes.h"
 
 struct workqueue_struct *link_workqueue;
 DECLARE_WAIT_QUEUE_HEAD(link_changes);
@@ -18,6 +17,7 @@ DECLARE_WAIT_QUEUE_HEAD(link_changes);
  * comes. Receiver threads never take the mutex, since its holder waits for them.
  */
 static DEFINE_MUTEX(change_mutex);
+static link_observer_t *observer __ro_after_init;
 static DEFINE_SPINLOCK(nodes_lock);
 static struct popcorn_nodes list;
 static struct link *links[POPCORN_MAX_NODES];
@@ -88,33 +88,18 @@ bool link_node_state(int node, struct link_node_state *state)
 	return true;
 }
 
-static void report_up(const struct link *link)
+static void report_change(const struct link *link, const char *cause)
 {
-	const char *isa = link_isa_name(link->isa);
-	struct event *event;
-
-	event = event_begin("link-up", NULL, "the link to node %d (%s) is up, %s", link->node,
-			    isa, link->encrypted ? "encrypted" : "unencrypted");
-	event_number(event, "node", link->node);
-	event_text(event, "isa", "%s", isa);
-	event_end(event);
+	observer(link, link->encrypted, cause);
 	wake_up_interruptible(&link_changes);
 }
 
 void link_report_down(const struct link *link)
 {
-	struct event *event;
-
 	scoped_guard(spinlock, &nodes_lock)
 		snprintf(reasons[link->node], POPCORN_REASON_SIZE, "the link went down: %s",
 			 link->cause);
-
-	event = event_begin("link-down", NULL, "the link to node %d is down: %s", link->node,
-			    link->cause);
-	event_number(event, "node", link->node);
-	event_text(event, "cause", "%s", link->cause);
-	event_end(event);
-	wake_up_interruptible(&link_changes);
+	report_change(link, link->cause);
 }
 
 static void drop_link(u32 node, const char *cause)
@@ -198,7 +183,7 @@ int link_add(const struct popcorn_link *request)
 	drop_link(node, "the peer connected again");
 	scoped_guard(spinlock, &nodes_lock)
 		links[node] = link;
-	report_up(link);
+	report_change(link, NULL);
 	wake_up_process(receiver);
 	return 0;
 }
@@ -216,8 +201,9 @@ int link_set_offline(const struct popcorn_offline *request)
 	return 1;
 }
 
-int __init link_init(void)
+int __init link_init(link_observer_t *on_change)
 {
+	observer = on_change;
 	/* Heartbeats must get out however busy the node is. */
 	link_workqueue = alloc_workqueue("popcorn-link", WQ_HIGHPRI, 0);
 	return link_workqueue ? 0 : -ENOMEM;

@@ -6,7 +6,7 @@
 #include <linux/wait.h>
 #include <uapi/linux/popcorn.h>
 
-#include "link.h"
+#include "link/link.h"
 
 /**
  * struct link_node_state - what is known of a node at one moment
@@ -29,7 +29,10 @@ struct link_node_state {
 /* Woken when a link comes up or goes down. */
 extern struct wait_queue_head link_changes;
 
-int link_init(void);
+/* Hears of each link that comes up, with a NULL @cause, or goes down. */
+typedef void link_observer_t(const struct link *link, bool encrypted, const char *cause);
+
+int link_init(link_observer_t *on_change);
 /* Takes every link down, and returns once the clients have been told. */
 void link_exit(void);
 

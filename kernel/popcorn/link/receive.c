@@ -5,8 +5,8 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "internal.h"
-#include "wire.h"
+#include "link/internal.h"
+#include "link/wire.h"
 
 #define INBOX_MIN_SIZE	SZ_256K
 

@@ -9,8 +9,8 @@
 #include <linux/uio.h>
 #include <net/sock.h>
 
-#include "internal.h"
-#include "wire.h"
+#include "link/internal.h"
+#include "link/wire.h"
 
 /* Small enough for kmalloc(): vmalloc() fails in a task that is being killed. */
 #define CHUNK_SIZE	SZ_16K

@@ -6,7 +6,7 @@
 #ifndef _POPCORN_MVX_ARBITER_H
 #define _POPCORN_MVX_ARBITER_H
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 /* dispatch.c: both sides */
 long mvx_syscall(struct pt_regs *regs, int nr, bool compat);

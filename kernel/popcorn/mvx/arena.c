@@ -5,7 +5,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "arena.h"
+#include "mvx/arena.h"
 
 #define CHUNK_SIZE	SZ_32K
 /* Enough for a busy server. What a burst needs beyond that goes back afterwards. */

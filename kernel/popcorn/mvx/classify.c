@@ -8,7 +8,7 @@
 #include <asm/ioctls.h>
 #include <asm/unistd.h>
 
-#include "classify.h"
+#include "mvx/classify.h"
 
 /* Opening a FIFO or a device has effects even if it is only for reading. */
 static bool open_is_input(const struct sc_call *call, umode_t needed)

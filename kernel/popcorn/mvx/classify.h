@@ -5,7 +5,7 @@
 
 #include <linux/fs.h>
 
-#include "../syscall/call.h"
+#include "syscall/call.h"
 
 static inline bool is_file_or_directory(const struct inode *inode)
 {

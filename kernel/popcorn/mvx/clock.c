@@ -12,9 +12,9 @@
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 
-#include "arbiter.h"
-#include "clock.h"
-#include "inbox.h"
+#include "mvx/arbiter.h"
+#include "mvx/clock.h"
+#include "mvx/inbox.h"
 
 /* On a leader, for the RESULT that it is writing. */
 u64 mvx_clock_sample(struct mvx_process *process)

@@ -2,7 +2,7 @@
 #ifndef _POPCORN_MVX_CLOCK_H
 #define _POPCORN_MVX_CLOCK_H
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 u64 mvx_clock_sample(struct mvx_process *process);
 void mvx_clock_take(struct mvx_process *process, const struct mvx_record *result);

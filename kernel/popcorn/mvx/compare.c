@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Comparing a follower's call with the leader's record of its own. */
 
-#include "compare.h"
-#include "tempname.h"
-#include "triplet.h"
+#include "mvx/compare.h"
+#include "mvx/tempname.h"
+#include "mvx/triplet.h"
 
 size_t mvx_first_difference(const u8 *a, size_t a_len, const u8 *b, size_t b_len)
 {

@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_COMPARE_H
 #define _POPCORN_MVX_COMPARE_H
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 /**
  * struct mvx_difference - where two calls first differ

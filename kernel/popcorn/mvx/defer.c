@@ -20,8 +20,8 @@
 #include <net/udp.h>
 #include <uapi/linux/eventpoll.h>
 
-#include "defer.h"
-#include "relaxed.h"
+#include "mvx/defer.h"
+#include "mvx/relaxed.h"
 
 #define PLAIN_SEND_FLAGS	(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE | MSG_EOR)
 #define DEFERRED_SEND_FLAGS	(MSG_DONTWAIT | MSG_NOSIGNAL)

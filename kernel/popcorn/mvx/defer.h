@@ -3,8 +3,8 @@
 #ifndef _POPCORN_MVX_DEFER_H
 #define _POPCORN_MVX_DEFER_H
 
-#include "hold.h"
-#include "thread.h"
+#include "mvx/hold.h"
+#include "mvx/thread.h"
 
 static inline bool mvx_has_deferred(const struct mvx_stream *stream)
 {

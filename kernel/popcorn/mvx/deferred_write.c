@@ -11,8 +11,8 @@
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
 
-#include "../control/event.h"
-#include "defer.h"
+#include "core/event.h"
+#include "mvx/defer.h"
 
 /* The table has no references: a wrong guess costs a round trip, or delays an error. */
 static const struct file **find_proof(const struct mvx_stream *stream, const struct file *file)

@@ -14,8 +14,8 @@
 /* This one needs the others first. */
 #include <linux/dirent.h>
 
-#include "arbiter.h"
-#include "triplet.h"
+#include "mvx/arbiter.h"
+#include "mvx/triplet.h"
 
 enum { ARG_FD, ARG_BUFFER, ARG_SIZE };
 

@@ -3,12 +3,12 @@
 
 #include <linux/sched/signal.h>
 
-#include "arbiter.h"
-#include "clock.h"
-#include "identity.h"
-#include "loader.h"
-#include "report.h"
-#include "signal.h"
+#include "mvx/arbiter.h"
+#include "mvx/clock.h"
+#include "mvx/identity.h"
+#include "mvx/loader.h"
+#include "mvx/report.h"
+#include "mvx/signal.h"
 
 /* Returns 0, or the call's result. */
 static int capture(struct mvx_thread *thread)

@@ -14,8 +14,8 @@
 #include <linux/uaccess.h>
 #include <uapi/linux/futex.h>
 
-#include "drift.h"
-#include "inbox.h"
+#include "mvx/drift.h"
+#include "mvx/inbox.h"
 
 enum kind { MATTERS, WAITS, WAKES, READS_CLOCK };
 

@@ -3,8 +3,8 @@
 #ifndef _POPCORN_MVX_DRIFT_H
 #define _POPCORN_MVX_DRIFT_H
 
-#include "record.h"
-#include "thread.h"
+#include "mvx/record.h"
+#include "mvx/thread.h"
 
 enum mvx_drift {
 	MVX_DRIFT_DIVERGES,

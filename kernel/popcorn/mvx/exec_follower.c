@@ -5,10 +5,10 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
-#include "../control/launch.h"
-#include "arbiter.h"
-#include "inbox.h"
-#include "triplet.h"
+#include "core/launch.h"
+#include "mvx/arbiter.h"
+#include "mvx/inbox.h"
+#include "mvx/triplet.h"
 
 /* How the exec hook ends a dry run that would have worked. */
 #define WOULD_HAVE_RUN	(-ECANCELED)

@@ -15,13 +15,13 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "../control/peers.h"
-#include "../link/nodes.h"
-#include "arbiter.h"
-#include "identity.h"
-#include "mvx.h"
-#include "outbox.h"
-#include "signal.h"
+#include "core/peers.h"
+#include "link/nodes.h"
+#include "mvx/arbiter.h"
+#include "mvx/identity.h"
+#include "mvx/mvx.h"
+#include "mvx/outbox.h"
+#include "mvx/signal.h"
 
 struct exec_draft {
 	struct mvx_exec body;
@@ -213,25 +213,6 @@ int mvx_lead_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
 	return refuse_for_follower(thread->stream, bprm->interp, err);
 }
 
-/* The first live peer, of the other ISA if there is one. */
-static struct link *pick_link(void)
-{
-	struct link *link, *best = NULL;
-	int node;
-
-	for (node = 0; node < POPCORN_MAX_NODES; node++) {
-		link = link_get(node);
-		if (!link)
-			continue;
-		if (!best || (link_isa(best) == LINK_THIS_ISA &&
-			      link_isa(link) != LINK_THIS_ISA))
-			swap(best, link);
-		if (link)
-			link_put(link);
-	}
-	return best;
-}
-
 /* With every one of @followers, or else with a peer that is picked. */
 static struct mvx_session *lead(unsigned long followers, u32 timeout_ms, bool probing)
 {
@@ -242,7 +223,7 @@ static struct mvx_session *lead(unsigned long followers, u32 timeout_ms, bool pr
 	if (hweight_long(followers) > MVX_MAX_FOLLOWERS)
 		return ERR_PTR(-E2BIG);
 	if (!followers) {
-		links[0] = pick_link();
+		links[0] = peers_pick();
 		count = !!links[0];
 	}
 	for_each_set_bit(node, &followers, POPCORN_MAX_NODES) {

@@ -3,17 +3,17 @@
 
 #include <linux/slab.h>
 
-#include "arbiter.h"
-#include "clock.h"
-#include "compare.h"
-#include "drift.h"
-#include "inbox.h"
-#include "relaxed.h"
-#include "reorder.h"
-#include "replica.h"
-#include "report.h"
-#include "signal.h"
-#include "tempname.h"
+#include "mvx/arbiter.h"
+#include "mvx/clock.h"
+#include "mvx/compare.h"
+#include "mvx/drift.h"
+#include "mvx/inbox.h"
+#include "mvx/relaxed.h"
+#include "mvx/reorder.h"
+#include "mvx/replica.h"
+#include "mvx/report.h"
+#include "mvx/signal.h"
+#include "mvx/tempname.h"
 
 /* The leader's records do not fit the call that both agreed on. */
 int mvx_out_of_step(struct mvx_thread *thread)

@@ -11,9 +11,9 @@
 #include <linux/file.h>
 #include <linux/memcontrol.h>
 
-#include "defer.h"
-#include "hold.h"
-#include "record.h"
+#include "mvx/defer.h"
+#include "mvx/hold.h"
+#include "mvx/record.h"
 
 /* Only the thread that has the turn adds holds, so the answer stays true. */
 bool mvx_hold_fits(const struct mvx_stream *stream, size_t len)

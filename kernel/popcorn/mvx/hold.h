@@ -5,8 +5,8 @@
 
 #include <net/tcp_hold.h>
 
-#include "../syscall/call.h"
-#include "stream.h"
+#include "mvx/stream.h"
+#include "syscall/call.h"
 
 enum mvx_effect {
 	MVX_EFFECT_NONE,

@@ -8,9 +8,9 @@
 #include <linux/cred.h>
 #include <linux/user_namespace.h>
 
-#include "arbiter.h"
-#include "identity.h"
-#include "inbox.h"
+#include "mvx/arbiter.h"
+#include "mvx/identity.h"
+#include "mvx/inbox.h"
 
 void mvx_identity_of(struct mvx_identity *identity, const struct cred *cred)
 {

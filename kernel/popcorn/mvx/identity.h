@@ -2,7 +2,7 @@
 #ifndef _POPCORN_MVX_IDENTITY_H
 #define _POPCORN_MVX_IDENTITY_H
 
-#include "thread.h"
+#include "mvx/thread.h"
 
 struct cred;
 

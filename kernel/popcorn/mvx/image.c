@@ -10,9 +10,9 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "arbiter.h"
-#include "loader.h"
-#include "signal.h"
+#include "mvx/arbiter.h"
+#include "mvx/loader.h"
+#include "mvx/signal.h"
 
 bool mvx_is_native_image(const struct linux_binprm *bprm)
 {

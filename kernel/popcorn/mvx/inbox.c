@@ -9,8 +9,8 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "clock.h"
-#include "inbox.h"
+#include "mvx/clock.h"
+#include "mvx/inbox.h"
 
 struct batch {
 	struct list_head node;

@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_INBOX_H
 #define _POPCORN_MVX_INBOX_H
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 void mvx_inbox_destroy(struct mvx_inbox *in);
 int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len);

@@ -4,15 +4,15 @@
 #include <linux/ktime.h>
 #include <linux/sched/signal.h>
 
-#include "arbiter.h"
-#include "clock.h"
-#include "defer.h"
-#include "outbox.h"
-#include "plan.h"
-#include "replica.h"
-#include "signal.h"
-#include "trace.h"
-#include "turn.h"
+#include "mvx/arbiter.h"
+#include "mvx/clock.h"
+#include "mvx/defer.h"
+#include "mvx/outbox.h"
+#include "mvx/plan.h"
+#include "mvx/replica.h"
+#include "mvx/signal.h"
+#include "mvx/trace.h"
+#include "mvx/turn.h"
 
 static u32 flags_of(const struct mvx_plan *plan)
 {

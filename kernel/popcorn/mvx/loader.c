@@ -12,9 +12,9 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "arbiter.h"
-#include "loader.h"
-#include "triplet.h"
+#include "mvx/arbiter.h"
+#include "mvx/loader.h"
+#include "mvx/triplet.h"
 
 #define LOADER_OPEN_FLAGS	(O_CLOEXEC | O_LARGEFILE)
 #define OWN_MAPS		"/proc/self/maps"

@@ -5,7 +5,7 @@
 
 #include <linux/ptrace.h>
 
-#include "thread.h"
+#include "mvx/thread.h"
 
 static inline bool mvx_in_loader(const struct mvx_thread *thread, struct pt_regs *regs)
 {

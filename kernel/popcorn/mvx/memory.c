@@ -12,9 +12,9 @@
 #include <linux/pagemap.h>
 #include <linux/shmem_fs.h>
 
-#include "arbiter.h"
-#include "inbox.h"
-#include "report.h"
+#include "mvx/arbiter.h"
+#include "mvx/inbox.h"
+#include "mvx/report.h"
 
 enum { ARG_ADDRESS, ARG_LEN, ARG_PROT, ARG_FLAGS, ARG_FD, ARG_OFFSET };
 

@@ -6,12 +6,12 @@
 
 #include <linux/init.h>
 
-#include "arbiter.h"
-#include "inbox.h"
-#include "mvx.h"
-#include "outbox.h"
-#include "replica.h"
-#include "report.h"
+#include "mvx/arbiter.h"
+#include "mvx/inbox.h"
+#include "mvx/mvx.h"
+#include "mvx/outbox.h"
+#include "mvx/replica.h"
+#include "mvx/report.h"
 
 struct workqueue_struct *mvx_workqueue;
 /* Deferred writes can block for long, and must not keep the timers from running. */
@@ -197,6 +197,16 @@ static const struct link_client client = {
 	.down = link_went_down,
 };
 
+static bool protects_current(void)
+{
+	return mvx_current();
+}
+
+static const struct engine engine = {
+	.protects_current = protects_current,
+	.start = mvx_start,
+};
+
 int __init mvx_init(void)
 {
 	mvx_workqueue = alloc_workqueue("popcorn_mvx", WQ_HIGHPRI, 0);
@@ -207,6 +217,7 @@ int __init mvx_init(void)
 		destroy_workqueue(mvx_workqueue);
 		return -ENOMEM;
 	}
+	engine_register(ENGINE_MVX, &engine);
 	link_set_client(LINK_CHANNEL_MVX, &client);
 	return 0;
 }

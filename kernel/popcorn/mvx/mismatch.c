@@ -6,9 +6,9 @@
 #include <linux/seq_buf.h>
 #include <linux/slab.h>
 
-#include "inbox.h"
-#include "loader.h"
-#include "report.h"
+#include "mvx/inbox.h"
+#include "mvx/loader.h"
+#include "mvx/report.h"
 
 static void describe(struct mvx_variant_state *state, const struct mvx_point *point)
 {

@@ -4,9 +4,9 @@
 #include <linux/socket.h>
 #include <linux/uaccess.h>
 
-#include "arbiter.h"
-#include "report.h"
-#include "signal.h"
+#include "mvx/arbiter.h"
+#include "mvx/report.h"
+#include "mvx/signal.h"
 
 enum { ARG_FD, ARG_VECTOR, ARG_COUNT, ARG_FLAGS, ARG_TIMEOUT };
 

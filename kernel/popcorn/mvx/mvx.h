@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_H
 #define _POPCORN_MVX_H
 
-#include "../task.h"
+#include "core/task.h"
 
 struct linux_binprm;
 struct seq_file;
@@ -52,7 +52,6 @@ void mvx_show_status(struct seq_file *m, const struct mvx_status *status);
 #else
 static inline int mvx_init(void) { return 0; }
 static inline void mvx_exit(void) { }
-static inline int mvx_start(struct linux_binprm *bprm) { return -EOPNOTSUPP; }
 static inline int mvx_probe(const char *path, u32 followers) { return -EOPNOTSUPP; }
 static inline void mvx_get_status(const struct mvx_thread *thread,
 				  struct mvx_status *status) { }

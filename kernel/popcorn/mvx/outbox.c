@@ -5,10 +5,10 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "hold.h"
-#include "outbox.h"
-#include "trace.h"
-#include "turn.h"
+#include "mvx/hold.h"
+#include "mvx/outbox.h"
+#include "mvx/trace.h"
+#include "mvx/turn.h"
 
 static void flush(struct mvx_stream *stream)
 {

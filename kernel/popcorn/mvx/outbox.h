@@ -6,7 +6,7 @@
 #ifndef _POPCORN_MVX_OUTBOX_H
 #define _POPCORN_MVX_OUTBOX_H
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 struct mvx_hold;
 

@@ -9,12 +9,12 @@
 #include <linux/module.h>
 #include <linux/poll.h>
 
-#include "classify.h"
-#include "defer.h"
-#include "plan.h"
-#include "relaxed.h"
-#include "reorder.h"
-#include "replica.h"
+#include "mvx/classify.h"
+#include "mvx/defer.h"
+#include "mvx/plan.h"
+#include "mvx/relaxed.h"
+#include "mvx/reorder.h"
+#include "mvx/replica.h"
 
 bool mvx_fast_paths = true;
 module_param_named(fast_paths, mvx_fast_paths, bool, 0644);

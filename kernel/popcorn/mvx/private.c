@@ -12,7 +12,7 @@
 #include <linux/namei.h>
 #include <linux/uaccess.h>
 
-#include "loader.h"
+#include "mvx/loader.h"
 
 /* Above the highest limit that descriptors can be given. */
 #define FIRST_PRIVATE_FD	(INT_MAX - MVX_MAX_PRIVATE_FILES)

@@ -7,12 +7,12 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "arbiter.h"
-#include "inbox.h"
-#include "outbox.h"
-#include "report.h"
-#include "signal.h"
-#include "turn.h"
+#include "mvx/arbiter.h"
+#include "mvx/inbox.h"
+#include "mvx/outbox.h"
+#include "mvx/report.h"
+#include "mvx/signal.h"
+#include "mvx/turn.h"
 
 enum { ARG_FLAGS, ARG_STACK, ARG_PARENT_TID, ARG_CHILD_TID, ARG_TLS };
 

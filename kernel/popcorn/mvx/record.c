@@ -6,7 +6,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/signal.h>
 
-#include "record.h"
+#include "mvx/record.h"
 
 const char *mvx_point_name(u32 id)
 {

@@ -3,8 +3,8 @@
 #ifndef _POPCORN_MVX_RECORD_H
 #define _POPCORN_MVX_RECORD_H
 
-#include "../syscall/call.h"
-#include "wire.h"
+#include "mvx/wire.h"
+#include "syscall/call.h"
 
 /* A record that is still in pieces. The first is its body. */
 struct mvx_draft {

@@ -5,7 +5,7 @@
  * the same call with the same room, but where it reads from is not compared.
  */
 
-#include "relaxed.h"
+#include "mvx/relaxed.h"
 
 /* Bytes alone, with no address or control data. */
 bool mvx_is_plain_write(const struct sc_call *call)

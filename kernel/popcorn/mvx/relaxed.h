@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_RELAXED_H
 #define _POPCORN_MVX_RELAXED_H
 
-#include "record.h"
+#include "mvx/record.h"
 
 bool mvx_is_plain_write(const struct sc_call *call);
 void mvx_relax_read(const struct sc_call *call, struct sc_field *theirs, unsigned int count);

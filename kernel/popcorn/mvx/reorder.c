@@ -12,11 +12,11 @@
 
 #include <linux/slab.h>
 
-#include "arbiter.h"
-#include "compare.h"
-#include "inbox.h"
-#include "reorder.h"
-#include "report.h"
+#include "mvx/arbiter.h"
+#include "mvx/compare.h"
+#include "mvx/inbox.h"
+#include "mvx/reorder.h"
+#include "mvx/report.h"
 
 /* Calls that can be queries. The leader judges their flags and descriptors. */
 bool mvx_is_query(const struct sc_call *call)

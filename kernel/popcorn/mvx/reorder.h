@@ -2,7 +2,7 @@
 #ifndef _POPCORN_MVX_REORDER_H
 #define _POPCORN_MVX_REORDER_H
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 bool mvx_is_query(const struct sc_call *call);
 struct mvx_record *mvx_reorder(struct mvx_thread *thread, const struct mvx_point *point);

@@ -13,12 +13,12 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "arbiter.h"
-#include "hold.h"
-#include "inbox.h"
-#include "loader.h"
-#include "outbox.h"
-#include "replica.h"
+#include "mvx/arbiter.h"
+#include "mvx/hold.h"
+#include "mvx/inbox.h"
+#include "mvx/loader.h"
+#include "mvx/outbox.h"
+#include "mvx/replica.h"
 
 /* stdio's look-ups read 4 KiB at a time and must stay queries, but they make no pread(). */
 static u32 min_piece(const struct sc_call *call)

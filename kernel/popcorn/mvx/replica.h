@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_REPLICA_H
 #define _POPCORN_MVX_REPLICA_H
 
-#include "thread.h"
+#include "mvx/thread.h"
 
 /* On a leader */
 bool mvx_may_use_replica(const struct sc_call *call, const struct file *file);

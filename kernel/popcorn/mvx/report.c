@@ -5,7 +5,7 @@
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 
-#include "report.h"
+#include "mvx/report.h"
 
 /* Once for each @nr in a session, so that a loop cannot flood the log. */
 void mvx_report_unsupported(struct mvx_thread *thread, int nr, const char *name,

@@ -8,8 +8,8 @@
 #include <linux/futex.h>
 #include <linux/uaccess.h>
 
-#include "arbiter.h"
-#include "turn.h"
+#include "mvx/arbiter.h"
+#include "mvx/turn.h"
 
 /* The lowest bit of a link says that the lock inherits priority. */
 static struct robust_list __user *follow_link(struct robust_list __user *link)

@@ -7,8 +7,8 @@
 
 #include <linux/fdtable.h>
 
-#include "arbiter.h"
-#include "inbox.h"
+#include "mvx/arbiter.h"
+#include "mvx/inbox.h"
 
 static long share_table_size(struct mvx_thread *thread)
 {

@@ -6,8 +6,8 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "outbox.h"
-#include "session.h"
+#include "mvx/outbox.h"
+#include "mvx/session.h"
 
 #define INDEX_NODE	GENMASK(7, 0)
 #define INDEX_LEADS	BIT(8)

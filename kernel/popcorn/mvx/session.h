@@ -13,9 +13,9 @@
 #include <linux/xarray.h>
 #include <asm/syscall.h>
 
-#include "../control/event.h"
-#include "../link/link.h"
-#include "wire.h"
+#include "core/event.h"
+#include "link/link.h"
+#include "mvx/wire.h"
 
 /**
  * struct mvx_session - a protected process tree

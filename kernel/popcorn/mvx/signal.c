@@ -12,10 +12,10 @@
 #include <linux/freezer.h>
 #include <linux/sched/signal.h>
 
-#include "arbiter.h"
-#include "inbox.h"
-#include "outbox.h"
-#include "signal.h"
+#include "mvx/arbiter.h"
+#include "mvx/inbox.h"
+#include "mvx/outbox.h"
+#include "mvx/signal.h"
 
 #define FAULT_SIGNALS (sigmask(SIGSEGV) | sigmask(SIGBUS) | sigmask(SIGILL) | \
 		       sigmask(SIGTRAP) | sigmask(SIGFPE) | sigmask(SIGSYS))

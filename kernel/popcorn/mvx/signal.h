@@ -5,7 +5,7 @@
 
 #include <linux/sched/signal.h>
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 /* Only the task itself replaces it. */
 static inline struct sighand_struct *current_sighand(void)

@@ -4,10 +4,10 @@
 #include <linux/seq_file.h>
 #include <linux/sort.h>
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 #define CREATE_TRACE_POINTS
-#include "trace.h"
+#include "mvx/trace.h"
 
 /* A new call takes the place of the rarest. Threads may race here, and lose a count. */
 void mvx_count_wait(struct mvx_counts *counts, u32 id)

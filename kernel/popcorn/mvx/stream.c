@@ -4,10 +4,10 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "hold.h"
-#include "inbox.h"
-#include "outbox.h"
-#include "turn.h"
+#include "mvx/hold.h"
+#include "mvx/inbox.h"
+#include "mvx/outbox.h"
+#include "mvx/turn.h"
 
 /* The stream is not in the session until a thread joins it. */
 struct mvx_stream *mvx_stream_new(struct mvx_session *session, u32 id)

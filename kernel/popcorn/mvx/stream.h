@@ -10,10 +10,10 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "arena.h"
-#include "record.h"
-#include "session.h"
-#include "thread.h"
+#include "mvx/arena.h"
+#include "mvx/record.h"
+#include "mvx/session.h"
+#include "mvx/thread.h"
 
 /**
  * struct mvx_holds - what a stream keeps until its followers agree

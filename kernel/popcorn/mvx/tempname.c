@@ -11,8 +11,8 @@
 #include <linux/uaccess.h>
 #include <linux/unistd.h>
 
-#include "tempname.h"
-#include "triplet.h"
+#include "mvx/tempname.h"
+#include "mvx/triplet.h"
 
 #define TEMPORARY_CHARS	6
 /* In decimal, the lowest address that a program is linked at has this many. */

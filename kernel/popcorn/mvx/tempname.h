@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_TEMPNAME_H
 #define _POPCORN_MVX_TEMPNAME_H
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 bool mvx_adopt_name(const struct sc_call *call, const struct mvx_point *point,
 		    const struct sc_field *ours, const struct sc_field *theirs,

@@ -5,9 +5,9 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "loader.h"
-#include "reorder.h"
-#include "stream.h"
+#include "mvx/loader.h"
+#include "mvx/reorder.h"
+#include "mvx/stream.h"
 
 static struct mvx_process *process_alloc(const struct mvx_process *parent,
 					 struct sc_jar *jar)

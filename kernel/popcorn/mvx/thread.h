@@ -6,11 +6,11 @@
 #include <linux/refcount.h>
 #include <linux/wait.h>
 
-#include "../syscall/call.h"
-#include "../task.h"
-#include "mvx.h"
-#include "plan.h"
-#include "wire.h"
+#include "core/task.h"
+#include "mvx/mvx.h"
+#include "mvx/plan.h"
+#include "mvx/wire.h"
+#include "syscall/call.h"
 
 /**
  * struct mvx_process - what the threads of a process share; the turn covers it

@@ -10,8 +10,8 @@
 #include <linux/slab.h>
 #include <linux/splice.h>
 
-#include "defer.h"
-#include "turn.h"
+#include "mvx/defer.h"
+#include "mvx/turn.h"
 
 #define SENDFILE_CHUNK	SZ_64K
 

@@ -4,8 +4,8 @@
 #include <linux/errno.h>
 #include <linux/string.h>
 
-#include "../link/link.h"
-#include "triplet.h"
+#include "link/link.h"
+#include "mvx/triplet.h"
 
 static const char *const triplets[LINK_NR_ISAS] = {
 	[LINK_ISA_AARCH64] = MVX_AARCH64_TRIPLET,

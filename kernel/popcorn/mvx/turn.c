@@ -6,8 +6,8 @@
 
 #include <linux/sched/signal.h>
 
-#include "signal.h"
-#include "turn.h"
+#include "mvx/signal.h"
+#include "mvx/turn.h"
 
 static struct mvx_thread *first_in_line(struct mvx_outbox *out)
 {

@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_TURN_H
 #define _POPCORN_MVX_TURN_H
 
-#include "stream.h"
+#include "mvx/stream.h"
 
 /* Let every thread that is waiting go first. */
 #define MVX_TURN_YIELD		BIT(0)

@@ -7,8 +7,8 @@
 #include <linux/seccomp.h>
 #include <linux/slab.h>
 
-#include "hold.h"
-#include "report.h"
+#include "mvx/hold.h"
+#include "mvx/report.h"
 
 /**
  * struct verdict - all that is known of a divergence

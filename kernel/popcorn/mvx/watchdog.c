@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The timeouts. One work item checks every session while there are any. */
 
-#include "inbox.h"
-#include "outbox.h"
-#include "report.h"
-#include "signal.h"
+#include "mvx/inbox.h"
+#include "mvx/outbox.h"
+#include "mvx/report.h"
+#include "mvx/signal.h"
 
 static void check_sessions(struct work_struct *work);
 static DECLARE_DELAYED_WORK(watchdog, check_sessions);

@@ -18,8 +18,8 @@
 #include <linux/signal_types.h>
 #include <linux/siphash.h>
 
-#include "../syscall/limits.h"
-#include "limits.h"
+#include "mvx/limits.h"
+#include "syscall/limits.h"
 
 #define MVX_ALIGN	8
 

@@ -7,7 +7,7 @@
 #include <asm/syscall.h>
 #include <uapi/linux/popcorn_switch.h>
 
-#include "../syscall/abi.h"
+#include "syscall/abi/abi.h"
 
 /*
  * sw_jump() also keeps the kernel from restarting the call that it came by.

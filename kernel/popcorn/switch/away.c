@@ -7,10 +7,10 @@
 #include <linux/time.h>
 #include <linux/uaccess.h>
 
-#include "../syscall/call.h"
-#include "arch.h"
-#include "marshal.h"
-#include "page.h"
+#include "switch/arch.h"
+#include "switch/marshal.h"
+#include "switch/page.h"
+#include "syscall/call.h"
 
 /* NULL if the process is being killed, or the thread has exited at home. */
 static struct sw_mail *await(struct sw_thread *thread, enum sw_type type)

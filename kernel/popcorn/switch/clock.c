@@ -7,7 +7,7 @@
 
 #include <linux/timekeeping.h>
 
-#include "clock.h"
+#include "switch/clock.h"
 
 void sw_time_now(struct sw_time *time)
 {

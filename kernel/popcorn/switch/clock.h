@@ -5,7 +5,7 @@
 
 #include <linux/spinlock.h>
 
-#include "wire.h"
+#include "switch/wire.h"
 
 /**
  * struct sw_clock - a shadow's view

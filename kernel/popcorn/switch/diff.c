@@ -5,7 +5,7 @@
  * An unchanged page has an empty diff.
  */
 
-#include "page.h"
+#include "switch/page.h"
 
 #define PART_SIZE	(PAGE_SIZE / 64)
 #define PART_WORDS	(PART_SIZE / sizeof(u64))

@@ -4,7 +4,7 @@
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 
-#include "page.h"
+#include "switch/page.h"
 
 /* The page has changed, or waiting was of no use: look again. */
 #define LOOK_AGAIN	0

@@ -8,8 +8,8 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "../control/event.h"
-#include "thread.h"
+#include "core/event.h"
+#include "switch/thread.h"
 
 /* So that a thread group gets only one. */
 static DEFINE_MUTEX(adoption_lock);

@@ -7,7 +7,7 @@
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
 
-#include "image.h"
+#include "switch/image.h"
 
 /* Functions by name. It never changes. */
 struct sw_points {

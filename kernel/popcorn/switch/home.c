@@ -11,10 +11,10 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "../syscall/call.h"
-#include "arch.h"
-#include "marshal.h"
-#include "page.h"
+#include "switch/arch.h"
+#include "switch/marshal.h"
+#include "switch/page.h"
+#include "syscall/call.h"
 
 static long make_call(struct sw_thread *thread, struct pt_regs *regs, int nr, const u64 *args)
 {

@@ -6,9 +6,8 @@
 #include <linux/net.h>
 #include <linux/sched/signal.h>
 
-#include "../mvx/mvx.h"
-#include "arch.h"
-#include "page.h"
+#include "switch/arch.h"
+#include "switch/page.h"
 
 static struct popcorn_task *hook_dup(void)
 {
@@ -75,15 +74,15 @@ static void hook_free(struct popcorn_task *hooks)
 	task_state_free(hooks);
 }
 
-/* MVX does more than switching, so it takes the task over. */
+/* An engine that the task has asked for does more than switching, so it takes the task over. */
 static int hook_exec(struct linux_binprm *bprm)
 {
 	struct sw_thread *thread = sw_current();
 	int err;
 
-	if (!task_settings(current).mvx_pending)
+	if (!engine_is_pending())
 		return sw_exec(thread, bprm);
-	err = mvx_start(bprm);
+	err = engine_start_pending(bprm);
 	if (err)
 		return err;
 	task_lock(current);

@@ -9,8 +9,8 @@
 #include <linux/uaccess.h>
 #include <linux/unistd.h>
 
-#include "../syscall/call.h"
-#include "image.h"
+#include "switch/image.h"
+#include "syscall/call.h"
 
 static bool read_at(struct file *file, void *buffer, size_t size, loff_t position)
 {

@@ -6,7 +6,7 @@
 #include <linux/elf.h>
 #include <linux/kref.h>
 
-#include "wire.h"
+#include "switch/wire.h"
 
 /**
  * struct sw_image - what is known of the file; it never changes

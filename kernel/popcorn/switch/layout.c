@@ -11,7 +11,7 @@
 #include <linux/sched/mm.h>
 #include <asm/syscall.h>
 
-#include "page.h"
+#include "switch/page.h"
 
 #define LAST_INDEX	((SW_ADDRESS_LIMIT >> PAGE_SHIFT) - 1)
 

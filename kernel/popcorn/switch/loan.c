@@ -13,7 +13,7 @@
 #include <linux/pagemap.h>
 #include <linux/shmem_fs.h>
 
-#include "page.h"
+#include "switch/page.h"
 
 /* Only shared memory is read through nothing but mappings and its page lock. */
 bool sw_cannot_lend(struct vm_area_struct *vma)

@@ -8,8 +8,8 @@
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
-#include "../syscall/abi.h"
-#include "marshal.h"
+#include "switch/marshal.h"
+#include "syscall/abi/abi.h"
 
 #define EVENT_SIZE	sizeof(struct sc_epoll_event)
 #define MAX_SIZED	SZ_1K

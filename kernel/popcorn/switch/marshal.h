@@ -13,8 +13,8 @@
 #ifndef _POPCORN_SWITCH_MARSHAL_H
 #define _POPCORN_SWITCH_MARSHAL_H
 
-#include "../syscall/table.h"
-#include "wire.h"
+#include "switch/wire.h"
+#include "syscall/table.h"
 
 struct sw_call *sw_pack_call(const struct sc_row *row, int nr, const unsigned long *args,
 			     size_t *len);

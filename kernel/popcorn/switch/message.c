@@ -4,7 +4,7 @@
 #include <linux/delay.h>
 #include <linux/sched/signal.h>
 
-#include "page.h"
+#include "switch/page.h"
 
 #define TO_SHADOW	BIT(true)
 #define TO_HOME		BIT(false)
@@ -267,8 +267,11 @@ static const struct link_client client = {
 	.down = sw_link_down,
 };
 
+static const struct engine engine = { .protects_current = switch_protects_current };
+
 void __init switch_init(void)
 {
+	engine_register(ENGINE_SWITCH, &engine);
 	BUILD_BUG_ON(sizeof(struct popcorn_poll_page) != PAGE_SIZE);
 	link_set_client(LINK_CHANNEL_SWITCH, &client);
 }

@@ -8,8 +8,8 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
-#include "arch.h"
-#include "page.h"
+#include "switch/arch.h"
+#include "switch/page.h"
 
 #define QUIET_POLL_MS	10
 #define QUIET_WAIT_MS	5000

@@ -5,7 +5,7 @@
 #include <linux/popcorn_pool.h>
 #include <linux/slab.h>
 
-#include "page.h"
+#include "switch/page.h"
 
 struct sw_page *sw_page_obtain(struct sw_process *process, unsigned long index)
 {

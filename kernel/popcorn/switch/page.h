@@ -10,7 +10,7 @@
 #ifndef _POPCORN_SWITCH_PAGE_H
 #define _POPCORN_SWITCH_PAGE_H
 
-#include "thread.h"
+#include "switch/thread.h"
 
 /**
  * struct sw_page - a page that is not simply home's alone

@@ -9,7 +9,7 @@
 #include <linux/time_namespace.h>
 #include <linux/workqueue.h>
 
-#include "page.h"
+#include "switch/page.h"
 
 /* Each process that has a link, with a reference. A home's key is its id. */
 static DEFINE_XARRAY_ALLOC1(pairings);

@@ -6,7 +6,7 @@
 
 #include <linux/mm.h>
 
-#include "thread.h"
+#include "switch/thread.h"
 
 static bool is_plain_memory(unsigned long address)
 {

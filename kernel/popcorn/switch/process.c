@@ -5,7 +5,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
-#include "page.h"
+#include "switch/page.h"
 
 struct sw_process *sw_process_new(struct sw_group *group, struct sw_image *image)
 {

@@ -21,10 +21,10 @@
 #include <linux/wait.h>
 #include <linux/xarray.h>
 
-#include "../link/link.h"
-#include "clock.h"
-#include "group.h"
-#include "switch.h"
+#include "link/link.h"
+#include "switch/clock.h"
+#include "switch/group.h"
+#include "switch/switch.h"
 
 /**
  * struct sw_process - home's or the shadow's half of an address space

@@ -11,8 +11,8 @@
 #include <linux/sched/signal.h>
 #include <linux/unistd.h>
 
-#include "../syscall/call.h"
-#include "page.h"
+#include "switch/page.h"
+#include "syscall/call.h"
 
 #define BUSY_WAIT_US	100
 

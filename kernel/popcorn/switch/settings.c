@@ -6,7 +6,7 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
-#include "thread.h"
+#include "switch/thread.h"
 
 /* The units in one of what users write. */
 #define PER_HERTZ	1000

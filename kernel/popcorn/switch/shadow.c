@@ -14,10 +14,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../control/launch.h"
-#include "../syscall/call.h"
-#include "arch.h"
-#include "page.h"
+#include "core/launch.h"
+#include "switch/arch.h"
+#include "switch/page.h"
+#include "syscall/call.h"
 
 #define FAULT_SIGNALS	(sigmask(SIGSEGV) | sigmask(SIGBUS) | sigmask(SIGFPE) | \
 			 sigmask(SIGILL) | sigmask(SIGTRAP))

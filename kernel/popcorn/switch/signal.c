@@ -11,7 +11,7 @@
 #include <linux/freezer.h>
 #include <linux/sched/signal.h>
 
-#include "thread.h"
+#include "switch/thread.h"
 
 static struct sighand_struct *own_sighand(void)
 {

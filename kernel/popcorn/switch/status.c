@@ -4,7 +4,7 @@
 #include <linux/sched/mm.h>
 #include <linux/seq_file.h>
 
-#include "process.h"
+#include "switch/process.h"
 
 static void read_counts(struct sw_process *process, struct switch_status *status)
 {

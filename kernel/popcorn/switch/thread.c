@@ -4,8 +4,8 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "arch.h"
-#include "page.h"
+#include "switch/arch.h"
+#include "switch/page.h"
 
 struct sw_thread *sw_thread_new(struct sw_group *group)
 {

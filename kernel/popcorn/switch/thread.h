@@ -6,8 +6,9 @@
 #include <linux/hrtimer.h>
 #include <linux/signal_types.h>
 
-#include "../task.h"
-#include "process.h"
+#include "core/task.h"
+#include "switch/process.h"
+#include "switch/switch.h"
 
 /* How a shadow's tasks wait for home. */
 #define SW_IDLE	(TASK_KILLABLE | TASK_NOLOAD | TASK_FREEZABLE)

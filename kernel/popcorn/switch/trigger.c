@@ -12,7 +12,7 @@
 #include <linux/math64.h>
 #include <linux/random.h>
 
-#include "thread.h"
+#include "switch/thread.h"
 
 /* After this many flips, a fair coin is as good. */
 #define MAX_FLIPS	16

@@ -13,8 +13,8 @@
 #include <uapi/linux/popcorn.h>
 #include <uapi/linux/popcorn_switch.h>
 
-#include "../syscall/limits.h"
-#include "limits.h"
+#include "switch/limits.h"
+#include "syscall/limits.h"
 
 enum sw_type {
 	/* Either way */

@@ -5,8 +5,8 @@
 #include <linux/sched/task_stack.h>
 #include <asm/syscall.h>
 
-#include "abi.h"
-#include "call.h"
+#include "syscall/abi/abi.h"
+#include "syscall/call.h"
 
 /* Writes only once, so that the cache line stays shared. */
 static void mark_used(const struct sc_row *row)

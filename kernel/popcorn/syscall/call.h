@@ -17,9 +17,9 @@
 #include <linux/time_types.h>
 #include <linux/uio.h>
 
-#include "cookie.h"
-#include "table.h"
-#include "window.h"
+#include "syscall/cookie.h"
+#include "syscall/table.h"
+#include "syscall/window.h"
 
 struct pt_regs;
 struct seq_buf;

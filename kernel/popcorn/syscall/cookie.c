@@ -8,8 +8,8 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
-#include "cookie.h"
-#include "limits.h"
+#include "syscall/cookie.h"
+#include "syscall/limits.h"
 
 #define KEY_FD		GENMASK_ULL(30, 0)
 #define KEY_EPOLL_FD	GENMASK_ULL(59, 31)

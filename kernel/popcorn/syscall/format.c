@@ -3,7 +3,7 @@
 
 #include <linux/seq_buf.h>
 
-#include "call.h"
+#include "syscall/call.h"
 
 #define MAX_PATH_SHOWN	160
 

@@ -14,7 +14,7 @@
 #include <linux/seq_file.h>
 #include <asm/syscall.h>
 
-#include "call.h"
+#include "syscall/call.h"
 
 static struct dentry *listing;
 

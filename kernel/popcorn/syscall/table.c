@@ -9,7 +9,7 @@
 #include <linux/string.h>
 #include <asm/syscall.h>
 
-#include "rows.h"
+#include "syscall/rows/rows.h"
 
 static const struct sc_row *const lists[] __initconst = {
 	sc_fcntl_rows,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The table of system calls. A row describes a call in its canonical spelling,
- * which is the one that both ISAs have; rows.h has the notation.
+ * which is the one that both ISAs have; rows/rows.h has the notation.
  */
 #ifndef _POPCORN_SYSCALL_TABLE_H
 #define _POPCORN_SYSCALL_TABLE_H
@@ -9,7 +9,7 @@
 #include <linux/bits.h>
 #include <linux/types.h>
 
-#include "limits.h"
+#include "syscall/limits.h"
 
 enum sc_class {
 	SC_REFUSED,	/* never runs */
@@ -35,6 +35,73 @@ enum sc_class {
 #define SC_MIRRORED	BIT(6)
 /* An output that can give privilege to a file or to a process. */
 #define SC_GRANTS	BIT(7)
+/* Has no effect and does not block, if its flags and descriptors allow. */
+#define SC_QUERY	BIT(8)
+/* Changes what a path or a position means to another thread. */
+#define SC_REDIRECTS	BIT(9)
+/* A query by which a dynamic loader finds its files. */
+#define SC_SEARCHES	BIT(10)
+/* Waits for any of several descriptors. */
+#define SC_POLLS	BIT(11)
+/* Changes which addresses are mapped, or how. */
+#define SC_REMAPS	BIT(12)
+
+/* What a call does, where an engine needs more than its class and arguments. */
+enum sc_action {
+	SC_ORDINARY,
+	/* Files */
+	SC_DO_OPEN,
+	SC_DO_MKDIR,
+	SC_DO_CLOSE,
+	SC_DO_CLOSE_MANY,	/* or as a side effect */
+	SC_DO_SEEK,
+	SC_DO_READ,
+	SC_DO_PREAD,
+	SC_DO_WRITE,
+	SC_DO_STAT,		/* by a descriptor, with or without a path */
+	SC_DO_LIST,
+	SC_DO_SYNC,
+	SC_DO_SENDFILE,
+	SC_DO_SPLICE,
+	SC_DO_SET_FLAGS,
+	SC_DO_SET_BLOCKING,
+	SC_DO_CHROOT,
+	/* Sockets, and waiting for them */
+	SC_DO_ACCEPT,
+	SC_DO_SHUTDOWN,
+	SC_DO_MANY_MESSAGES,
+	SC_DO_SELECT,
+	SC_DO_EPOLL_CTL,
+	SC_DO_EPOLL_WAIT,
+	/* Memory */
+	SC_DO_BRK,
+	SC_DO_MMAP,
+	SC_DO_MUNMAP,
+	SC_DO_MREMAP,
+	SC_DO_MPROTECT,
+	SC_DO_MADVISE,
+	SC_DO_SHMAT,
+	SC_DO_SHMDT,
+	/* Processes and threads */
+	SC_DO_CLONE,
+	SC_DO_EXEC,
+	SC_DO_EXIT,
+	SC_DO_EXIT_GROUP,
+	SC_DO_SET_TID,
+	SC_DO_GET_ID,
+	SC_DO_SET_ID,
+	SC_DO_FUTEX_WAIT,
+	SC_DO_FUTEX_WAKE,
+	SC_DO_YIELD,
+	SC_DO_BARRIER,
+	/* Signals, time and chance */
+	SC_DO_SIGMASK,
+	SC_DO_SIGRETURN,
+	SC_DO_ALTSTACK,
+	SC_DO_READ_CLOCK,
+	SC_DO_RANDOM,
+	SC_NR_ACTIONS
+};
 
 /* Part of the wire format: add at the end. */
 enum sc_kind {
@@ -84,6 +151,8 @@ enum sc_kind {
 #define SC_TEXT		BIT(5)
 /* Of an integer: it counts only if the open flags at @ref create a file. */
 #define SC_IF_CREATING	BIT(6)
+/* Of an integer: it is how many bytes go from one descriptor to another. */
+#define SC_MOVED	BIT(7)
 
 /* Which results mean that the kernel wrote. */
 enum sc_when {
@@ -132,6 +201,7 @@ struct sc_call;
  * @name: the call's or the command's.
  * @number: the call's on this ISA, or the command's key.
  * @class: an &enum sc_class.
+ * @action: an &enum sc_action.
  * @flags: SC_SLEEPS and its kin.
  * @error: what a refusal returns, or a command that has no row.
  * @reason: why it is refused.
@@ -146,7 +216,8 @@ struct sc_row {
 	const char *name;
 	u64 number;
 	u8 class;
-	u8 flags;
+	u8 action;
+	u16 flags;
 	u16 error;
 	const char *reason;
 	struct sc_arg args[SC_MAX_ARGS];

@@ -8,8 +8,8 @@
 #include <linux/module.h>
 #include <linux/vmalloc.h>
 
-#include "limits.h"
-#include "window.h"
+#include "syscall/limits.h"
+#include "syscall/window.h"
 
 /* madvise() may unmap the pages. The mapping cannot grow, so the page exists. */
 static vm_fault_t window_fault(struct vm_fault *vmf)

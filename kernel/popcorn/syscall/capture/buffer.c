@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Capturing plain memory: objects, arrays, iovecs and strings. */
+
+#include <linux/binfmts.h>
+#include <linux/capability.h>
+#include <linux/fs.h>
+#include <linux/uaccess.h>
+
+#include "syscall/capture/capture.h"
+
+/* Zero what lies between the members, which are listed in order. */
+static void keep_spans(void *object, size_t size, const struct sc_span *span)
+{
+	size_t end = 0;
+
+	for (; span->size; span++) {
+		memset(object + end, 0, span->offset - end);
+		end = span->offset + span->size;
+	}
+	memset(object + end, 0, size - end);
+}
+
+/* Room for the next part of a read or write of @total bytes. */
+static void *take_part(struct sc_call *call, struct sc_area *area, u64 total)
+{
+	u64 left = min_t(u64, total, MAX_RW_COUNT) - call->done;
+
+	call->part = min_t(u64, left, SC_MAX_BUFFER);
+	call->partial = left > call->part;
+	/* Direct I/O needs an aligned buffer, and moves whole sectors. */
+	return sc_area_take(area, call->part,
+			    call->part % SZ_512 ? sizeof(long) : PAGE_SIZE);
+}
+
+/*
+ * Input is consumed before it reaches the program's buffer, so one that is
+ * plainly not there must fail the call first.
+ */
+static bool is_missing(const char __user *buffer)
+{
+	char byte;
+
+	return get_user(byte, buffer);
+}
+
+static int capture_stream(struct sc_call *call, int i)
+{
+	const struct sc_arg *arg = sc_arg(call, i);
+	void __user *user = u64_to_user_ptr(call->args[i] + call->done);
+	struct sc_window *window = call->window;
+	u64 total = call->run_args[arg->ref];
+	void *buffer;
+
+	if ((s64)total < 0)
+		return -EFAULT;
+	buffer = take_part(call, arg->access & SC_READS ? &window->in : &window->out,
+			   total);
+	if (!buffer)
+		return -ENOBUFS;
+
+	if (arg->access & SC_READS) {
+		if (copy_from_user(buffer, user, call->part))
+			return -EFAULT;
+		sc_add_field(call, i, 1 + total, buffer, call->part)->bulk = true;
+	} else {
+		if (call->part && !call->done && is_missing(user))
+			return -EFAULT;
+		sc_add_field(call, i, 1 + total, NULL, 0);
+		sc_add_output(call, buffer, call->part, USER_SOCKPTR(user))->unit = 1;
+	}
+	sc_point_at(call, i, buffer);
+	call->run_args[arg->ref] = call->part;
+	return 0;
+}
+
+/* How many elements to capture, or -EFAULT if there are too many. */
+static long element_count(struct sc_call *call, const struct sc_arg *arg)
+{
+	u64 count, max = arg->limit ?: SC_MAX_BUFFER / arg->size;
+
+	if (!(arg->access & SC_COUNTED))
+		return 1;
+	count = call->run_args[arg->ref];
+	if (arg->access & SC_PER_PAGE) {
+		count = DIV_ROUND_UP(count, PAGE_SIZE);
+		return count <= max ? count : -EFAULT;
+	}
+	if (count <= max)
+		return count;
+	if ((s64)count < 0 || (arg->access & SC_READS))
+		return -EFAULT;
+	/* A buffer that is only written may as well be shorter. */
+	call->run_args[arg->ref] = max;
+	return max;
+}
+
+static int capture_objects(struct sc_call *call, int i, size_t count)
+{
+	const struct sc_arg *arg = sc_arg(call, i);
+	size_t offset, size = arg->header + count * arg->size;
+	struct sc_output *output;
+	void *in = NULL, *out;
+
+	if (arg->access & SC_READS) {
+		in = sc_take_in(call, size);
+		if (!in)
+			return -ENOBUFS;
+		if (copy_from_sockptr(in, sc_pointer(call, i), size))
+			return -EFAULT;
+		for (offset = 0; arg->spans && offset < size; offset += arg->size)
+			keep_spans(in + offset, arg->size, arg->spans);
+		if (arg->tidy)
+			arg->tidy(in);
+		if (arg->access & SC_TEXT) {
+			offset = strnlen(in, size);
+			memset(in + offset, 0, size - offset);
+		}
+		sc_point_at(call, i, in);
+	}
+	sc_add_field(call, i, 1 + size, in, in ? size : 0);
+	if (!(arg->access & SC_WRITES))
+		return 0;
+
+	out = sc_take_out(call, size);
+	if (!out)
+		return -ENOBUFS;
+	if (in)
+		memcpy(out, in, size);
+	else if (!(arg->access & SC_BY_RESULT))
+		memset(out, 0, size);
+	output = sc_add_output(call, out, size, sc_pointer(call, i));
+	output->when = arg->when;
+	if (arg->access & SC_BY_RESULT)
+		output->unit = arg->size;
+	output->header = arg->header;
+	sc_point_at(call, i, out);
+	return 0;
+}
+
+int sc_capture_memory(struct sc_call *call, int i)
+{
+	const struct sc_arg *arg = sc_arg(call, i);
+	long count;
+
+	if ((call->row->flags & SC_STREAM) && (arg->access & SC_COUNTED))
+		return capture_stream(call, i);
+
+	count = element_count(call, arg);
+	return count < 0 ? count : capture_objects(call, i, count);
+}
+
+/* The first field is the header, which starts with the version. */
+int sc_capture_cap_data(struct sc_call *call, int i)
+{
+	const u32 *version = call->fields[0].data;
+	size_t count = _LINUX_CAPABILITY_U32S_3;
+
+	if (version && *version == _LINUX_CAPABILITY_VERSION_1)
+		count = _LINUX_CAPABILITY_U32S_1;
+	return capture_objects(call, i, count);
+}
+
+int sc_capture_prefixed(struct sc_call *call, int i)
+{
+	const struct sc_arg *arg = sc_arg(call, i);
+	bool reads = arg->access & SC_READS;
+	sockptr_t user = sc_pointer(call, i);
+	u32 length, *object;
+	size_t size;
+
+	if (copy_from_sockptr(&length, user, sizeof(length)))
+		return -EFAULT;
+	/* Every handler refuses a length past this without reading further. */
+	size = length > SZ_4K ? 0 : length ?: arg->ref;
+	size = max(size + arg->header, sizeof(length));
+
+	object = reads ? sc_take_in(call, size) : sc_take_out(call, size);
+	if (!object)
+		return -ENOBUFS;
+	if (reads) {
+		if (copy_from_sockptr(object, user, size))
+			return -EFAULT;
+		sc_add_field(call, i, 1 + size, object, size);
+	} else {
+		memset(object, 0, size);
+		sc_add_field(call, i, 1ULL + length, NULL, 0);
+		/* A buffer that is too short comes back with the length needed. */
+		sc_add_output(call, object, size, user)->when = SC_ALWAYS;
+	}
+	*object = length;
+	sc_point_at(call, i, object);
+	return 0;
+}
+
+/**
+ * sc_capture_segments - capture an iovec as one flat buffer
+ * @call: the call.
+ * @i: the argument that the iovec is, or is part of.
+ * @from: the program's entries.
+ * @count: how many.
+ * @flat: set to one entry, in the window, that covers the buffer.
+ *
+ * How the bytes are cut into segments has no effect, so it is not compared.
+ *
+ * Return: as a capture function.
+ */
+int sc_capture_segments(struct sc_call *call, int i,
+			const struct iovec __user *from, u64 count,
+			struct iovec **flat)
+{
+	bool reads = sc_arg(call, i)->access & SC_READS;
+	struct sc_window *window = call->window;
+	struct sc_output *output;
+	struct iov_iter iter;
+	struct iovec *iov;
+	u64 n, total = 0;
+	void *buffer;
+
+	iov = sc_take_in(call, (count + 1) * sizeof(*iov));
+	if (!iov)
+		return -ENOBUFS;
+	if (copy_from_user(iov, from, count * sizeof(*iov)))
+		return -EFAULT;
+	for (n = 0; n < count; n++) {
+		if ((ssize_t)iov[n].iov_len < 0)
+			return -EINVAL;
+		iov[n].iov_len = min_t(u64, iov[n].iov_len, MAX_RW_COUNT - total);
+		total += iov[n].iov_len;
+	}
+	/* Another thread may have shortened it since the last part. */
+	if (total < call->done)
+		return -EFAULT;
+
+	buffer = take_part(call, reads ? &window->in : &window->out, total);
+	if (!buffer)
+		return -ENOBUFS;
+
+	if (reads) {
+		iov_iter_init(&iter, ITER_SOURCE, iov, count, total);
+		iov_iter_advance(&iter, call->done);
+		if (!copy_from_iter_full(buffer, call->part, &iter))
+			return -EFAULT;
+		sc_add_field(call, i, 1 + total, buffer, call->part)->bulk = true;
+	} else {
+		if (count && iov->iov_len && !call->done && is_missing(iov->iov_base))
+			return -EFAULT;
+		sc_add_field(call, i, 1 + total, NULL, 0);
+		output = sc_add_output(call, buffer, call->part, KERNEL_SOCKPTR(iov));
+		output->kind = SC_IOVEC;
+		output->unit = 1;
+		output->nr_segs = count;
+	}
+
+	*flat = &iov[count];
+	(*flat)->iov_base = sc_user_view(call, buffer);
+	(*flat)->iov_len = call->part;
+	return 0;
+}
+
+int sc_capture_iovec(struct sc_call *call, int i)
+{
+	u8 ref = sc_arg(call, i)->ref;
+	struct iovec *flat;
+	int err;
+
+	if (call->run_args[ref] > UIO_MAXIOV)
+		return -EFAULT;
+	err = sc_capture_segments(call, i, u64_to_user_ptr(call->args[i]),
+				  call->run_args[ref], &flat);
+	if (err)
+		return err;
+	sc_point_at(call, i, flat);
+	call->run_args[ref] = 1;
+	return 0;
+}
+
+/* A path that is too long stays too long, so the handler still refuses it. */
+int sc_capture_string(struct sc_call *call, int i)
+{
+	size_t max = sc_arg(call, i)->size ?: PATH_MAX;
+	char *text = sc_take_in(call, max + 1);
+	long len;
+
+	if (!text)
+		return -ENOBUFS;
+	len = strncpy_from_sockptr(text, sc_pointer(call, i), max);
+	if (len < 0)
+		return -EFAULT;
+	len = strnlen(text, len);
+	text[len] = '\0';
+	sc_add_field(call, i, 1, text, len);
+	sc_point_at(call, i, text);
+	return 0;
+}
+
+/* The field is the strings end to end, and a new vector points into it. */
+int sc_capture_strings(struct sc_call *call, int i)
+{
+	const char __user *const __user *from = u64_to_user_ptr(call->args[i]);
+	struct sc_area *in = &call->window->in;
+	size_t n, count, size = 0;
+	const char __user *string;
+	void __user **vector;
+	char *first = NULL, *text;
+	long len;
+
+	for (count = 0; ; count++) {
+		if (get_user(string, from + count))
+			return -EFAULT;
+		if (!string)
+			break;
+		len = strnlen_user(string, MAX_ARG_STRLEN);
+		if (!len)
+			return -EFAULT;
+		call->exec_bytes += len + sizeof(string);
+		if (len > MAX_ARG_STRLEN || call->exec_bytes > SC_MAX_EXEC_STRINGS)
+			return -E2BIG;
+
+		text = sc_area_take(in, len, 1);
+		if (!text)
+			return -ENOBUFS;
+		/* Anything else means that the string changed under us. */
+		if (copy_from_user(text, string, len) || strnlen(text, len) != len - 1)
+			return -EFAULT;
+		first = first ?: text;
+		size += len;
+		cond_resched();
+	}
+
+	vector = sc_take_in(call, (count + 1) * sizeof(*vector));
+	if (!vector)
+		return -ENOBUFS;
+	for (n = 0, text = first; n < count; n++, text += strlen(text) + 1)
+		vector[n] = sc_area_user(in, text);
+	vector[count] = NULL;
+
+	sc_add_field(call, i, 1, first, size);
+	sc_point_at(call, i, vector);
+	return 0;
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Taking a call's outputs from the window, and giving them to the program. */
+
+#include <linux/file.h>
+#include <linux/net.h>
+#include <linux/poll.h>
+#include <linux/uaccess.h>
+#include <linux/unistd.h>
+#include <net/sock.h>
+/* This one needs the others first. */
+#include <linux/eventpoll.h>
+
+#include "syscall/abi/abi.h"
+#include "syscall/call.h"
+
+static bool was_written(enum sc_when when, long ret)
+{
+	switch (when) {
+	case SC_ON_SUCCESS:
+		return ret >= 0;
+	case SC_ON_POSITIVE:
+		return ret > 0;
+	case SC_ON_INTERRUPT:
+		return ret == -EINTR || sc_interrupted(ret);
+	default:
+		return true;
+	}
+}
+
+/* With MSG_TRUNC, TCP counts the bytes that it drops and writes none. */
+static bool discards_input(const struct sc_call *call)
+{
+	struct socket *sock;
+	bool discards;
+	int err;
+
+	if (!(sc_msg_flags(call) & MSG_TRUNC))
+		return false;
+	sock = sockfd_lookup(call->args[0], &err);
+	if (!sock)
+		return false;
+	discards = sk_is_tcp(sock->sk);
+	sockfd_put(sock);
+	return discards;
+}
+
+static u32 written_length(const struct sc_call *call,
+			  const struct sc_output *output, long ret)
+{
+	if (!was_written(output->when, ret))
+		return 0;
+	if (output->length)
+		return min(READ_ONCE(*output->length), output->size);
+	if (!output->unit)
+		return output->size;
+	if (ret < 0 || discards_input(call))
+		return 0;
+	ret = min_t(u64, ret, (output->size - output->header) / output->unit);
+	return output->header + ret * output->unit;
+}
+
+static void pack_epoll_events(void *buffer, unsigned int count)
+{
+	const struct epoll_event *from = buffer;
+	struct sc_epoll_event *to = buffer;
+	struct epoll_event event;
+
+	while (count--) {
+		event = *from++;
+		*to++ = (struct sc_epoll_event){ (__force u32)event.events, event.data };
+	}
+}
+
+/**
+ * sc_collect - find what the native handler wrote, and make it ISA-neutral
+ * @call: a call that has run.
+ * @ret: its result.
+ * @bytes: filled in, for each output.
+ *
+ * Return: the ISA-neutral result.
+ */
+long sc_collect(struct sc_call *call, long ret, struct sc_bytes *bytes)
+{
+	struct semid64_ds semid;
+	struct stat native;
+	int i;
+
+	for (i = 0; i < call->nr_outputs; i++) {
+		const struct sc_output *output = &call->outputs[i];
+
+		bytes[i].data = output->buffer;
+		bytes[i].len = written_length(call, output, ret);
+		if (!bytes[i].len)
+			continue;
+
+		if (output->kind == SC_STAT) {
+			memcpy(&native, output->buffer, sizeof(native));
+			sc_stat_pack(output->buffer, &native);
+		} else if (output->kind == SC_SEMID_DS) {
+			memcpy(&semid, output->buffer, sizeof(semid));
+			sc_semid_pack(output->buffer, &semid);
+		} else if (output->kind == SC_EPOLL_EVENTS) {
+			pack_epoll_events(output->buffer, bytes[i].len / output->unit);
+		}
+	}
+	if ((call->row->flags & SC_RET_OFLAGS) && ret >= 0)
+		return sc_oflags_pack(ret);
+	return ret;
+}
+
+/* Whether outputs from another node fit this call. Returns 0 or -EPROTO. */
+int sc_check_outputs(const struct sc_call *call, const struct sc_bytes *bytes,
+		     unsigned int count)
+{
+	int i;
+
+	if (count != call->nr_outputs)
+		return -EPROTO;
+	for (i = 0; i < count; i++) {
+		const struct sc_output *output = &call->outputs[i];
+		u32 unit = output->length ? 1 : output->unit ?: output->size;
+
+		if (bytes[i].len && (bytes[i].len > output->size || bytes[i].len % unit))
+			return -EPROTO;
+	}
+	return 0;
+}
+
+static int put_segments(const struct sc_call *call, const struct sc_output *output,
+			const struct sc_bytes *bytes)
+{
+	struct iov_iter iter;
+
+	iov_iter_init(&iter, ITER_DEST, output->target.kernel, output->nr_segs,
+		      call->done + bytes->len);
+	iov_iter_advance(&iter, call->done);
+	return !copy_to_iter_full(bytes->data, bytes->len, &iter);
+}
+
+static int put_epoll_events(const struct sc_call *call, const struct sc_output *output,
+			    const struct sc_bytes *bytes)
+{
+	struct epoll_event __user *to = output->target.user;
+	const struct sc_epoll_event *from = bytes->data;
+	unsigned int count = bytes->len / sizeof(*from);
+
+	for (; count && to; count--, from++)
+		to = epoll_put_uevent((__force __poll_t)from->events,
+				      sc_epoll_cookie(call->jar, from->key), to);
+	return !to;
+}
+
+static int put_siginfo(const struct sc_call *call, const struct sc_output *output,
+		       const struct sc_bytes *bytes)
+{
+	union {
+		kernel_siginfo_t kernel;
+		siginfo_t user;
+	} info;
+
+	memset(&info, 0, sizeof(info));
+	memcpy(&info.kernel, bytes->data, sizeof(info.kernel));
+	sc_siginfo_restore(call->jar, &info.kernel);
+	return copy_to_sockptr(output->target, &info, sizeof(info));
+}
+
+/* Returns 0 unless the program's memory could not be written. */
+static int put_output(const struct sc_call *call, const struct sc_output *output,
+		      const struct sc_bytes *bytes)
+{
+	struct semid64_ds semid;
+	struct stat native;
+
+	switch (output->kind) {
+	case SC_IOVEC:
+		return put_segments(call, output, bytes);
+	case SC_EPOLL_EVENTS:
+		return put_epoll_events(call, output, bytes);
+	case SC_SIGINFO:
+		return put_siginfo(call, output, bytes);
+	case SC_STAT:
+		sc_stat_unpack(&native, bytes->data);
+		return copy_to_sockptr(output->target, &native, sizeof(native));
+	case SC_SEMID_DS:
+		sc_semid_unpack(&semid, bytes->data);
+		return copy_to_sockptr(output->target, &semid, sizeof(semid));
+	default:
+		return copy_to_sockptr(output->target, bytes->data, bytes->len);
+	}
+}
+
+static int keep_cookie(struct sc_call *call, const struct sc_bytes *bytes)
+{
+	u64 key;
+
+	switch (call->nr) {
+	case __NR_epoll_ctl:
+		/* Another thread may be about to return an event with the cookie. */
+		if ((int)call->args[1] == EPOLL_CTL_DEL)
+			return 0;
+		key = sc_epoll_key(call->jar, call->args[0], call->args[1], call->args[2]);
+		return sc_jar_store(call->jar, key, call->cookie);
+	case __NR_timer_create:
+		/* Without a sigevent the value is the timer's id, on every node. */
+		if (!call->args[1] || !call->nr_outputs || !bytes[0].len)
+			return 0;
+		key = sc_timer_key(*(const int *)bytes[0].data);
+		return sc_jar_store(call->jar, key, call->cookie);
+	case __NR_timer_delete:
+		sc_jar_remove(call->jar, sc_timer_key(call->args[0]));
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+/**
+ * sc_apply - give the program what a call wrote
+ * @call: a captured call.
+ * @ret: the ISA-neutral result; set to the one that the program gets.
+ * @bytes: from sc_collect(), or checked by sc_check_outputs().
+ *
+ * Return: 0, or -ENOMEM if this node is short of memory.
+ */
+int sc_apply(struct sc_call *call, long *ret, const struct sc_bytes *bytes)
+{
+	int i, err;
+
+	if (*ret >= 0) {
+		err = keep_cookie(call, bytes);
+		if (err)
+			return err;
+		if (call->row->flags & SC_RET_OFLAGS)
+			*ret = sc_oflags_unpack(*ret);
+	}
+	for (i = 0; i < call->nr_outputs; i++) {
+		if (!bytes[i].len || !put_output(call, &call->outputs[i], &bytes[i]))
+			continue;
+		/* Native calls do not let a timeout that is read-only fail them. */
+		if (call->outputs[i].when != SC_ALWAYS)
+			*ret = -EFAULT;
+	}
+	return 0;
+}
