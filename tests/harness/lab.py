@@ -4,7 +4,6 @@
 import json
 import os
 import shlex
-import socket
 import subprocess
 import tempfile
 import time
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from . import console, pcap
 from .namespace import Namespace
+from .ports import free_port
 
 TOP = Path(__file__).resolve().parents[2]
 BUILD = TOP / "build"
@@ -31,20 +31,6 @@ def wait_until(condition, what, timeout=60):
         assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
         time.sleep(Lab.poll_seconds)
     return value
-
-
-_given_ports = set()
-
-
-def free_port():
-    """Never the same twice: the kernel offers a port again until its taker has bound it."""
-    while True:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        if port not in _given_ports:
-            _given_ports.add(port)
-            return port
 
 
 def words(command):
