@@ -28,6 +28,18 @@ def test_users_and_tools(node):
     assert node.run("echo a b | awk '{ print $2 }'").stdout == "b\n"
 
 
+def test_cpus_have_what_servers_have(lab):
+    """The kernel lists a feature only if it also saves its registers."""
+    wanted = {
+        "arm64": {"aes", "pmull", "asimd", "atomics"},
+        "x86-64": {"aes", "pclmulqdq", "sse4_1", "sse4_2", "avx2", "fma"},
+    }
+    for node in lab:
+        assert wanted[node.isa] <= set(node.read("/proc/cpuinfo").split())
+    # glibc chooses its code by these levels.
+    assert "x86-64-v3 (supported" in lab["x86-64"].run("ld.so", "--help").stdout
+
+
 def test_clock_is_set(node):
     assert abs(int(node.run("date +%s").stdout) - time.time()) < 600
 

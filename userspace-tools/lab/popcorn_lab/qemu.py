@@ -9,9 +9,19 @@ from popcorn_build import isa
 from . import images, network
 from .state import Spec, State
 
-# Both emulate quickly: neither has pointer authentication or wide vectors. Both fault, as
-# servers do, when the kernel touches user memory by accident.
-EMULATED_CPU = {isa.ARM64: "neoverse-n1", isa.X86_64: "qemu64,+rdrand,+smep,+smap"}
+# What every x86-64 server has. Libraries choose their code by these, and so their results.
+X86_FEATURES = (
+    *("ssse3", "sse4.1", "sse4.2", "popcnt"),  # x86-64-v2
+    *("xsave", "avx", "avx2", "fma", "f16c", "bmi1", "bmi2", "abm", "movbe"),  # x86-64-v3
+    *("aes", "pclmulqdq", "rdrand", "smep", "smap"),
+    "xsaveopt",  # Without it QEMU 7.2 does not let XSAVE be turned on, and Linux hangs.
+)
+# Neither has pointer authentication, SVE or AVX-512, which QEMU emulates slowly or not at all.
+# Both fault, as servers do, when the kernel touches user memory by accident.
+EMULATED_CPU = {
+    isa.ARM64: "neoverse-n1",
+    isa.X86_64: ",+".join(("qemu64", *X86_FEATURES)),
+}
 # QEMU translates a library anew at each address where ASLR puts it, and keeps every copy until
 # its cache is full. Reusing such a page takes time in the square of the copies: with the default
 # of 1 GiB, minutes, which the guest reports as a soft lockup.
