@@ -16,13 +16,12 @@
 
 #include "isolate/arena.h"
 #include "isolate/placement.h"
-#include "isolate/pool.h"
 #include "isolate/unit.h"
 
-void arena_init(struct arena *arena, struct popcorn_pool *pool, unsigned int guard,
+void arena_init(struct arena *arena, struct arena_owner *owner, unsigned int guard,
 		unsigned int spare)
 {
-	arena->pool = pool;
+	arena->owner = owner;
 	arena->guard = guard;
 	arena->spare = spare;
 	mutex_init(&arena->grow_lock);
@@ -54,10 +53,10 @@ static void release_units(struct list_head *dead)
 	struct unit *unit, *next;
 
 	list_for_each_entry_safe(unit, next, dead, list) {
-		struct popcorn_pool *pool = unit->arena->pool;
+		struct arena_owner *owner = unit->arena->owner;
 
 		unit_release(unit);
-		pool_unpin(pool);
+		arena_owner_unpin(owner);
 	}
 }
 
@@ -76,7 +75,7 @@ static int hold_unit(struct arena *arena, unsigned long index, const struct paye
 	unit = unit_claim(arena, index, payer);
 	if (IS_ERR(unit))
 		return PTR_ERR(unit);
-	pool_pin(arena->pool);
+	arena_owner_pin(arena->owner);
 	guard(spinlock_irq)(&arena->lock);
 	arena->nr_units++;
 	return 0;
@@ -127,7 +126,7 @@ static void close_surplus(struct arena *arena, struct list_head *dead)
 
 	lockdep_assert_held(&arena->lock);
 	/* Someone may be waiting for the memory of a process that is ending. */
-	if (arena->spare && arena->nr_lent && !(current->flags & PF_EXITING))
+	if (arena->spare && arena->nr_used && !(current->flags & PF_EXITING))
 		keep = arena->spare + arena->nr_open / SPARE_RATIO;
 
 	while (arena->nr_empty > keep) {
@@ -249,9 +248,9 @@ static struct unit *pick_unit(struct arena *arena, unsigned int order, unsigned 
 	struct unit *unit;
 
 	list_for_each_entry(unit, &arena->partial, list) {
-		unsigned long lent = ~unit->idle;
+		unsigned long used = ~unit->idle;
 
-		*nr = bitmap_find_next_zero_area(&lent, UNIT_PAGES, 0, count, count - 1);
+		*nr = bitmap_find_next_zero_area(&used, UNIT_PAGES, 0, count, count - 1);
 		if (*nr < UNIT_PAGES)
 			return unit;
 	}
@@ -266,7 +265,7 @@ static struct unit *pick_unit(struct arena *arena, unsigned int order, unsigned 
 }
 
 /* Returns NULL if the arena has to grow first. */
-struct page *arena_lend(struct arena *arena, unsigned int order, bool zero)
+struct page *arena_alloc(struct arena *arena, unsigned int order, bool zero)
 {
 	unsigned long pages, stale;
 	struct unit *unit;
@@ -282,7 +281,7 @@ struct page *arena_lend(struct arena *arena, unsigned int order, bool zero)
 		unit->idle &= ~pages;
 		if (!unit->idle)
 			list_del_init(&unit->list);
-		arena->nr_lent += 1U << order;
+		arena->nr_used += 1U << order;
 	}
 
 	if (zero)
@@ -295,9 +294,9 @@ struct page *arena_lend(struct arena *arena, unsigned int order, bool zero)
  * Units go back to the system here and now, not from a worker: the OOM killer
  * would pick another victim while the last one's memory was still on its way.
  */
-void arena_take_back(struct page *page)
+void arena_free(struct page *page)
 {
-	struct unit *unit = unit_of_lent_page(page);
+	struct unit *unit = unit_of_used_page(page);
 	struct arena *arena;
 	LIST_HEAD(dead);
 
@@ -310,7 +309,7 @@ void arena_take_back(struct page *page)
 		if (!unit->idle)
 			list_add_tail(&unit->list, &arena->partial);
 		unit->idle |= BIT(page_to_pfn(page) % UNIT_PAGES);
-		arena->nr_lent--;
+		arena->nr_used--;
 		if (unit->idle == UNIT_ALL_PAGES) {
 			list_move(&unit->list, &arena->empty);
 			arena->nr_empty++;
@@ -320,7 +319,7 @@ void arena_take_back(struct page *page)
 	release_units(&dead);
 }
 
-/* Keep only what is still lent, such as pages that are in a pipe. */
+/* Keep only what is still in use, such as pages that are in a pipe. */
 void arena_retire(struct arena *arena)
 {
 	LIST_HEAD(dead);
@@ -336,8 +335,8 @@ struct arena_usage arena_usage(struct arena *arena)
 {
 	guard(spinlock_irqsave)(&arena->lock);
 	return (struct arena_usage){
-		.used = arena->nr_lent,
-		.slack = arena->nr_open * UNIT_PAGES - arena->nr_lent,
+		.used = arena->nr_used,
+		.slack = arena->nr_open * UNIT_PAGES - arena->nr_used,
 		.guards = (arena->nr_units - arena->nr_open) * UNIT_PAGES,
 	};
 }

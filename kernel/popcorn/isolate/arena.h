@@ -3,6 +3,7 @@
 #ifndef _POPCORN_ISOLATE_ARENA_H
 #define _POPCORN_ISOLATE_ARENA_H
 
+#include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
 
@@ -11,23 +12,43 @@
 struct page;
 
 /**
+ * struct arena_owner - what must outlive an arena's units
+ * @pins: each unit has one.
+ * @release: runs, in any context, when the last has gone.
+ */
+struct arena_owner {
+	struct kref pins;
+	void (*release)(struct kref *pins);
+};
+
+static inline void arena_owner_pin(struct arena_owner *owner)
+{
+	kref_get(&owner->pins);
+}
+
+static inline void arena_owner_unpin(struct arena_owner *owner)
+{
+	kref_put(&owner->pins, owner->release);
+}
+
+/**
  * struct arena - units of one owner, the open ones surrounded by guards
- * @pool: what it is a part of. Each unit has a reference to that.
+ * @owner: what it is a part of.
  * @guard: the width of a guard, in units.
  * @grow_lock: held to open units. It nests inside the mmap and VMA locks, and
  *	       giving pages back never needs it.
  * @lock: covers the rest, and is taken in any context.
- * @partial: open units with both lent and idle pages.
- * @empty: open units with no page lent, the most recently used first.
+ * @partial: open units with both used and idle pages.
+ * @empty: open units with no page in use, the most recently used first.
  * @edges: guards that are worth trying to open, the most promising first.
  * @nr_units: all units.
  * @nr_open: those that are open.
  * @nr_empty: those on @empty.
- * @nr_lent: the pages that are lent.
+ * @nr_used: the pages that are in use.
  * @spare: see %SPARE_DATA_UNITS; 0 once nothing more will be asked for.
  */
 struct arena {
-	struct popcorn_pool *pool;
+	struct arena_owner *owner;
 	unsigned int guard;
 	struct mutex grow_lock;	/* see above */
 	spinlock_t lock;	/* see above */
@@ -37,7 +58,7 @@ struct arena {
 	unsigned long nr_units;
 	unsigned long nr_open;
 	unsigned long nr_empty;
-	unsigned long nr_lent;
+	unsigned long nr_used;
 	unsigned int spare;
 };
 
@@ -48,13 +69,13 @@ struct arena_usage {
 	unsigned long guards;
 };
 
-void arena_init(struct arena *arena, struct popcorn_pool *pool, unsigned int guard,
+void arena_init(struct arena *arena, struct arena_owner *owner, unsigned int guard,
 		unsigned int spare);
 void arena_retire(struct arena *arena);
 
-struct page *arena_lend(struct arena *arena, unsigned int order, bool zero);
+struct page *arena_alloc(struct arena *arena, unsigned int order, bool zero);
 int arena_grow(struct arena *arena, const struct payer *payer);
-void arena_take_back(struct page *page);
+void arena_free(struct page *page);
 
 struct arena_usage arena_usage(struct arena *arena);
 bool arena_owns_frame(struct arena *arena, unsigned long pfn, bool *idle);

@@ -87,7 +87,7 @@ static struct popcorn_pool *pin_pool_of(struct task_struct *process)
 		if (task->mm && !(task->flags & PF_KTHREAD))
 			pool = mm_popcorn_pool(task->mm);
 		if (pool)
-			pool_pin(pool);
+			arena_owner_pin(&pool->owner);
 		task_unlock(task);
 		if (pool)
 			break;
@@ -110,5 +110,5 @@ void isolate_show_status(struct seq_file *m, struct task_struct *process)
 	seq_printf(m, "isolated_guards_kib: %lu\n", KIB(data.guards + tables.guards));
 	seq_printf(m, "isolated_slack_kib: %lu\n", KIB(data.slack + tables.slack));
 	seq_printf(m, "guard_width_kib: %lu\n", pool->data.guard * UNIT_KIB);
-	pool_unpin(pool);
+	arena_owner_unpin(&pool->owner);
 }

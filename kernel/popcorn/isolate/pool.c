@@ -32,12 +32,10 @@ unsigned int pool_guard(void)
 	return DIV_ROUND_UP(READ_ONCE(guard_kib), UNIT_KIB);
 }
 
-void pool_unpin(struct popcorn_pool *pool)
+static void pool_release(struct kref *pins)
 {
-	if (refcount_dec_and_test(&pool->pins)) {
-		kfree(pool);
-		module_put(THIS_MODULE);
-	}
+	kfree(container_of(pins, struct popcorn_pool, owner.pins));
+	module_put(THIS_MODULE);
 }
 
 static void pool_get(struct popcorn_pool *pool)
@@ -50,7 +48,7 @@ static void pool_put(struct popcorn_pool *pool)
 	if (refcount_dec_and_test(&pool->users)) {
 		arena_retire(&pool->data);
 		arena_retire(&pool->tables);
-		pool_unpin(pool);
+		arena_owner_unpin(&pool->owner);
 	}
 }
 
@@ -92,10 +90,11 @@ static struct popcorn_pool *pool_create(void)
 		return ERR_PTR(-ENOMEM);
 	__module_get(THIS_MODULE);
 	refcount_set(&pool->users, 1);
-	refcount_set(&pool->pins, 1);
+	kref_init(&pool->owner.pins);
+	pool->owner.release = pool_release;
 	pool->uid = payer.uid;
-	arena_init(&pool->data, pool, guard, SPARE_DATA_UNITS);
-	arena_init(&pool->tables, pool, guard, SPARE_TABLE_UNITS);
+	arena_init(&pool->data, &pool->owner, guard, SPARE_DATA_UNITS);
+	arena_init(&pool->tables, &pool->owner, guard, SPARE_TABLE_UNITS);
 
 	/* The data comes second, so that the tables are not in its way. */
 	err = arena_grow(&pool->tables, &payer) ?: arena_grow(&pool->data, &payer);
@@ -148,7 +147,7 @@ static struct page *pool_alloc(struct mm_struct *mm, enum popcorn_page_use use,
 
 	for (;;) {
 		/* After a failure too: another process may have given pages back. */
-		page = arena_lend(arena, order, use != POPCORN_PAGE_COPY);
+		page = arena_alloc(arena, order, use != POPCORN_PAGE_COPY);
 		if (page)
 			return page;
 		if (err)
@@ -165,7 +164,7 @@ static const struct popcorn_pool_ops pool_ops = {
 	.get = pool_get,
 	.put = pool_put,
 	.alloc = pool_alloc,
-	.free = arena_take_back,
+	.free = arena_free,
 };
 
 int __init isolate_init(void)

@@ -11,26 +11,18 @@
 /**
  * struct popcorn_pool - what mm->popcorn_pool points to
  * @users: the address spaces.
- * @pins: one for all of @users, and one for each unit. The pool pins the module.
+ * @owner: one pin for all of @users, and one for each unit. The pool pins the module.
  * @uid: the user who started the program.
  * @data: for anonymous pages.
  * @tables: for page tables, which the process must not be able to hammer either.
  */
 struct popcorn_pool {
 	refcount_t users;
-	refcount_t pins;
+	struct arena_owner owner;
 	kuid_t uid;
 	struct arena data;
 	struct arena tables;
 };
-
-static inline void pool_pin(struct popcorn_pool *pool)
-{
-	refcount_inc(&pool->pins);
-}
-
-/* In any context. */
-void pool_unpin(struct popcorn_pool *pool);
 
 /* The guard that a new pool gets, in units. */
 unsigned int pool_guard(void);

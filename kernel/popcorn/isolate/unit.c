@@ -78,7 +78,7 @@ void unit_unlist(struct unit *unit)
 	xa_unlock_irqrestore(&units, flags);
 }
 
-/* Every page that was ever lent was cleared when it came back. */
+/* Every page that was ever used was cleared when it came back. */
 void unit_release(struct unit *unit)
 {
 	free_frames(unit);
@@ -101,8 +101,8 @@ struct unit *unit_find(const struct arena *arena, unsigned long index)
 	return unit && unit->arena == arena ? unit : NULL;
 }
 
-/* A unit stays for as long as one of its pages is lent. */
-struct unit *unit_of_lent_page(const struct page *page)
+/* A unit stays for as long as one of its pages is in use. */
+struct unit *unit_of_used_page(const struct page *page)
 {
 	return xa_load(&units, page_to_pfn(page) >> UNIT_ORDER);
 }

@@ -16,11 +16,11 @@
  * @arena: their owner, whose lock covers the fields from @list to @open.
  * @index: the physical address, in units.
  * @list: on one of the arena's lists, or on none.
- * @idle: the pages that are not lent.
- * @stale: the pages that have never been lent, and hold what they came with.
+ * @idle: the pages that are not in use.
+ * @stale: the pages that have never been used, and hold what they came with.
  * @holds: the open units within a guard's distance, this one included, and one
  *	   that is being opened.
- * @open: its pages may be lent. Otherwise it is a guard.
+ * @open: its pages may be used. Otherwise it is a guard.
  * @charge: who has paid for it.
  * @rcu: anyone may look a unit up to see whose it is.
  */
@@ -47,6 +47,6 @@ void unit_release(struct unit *unit);
 
 bool unit_is_taken(unsigned long index);
 struct unit *unit_find(const struct arena *arena, unsigned long index);
-struct unit *unit_of_lent_page(const struct page *page);
+struct unit *unit_of_used_page(const struct page *page);
 
 #endif /* _POPCORN_ISOLATE_UNIT_H */
