@@ -44,7 +44,7 @@ TARGETS = {
     ),
     "triggers": (
         "kernel/triggers.c",
-        [MODULE / "switch/settings.c"],
+        [MODULE / "switch/trigger/settings.c"],
         [
             b"12.345",
             b"\xef\xbb\xbfmain 0.5\r\n%s\thome\n" % (b"x" * 127),
@@ -84,8 +84,8 @@ def build(name, folder, change=None):
     if change:
         text = first.read_text()
         assert change[0] in text
-        first = folder / first.parent.name / first.name
-        first.parent.mkdir()
+        first = folder / first.relative_to(MODULE if first.is_relative_to(MODULE) else TOOLS)
+        first.parent.mkdir(parents=True)
         first.write_text(text.replace(*change))
 
     if target.startswith("kernel/"):

@@ -8,6 +8,7 @@
 #include <uapi/linux/popcorn_switch.h>
 
 #include "syscall/abi/abi.h"
+#include "syscall/native.h"
 
 /*
  * sw_jump() also keeps the kernel from restarting the call that it came by.
@@ -65,7 +66,7 @@ static inline long sw_load_call(struct pt_regs *regs, int nr, const u64 *args)
 /* Whether a call is prctl(POPCORN_PRCTL, ...). */
 static inline bool sw_is_request(int nr, const unsigned long *args)
 {
-	return nr == __NR_prctl && args[0] == POPCORN_PRCTL;
+	return nr == sc_prctl_number() && args[0] == POPCORN_PRCTL;
 }
 
 #endif /* _POPCORN_SWITCH_ARCH_H */

@@ -5,45 +5,17 @@
 
 #include <linux/kref.h>
 #include <linux/mutex.h>
+#include <linux/sched/mm.h>
 #include <linux/spinlock.h>
 
 #include "switch/image.h"
-
-/* Functions by name. It never changes. */
-struct sw_points {
-	struct kref ref;
-	unsigned int count;
-	struct {
-		u32 chance;
-		char name[POPCORN_MAX_NAME + 1];
-	} list[];
-};
-
-/**
- * struct sw_settings - the part that a child inherits
- * @on: the threads switch.
- * @pending: they will, after the exec of a binary that can.
- * @insists: an exec of any other binary fails.
- * @was_on: @pending because the process has executed one that cannot.
- * @has_rate: the rate was set, and is not just the default.
- * @points: may be NULL.
- * @triggers: with @points numbered for the binary that runs, while @on.
- */
-struct sw_settings {
-	bool on;
-	bool pending;
-	bool insists;
-	bool was_on;
-	bool has_rate;
-	struct sw_points *points;
-	struct sw_triggers triggers;
-};
+#include "switch/trigger/settings.h"
 
 /**
  * struct sw_group - a thread group
  * @ref: held by its threads and its address spaces.
  * @pid: the group's. A shadow has none until it has been started.
- * @is_shadow: it has no settings of its own.
+ * @role: a shadow has no settings of its own.
  * @changing: held across a change of the settings, which may wait for the peer.
  * @lock: covers @settings and @generation. A change needs both locks.
  * @settings: see there.
@@ -53,7 +25,7 @@ struct sw_settings {
 struct sw_group {
 	struct kref ref;
 	struct pid *pid;
-	bool is_shadow;
+	enum sw_role role;
 	struct mutex changing;
 	spinlock_t lock;
 	struct sw_settings settings;
@@ -61,27 +33,24 @@ struct sw_group {
 	int exit_code;
 };
 
-struct sw_group *sw_group_new(void);
+struct sw_group *sw_group_new(enum sw_role role);
 void sw_group_inherit(struct sw_group *group, struct sw_group *parent, struct task_struct *child);
-struct sw_group *sw_group_find(struct task_struct *task);
-struct sw_group *sw_group_obtain(struct task_struct *task);
 struct sw_group *sw_group_get(struct sw_group *group);
 void sw_group_put(struct sw_group *group);
 DEFINE_FREE(sw_group_put, struct sw_group *, sw_group_put(_T))
 
+void sw_group_read(struct sw_group *group, struct sw_settings *settings);
 void sw_group_publish(struct sw_group *group, const struct sw_settings *settings);
+int sw_number_points(struct sw_settings *settings, const struct sw_image *image,
+		     const char **unknown);
+
 void sw_group_kill(struct sw_group *group, int exit_code);
 __printf(3, 4)
 void sw_group_lose(struct sw_group *group, int node, const char *fmt, ...);
-struct mm_struct *sw_get_mm(struct pid *pid);
-bool sw_may_change(struct mm_struct *mm);
 __printf(3, 4)
 void sw_report(struct pid *pid, const char *kind, const char *fmt, ...);
 
-/* settings.c */
-u32 sw_effective_rate(const struct sw_settings *settings);
-int sw_number_points(struct sw_settings *settings, const struct sw_image *image,
-		     const char **unknown);
-void sw_points_put(struct sw_points *points);
+struct mm_struct *sw_get_mm(struct pid *pid);
+DEFINE_FREE(sw_mmput, struct mm_struct *, if (_T) mmput(_T))
 
 #endif /* _POPCORN_SWITCH_GROUP_H */

@@ -7,10 +7,9 @@
 #include <linux/mman.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
-#include <linux/unistd.h>
 
 #include "switch/image.h"
-#include "syscall/call.h"
+#include "syscall/native.h"
 
 static bool read_at(struct file *file, void *buffer, size_t size, loff_t position)
 {
@@ -201,11 +200,10 @@ static int seal_segment(const struct sw_image *image, const struct elf64_phdr *h
 			unsigned long base)
 {
 	unsigned long skew = offset_in_page(header->p_vaddr);
-	const u64 args[SC_MAX_ARGS] = {
-		base + header->p_vaddr - skew, header->p_filesz + skew, PROT_READ
-	};
 
-	return (header->p_flags & (PF_W | PF_X)) == PF_W ? sc_native(__NR_mprotect, args) : 0;
+	if ((header->p_flags & (PF_W | PF_X)) != PF_W)
+		return 0;
+	return sc_mprotect(base + header->p_vaddr - skew, header->p_filesz + skew, PROT_READ);
 }
 
 static int for_own_segments(const struct sw_image *image, unsigned long base,

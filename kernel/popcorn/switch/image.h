@@ -32,6 +32,7 @@ struct sw_image *sw_image_read(struct file *file);
 struct sw_image *sw_image_of(struct mm_struct *mm);
 struct sw_image *sw_image_get(struct sw_image *image);
 void sw_image_put(struct sw_image *image);
+DEFINE_FREE(sw_image_put, struct sw_image *, sw_image_put(_T))
 const char *sw_image_problem(int err);
 
 char *sw_image_names(const struct sw_image *image);

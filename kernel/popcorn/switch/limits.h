@@ -37,8 +37,8 @@
 /* So that two nodes that fight for a page both get to use it. */
 #define SW_KEEP_UNUSED_NS	(2 * NSEC_PER_MSEC)
 #define SW_KEEP_USED_NS		(100 * NSEC_PER_USEC)
-/* Other processes wait while a shared page is on loan. */
-#define SW_LOAN_NS		(2 * NSEC_PER_MSEC)
+/* Other processes wait while a shared page is away. */
+#define SW_KEEP_SHARED_NS	(2 * NSEC_PER_MSEC)
 
 /* After this long, the nodes' clocks may have drifted by a trip's time. */
 #define SW_CLOCK_TRUST_NS	(250 * NSEC_PER_MSEC)

@@ -5,8 +5,8 @@
  * The locks, in order:
  *
  *	sw_group.changing
- *	sw_process.connecting
- *	sw_process.layout
+ *	sw_home.connecting
+ *	sw_home.layout
  *	the mmap lock, or a VMA's
  *	sw_process.lock
  *
@@ -17,109 +17,101 @@
 #define _POPCORN_SWITCH_PROCESS_H
 
 #include <linux/popcorn_pager.h>
-#include <linux/rwsem.h>
 #include <linux/wait.h>
 #include <linux/xarray.h>
 
+#include "core/assert.h"
 #include "link/link.h"
-#include "switch/clock.h"
 #include "switch/group.h"
-#include "switch/switch.h"
+
+struct sw_process;
 
 /**
- * struct sw_process - home's or the shadow's half of an address space
+ * struct sw_process_ops - where home and the shadow differ
+ * @role: which of the two this is.
+ * @owns_pages: it may write every page that it has no &struct sw_page for, and
+ *		gets a page that both halves drop at once.
+ * @is_local: whether a mapping's faults are no concern of the other half.
+ * @stamp: fill in this half's part of a header that is about to be sent.
+ * @receive: act on a message whose sizes have been checked.
+ * @stop: end this half, for the reason in @close.
+ * @unpaired: the link has gone.
+ * @mm_released: the address space has gone.
+ * @free: the last reference has gone.
+ *
+ * All from @stamp to @mm_released run with the process's lock held.
+ */
+struct sw_process_ops {
+	enum sw_role role;
+	bool owns_pages;
+	bool (*is_local)(const struct vm_area_struct *vma);
+	void (*stamp)(struct sw_process *process, struct sw_header *header);
+	int (*receive)(struct sw_process *process, enum sw_type type,
+		       const struct sw_header *header, const void *body, u32 len);
+	void (*stop)(struct sw_process *process, const struct sw_close *close);
+	void (*unpaired)(struct sw_process *process);
+	void (*mm_released)(struct sw_process *process);
+	void (*free)(struct sw_process *process);
+};
+
+/**
+ * struct sw_process - what &struct sw_home and &struct sw_shadow have in common
  * @pager: the kernel's side.
  * @ref: held by the address space, by threads, and while there is a @link.
- * @is_shadow: which half.
+ * @ops: the role's.
  * @mm: set once, with a reference to the structure alone.
  * @group: the thread group that made it. A vfork child is of another.
  * @image: its binary.
  * @base: where that is; 0 until a thread has left home.
- * @connecting: at home, held while a shadow is made or ended.
- * @layout: at home, held for writing while mappings change, and for reading
- *	    while pages leave.
+ * @sockets: descriptors that input has come from. Only a hint.
  * @wait: for a change in anything that follows.
  * @lock: covers all that follows, and orders the messages.
  * @link: to the other half, or NULL.
+ * @peer: the node that @link last led to, or -1.
  * @id: home's name for the pairing.
  * @ready: the shadow has started.
- * @reason: why there is no @link any more.
  * @outbox: the message being built; it is empty whenever @lock is free.
  * @outbox_len: of its records.
  * @congested: the link had too much left to send after the last message.
+ * @threads: each &struct sw_thread, by id.
  * @pages: each &struct sw_page, by index.
  * @travellers: the pages that move with their threads.
  * @nr_travellers: how many.
- * @loans: the shared pages that are away, oldest first.
- * @nr_records: how many have come.
- * @has_leased: at home, the shadow may have copies that @pages does not list.
+ * @shared: the pages of shared memory that are away from home, oldest first.
  * @faults: each &struct sw_fault.
- * @forgetting: at home, a FORGET has no answer yet.
- * @threads: each &struct sw_thread, by id.
- * @next_thread: for their ids.
- * @has_shared_files: at home, an mprotect() could ground the process.
- * @grounded: a mapping cannot be lent, so no thread may leave.
- * @stats: @total_ms and @remote_ms are not kept here.
- * @on_ns: the time spent switching, less the present stretch.
- * @on_since: when that stretch began, or 0.
- * @away_ns: the same for the time with a thread away.
- * @away_since: see @away_ns.
- * @inputs: counted without the lock.
- * @remote_inputs: the same. A shadow counts what it has not told home yet.
- * @sockets: descriptors that input has come from. Only a hint.
- * @open: what a shadow was asked to be.
- * @is_mapped: a shadow has its code in place.
- * @errands: what a shadow's first task is to do.
- * @clock: a shadow's view of home's clocks.
+ * @pages_sent: see &struct switch_status.
+ * @pages_received: the same.
+ * @page_faults: the same.
  */
 struct sw_process {
 	struct popcorn_pager pager;
 	struct kref ref;
-	bool is_shadow;
+	const struct sw_process_ops *ops;
 	struct mm_struct *mm;
 	struct sw_group *group;
 	struct sw_image *image;
 	unsigned long base;
-	struct mutex connecting;
-	struct rw_semaphore layout;
+	DECLARE_BITMAP(sockets, SW_KNOWN_SOCKETS);
 	wait_queue_head_t wait;
 
 	struct mutex lock;
 	struct link *link;
+	int peer;
 	u32 id;
 	bool ready;
-	char reason[POPCORN_REASON_SIZE];
 	void *outbox;
 	size_t outbox_len;
 	bool congested;
+	struct xarray threads;
 
 	struct xarray pages;
 	struct list_head travellers;
 	unsigned int nr_travellers;
-	struct list_head loans;
-	u64 nr_records;
-	bool has_leased;
+	struct list_head shared;
 	struct list_head faults;
-	bool forgetting;
-
-	struct xarray threads;
-	u32 next_thread;
-	bool has_shared_files;
-	bool grounded;
-
-	struct switch_status stats;
-	u64 on_ns;
-	u64 on_since;
-	u64 away_ns;
-	u64 away_since;
-	atomic64_t inputs;
-	atomic64_t remote_inputs;
-	DECLARE_BITMAP(sockets, SW_KNOWN_SOCKETS);
-
-	struct sw_open *open;
-	bool is_mapped;
-	struct list_head errands;
-	struct sw_clock clock;
+	u64 pages_sent;
+	u64 pages_received;
+	u64 page_faults;
 };
 
 static inline struct sw_process *sw_process_of(struct mm_struct *mm)
@@ -129,45 +121,9 @@ static inline struct sw_process *sw_process_of(struct mm_struct *mm)
 	return pager ? container_of(pager, struct sw_process, pager) : NULL;
 }
 
-/* process.c */
-struct sw_process *sw_process_new(struct sw_group *group, struct sw_image *image);
-int sw_process_attach(struct sw_process *process, struct mm_struct *mm);
-struct sw_process *sw_process_obtain(struct sw_group *group, struct sw_image *image,
-				     struct mm_struct *mm);
+void sw_process_init(struct sw_process *process, const struct sw_process_ops *ops,
+		     struct sw_group *group);
 struct sw_process *sw_process_get(struct sw_process *process);
 void sw_process_put(struct sw_process *process);
-void sw_process_set_on(struct sw_process *process, bool on);
-
-/* pairing.c */
-int sw_other_node(const struct sw_process *process);
-int sw_connect(struct sw_process *process);
-int sw_pair(struct sw_process *process, struct link *link);
-struct sw_process *sw_find_pairing(struct link *link, const struct sw_header *header);
-void sw_disconnect(struct sw_process *process);
-void sw_closed(struct sw_process *process, const struct sw_close *close);
-__printf(2, 3) void sw_fail_locked(struct sw_process *process, const char *fmt, ...);
-__printf(2, 3) void sw_fail(struct sw_process *process, const char *fmt, ...);
-void sw_fail_by_signal(struct sw_process *process, int signr);
-void sw_link_down(struct link *link);
-void sw_pairing_exit(void);
-
-/* message.c */
-#define SW_OUTBOX_SIZE	(sizeof(struct sw_header) + SW_PAGE_BATCH + SW_MAX_BODY)
-
-struct sw_record *sw_begin_record(struct sw_process *process, u32 thread);
-void sw_end_record(struct sw_process *process, const struct sw_record *record);
-void sw_send(struct sw_process *process, enum sw_type type, u32 thread,
-	     const void *body, size_t len);
-void sw_flush(struct sw_process *process, u32 thread);
-void sw_wait_for_room(struct sw_process *process);
-void sw_refuse(struct link *link, u32 id, const char *reason);
-
-/* shadow.c */
-int sw_launch_shadow(struct link *link, u32 id, const struct sw_open *open, size_t len);
-int sw_add_errand(struct sw_process *process, enum sw_type type, u32 thread,
-		  const struct sw_want *want);
-struct sw_thread *sw_order_thread(struct sw_process *process, u32 id,
-				  const struct sw_arrival *arrival);
-void sw_drop_errands(struct sw_process *process);
 
 #endif /* _POPCORN_SWITCH_PROCESS_H */

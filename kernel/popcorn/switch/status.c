@@ -1,26 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Switching's part of /proc/PID/popcorn/status. */
 
-#include <linux/sched/mm.h>
 #include <linux/seq_file.h>
 
-#include "switch/process.h"
+#include "switch/home/home.h"
+#include "switch/shadow/shadow.h"
+#include "switch/switch.h"
+
+static void read_home(struct sw_home *home, struct switch_status *status)
+{
+	u64 now = ktime_get_ns();
+
+	status->threads_away = home->threads_away;
+	status->switches = home->switches;
+	status->forwarded = home->forwarded;
+	status->inputs = atomic64_read(&home->inputs);
+	status->remote_inputs = atomic64_read(&home->remote_inputs);
+	status->total_ms = (home->on_ns + (home->on_since ? now - home->on_since : 0)) /
+			   NSEC_PER_MSEC;
+	status->remote_ms = (home->away_ns + (home->threads_away ? now - home->away_since : 0)) /
+			    NSEC_PER_MSEC;
+}
 
 static void read_counts(struct sw_process *process, struct switch_status *status)
 {
-	u64 now;
-
 	guard(mutex)(&process->lock);
-	now = ktime_get_ns();
-	*status = process->stats;
 	status->on = process->link;
-	status->home_pid = process->open ? process->open->pid : 0;
-	status->inputs = atomic64_read(&process->inputs);
-	status->remote_inputs = atomic64_read(&process->remote_inputs);
-	status->total_ms = (process->on_ns + (process->on_since ? now - process->on_since : 0)) /
-			   NSEC_PER_MSEC;
-	status->remote_ms = (process->away_ns +
-			     (status->threads_away ? now - process->away_since : 0)) / NSEC_PER_MSEC;
+	status->peer = process->peer;
+	status->pages_sent = process->pages_sent;
+	status->pages_received = process->pages_received;
+	status->page_faults = process->page_faults;
+	if (status->is_shadow)
+		status->home_pid = sw_shadow(process)->open->pid;
+	else
+		read_home(sw_home(process), status);
 }
 
 void switch_get_status(struct task_struct *task, struct switch_status *status)
@@ -33,15 +46,15 @@ void switch_get_status(struct task_struct *task, struct switch_status *status)
 	mm = group ? sw_get_mm(group->pid) : NULL;
 	if (!mm)
 		return;
+	status->is_shadow = group->role == SW_SHADOW;
 	process = sw_process_of(mm);
 	if (process && process->group == group)
 		read_counts(process, status);
 	mmput(mm);
 	/* While it is being turned off, it is on until the shadow has gone. */
-	status->on = READ_ONCE(group->settings.on) || group->is_shadow ||
+	status->on = READ_ONCE(group->settings.on) || status->is_shadow ||
 		     (status->on && status->total_ms);
 	status->pending = READ_ONCE(group->settings.pending);
-	status->is_shadow = group->is_shadow;
 }
 
 static void show_share(struct seq_file *m, const char *what, u64 remote, u64 total)

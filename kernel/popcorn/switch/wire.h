@@ -37,6 +37,12 @@ enum sw_type {
 	SW_NR_TYPES
 };
 
+/* The values are those of &sw_header.to_shadow in what each receives. */
+enum sw_role {
+	SW_HOME,
+	SW_SHADOW,
+};
+
 /**
  * struct sw_time - home's clocks, in nanoseconds
  * @monotonic: CLOCK_MONOTONIC.
@@ -78,14 +84,14 @@ enum sw_access {
 enum sw_form {
 	SW_FORM_ZERO,
 	SW_FORM_FULL,
-	SW_FORM_DIFF,		/* against the twin; see diff.c */
+	SW_FORM_DIFF,		/* against the twin; see pages/diff.h */
 	SW_FORM_DROP,		/* the sender has dropped its read copy */
-	SW_FORM_SETTLE,		/* the sender keeps the page, which travels no more */
+	SW_FORM_KEEP,		/* the sender keeps the page, which travels no more */
 };
 
 #define SW_PAGE_TRAVELS		BIT(0)
 #define SW_PAGE_TWINNED		BIT(1)	/* both nodes keep these contents */
-#define SW_PAGE_LENT		BIT(2)	/* shared memory: give it back soon */
+#define SW_PAGE_SHARED		BIT(2)	/* shared memory: give it back soon */
 
 /**
  * struct sw_record - a page changes hands; its data follows

@@ -11,7 +11,7 @@
 #undef kzalloc
 #define kzalloc(size, ...) calloc(1, size)
 
-#include "switch/settings.c"
+#include "switch/trigger/settings.c"
 
 /* As far as isspace() and isgraph() can tell. */
 const unsigned char _ctype[256] = {
@@ -51,14 +51,14 @@ static void check_number(const char *text, u32 scale, u32 max)
 	u32 value;
 	char *end;
 
-	if (parse_decimal(text, scale, max, &value))
+	if (sw_parse_decimal(text, scale, max, &value))
 		return;
 	REQUIRE(value <= max && strtod(text, &end) == (double)value / scale && !*end);
 }
 
 static void check_points_list(char *text)
 {
-	struct sw_points *points = parse_points(text);
+	struct sw_points *points = sw_parse_points(text);
 
 	if (IS_ERR_OR_NULL(points))
 		return;
@@ -80,8 +80,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	char *text = calloc(1, size + 1);
 
 	memcpy(text, data, size);
-	check_number(text, PER_HERTZ, POPCORN_MAX_RATE * PER_HERTZ);
-	check_number(text, PER_PERCENT, SW_CERTAIN);
+	check_number(text, SW_PER_HERTZ, POPCORN_MAX_RATE * SW_PER_HERTZ);
+	check_number(text, SW_PER_PERCENT, SW_CERTAIN);
 	check_points_list(text);
 	free(text);
 	return 0;

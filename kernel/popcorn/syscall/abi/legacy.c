@@ -234,7 +234,7 @@ const struct sc_row sc_legacy_rows[] = {
 	LEGACY(epoll_create),
 	LEGACY(epoll_wait),
 	LEGACY(eventfd),
-	LEGACY(fork),
+	ANY_ROW("fork", __NR_fork, .respell = respell_fork, TRAITS(SC_REMAPS | DOES(CLONE))),
 	LEGACY(futimesat),
 	LEGACY(getpgrp),
 	LEGACY(inotify_init),

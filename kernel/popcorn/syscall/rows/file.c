@@ -40,7 +40,7 @@ static const struct sc_row handle_commands[] = {
 const struct sc_row sc_file_rows[] = {
 	/* An input when it can change nothing; see mvx/leader/classify.c. */
 	CALL(openat, OUTPUT, SC_QUERY | DOES(OPEN), FD, PATH, OFLAGS, MODE_FOR(2)),
-	REFUSE(openat2, ENOSYS, SC_QUIET,
+	REFUSE(openat2, ENOSYS, SC_QUIET | DOES(OPEN),
 	       "it would pass by the rules for libraries and /proc; callers fall back to openat"),
 	MULTIPLEX(name_to_handle_at, EINVAL, by_mount_id_width, handle_commands),
 	CALL(open_by_handle_at, OUTPUT, 0, FD, FILE_HANDLE(SC_READS), OFLAGS),

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Calls that the module makes by itself. */
+
+#include "syscall/call.h"
+#include "syscall/native.h"
+
+#define NATIVE(name, ...)	sc_native(__NR_##name, (u64[SC_MAX_ARGS]) { __VA_ARGS__ })
+
+long sc_exit_thread(void)
+{
+	return NATIVE(exit, 0);
+}
+
+long sc_clone(unsigned long flags, unsigned long tls)
+{
+	return NATIVE(clone, flags, 0, 0, 0, tls);
+}
+
+long sc_execve(unsigned long path, unsigned long argv, unsigned long envp)
+{
+	return NATIVE(execve, path, argv, envp);
+}
+
+long sc_mprotect(unsigned long address, size_t len, int prot)
+{
+	return NATIVE(mprotect, address, len, prot);
+}
+
+long sc_madvise(unsigned long address, size_t len, int advice)
+{
+	return NATIVE(madvise, address, len, advice);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Calls that the module makes by itself, as current. Pointers are user addresses. */
+#ifndef _POPCORN_SYSCALL_NATIVE_H
+#define _POPCORN_SYSCALL_NATIVE_H
+
+#include <linux/types.h>
+#include <linux/unistd.h>
+#include <uapi/linux/sched.h>
+
+long sc_exit_thread(void);
+long sc_clone(unsigned long flags, unsigned long tls);
+long sc_execve(unsigned long path, unsigned long argv, unsigned long envp);
+long sc_mprotect(unsigned long address, size_t len, int prot);
+long sc_madvise(unsigned long address, size_t len, int advice);
+
+/* For a prctl() that has to be made from user mode. */
+static inline int sc_prctl_number(void)
+{
+	return __NR_prctl;
+}
+
+/* Whether registers alone show that call @nr makes a task in the same address space. */
+static inline bool sc_clone_shares_memory(int nr, const unsigned long *args)
+{
+	return nr == __NR_clone && (args[0] & CLONE_VM);
+}
+
+#endif /* _POPCORN_SYSCALL_NATIVE_H */
