@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-LINTERS := spdx ruff mypy shellcheck checkpatch clang-tidy sparse
+LINTERS := spdx layout ruff mypy shellcheck checkpatch clang-tidy sparse
 
 lint: $(LINTERS:%=lint-%) ## Run every linter; lint-NAME runs one
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cache, files, host, kernel, module, options, series
+from . import cache, files, host, kernel, layout, module, options, series
 from .isa import Isa
 from .lists import TOP
 from .steps import Error, say
@@ -110,6 +110,10 @@ def spdx(_: Sequence[Isa]) -> list[str]:
     ]
 
 
+def module_layout(_: Sequence[Isa]) -> list[str]:
+    return layout.problems(module.SOURCE)
+
+
 def ruff(_: Sequence[Isa]) -> list[str]:
     return failures([[*python_tool("ruff"), "check", *written_in(".py", "python3")]])
 
@@ -182,6 +186,7 @@ def sparse(isas: Sequence[Isa]) -> list[str]:
 LINTERS: dict[str, Callable[[Sequence[Isa]], list[str]]] = {
     "checkpatch": checkpatch,
     "clang-tidy": clang_tidy,
+    "layout": module_layout,
     "mypy": mypy,
     "ruff": ruff,
     "shellcheck": shellcheck,
