@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What tests and benchmarks use to drive labs. They go through popcorn-lab, as users do."""
+"""What tests and benchmarks use to drive labs. They use popcorn-lab, or its own code."""
 
 from .lab import BUILD, PROGRAMS, TOP, Lab, Node, Process, wait_until
 from .namespace import Namespace

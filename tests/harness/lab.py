@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import console, pcap
+from . import console, direct, pcap
 from .namespace import Namespace
 from .ports import free_port
 
@@ -22,14 +22,19 @@ MODULE = "/usr/lib/popcorn/popcorn.ko"
 # These only turn a hang into a failure, and leave room for a busy host.
 TIMEOUT = 120
 FETCH_TIMEOUT = 1800
+LONGEST_PAUSE = 0.4
 
 
 def wait_until(condition, what, timeout=60):
-    """Return the first true value of condition()."""
-    deadline = time.monotonic() + timeout
+    """Return the first true value of condition().
+
+    Looking at a node slows what we wait for, so the pauses grow with the wait.
+    """
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
-        time.sleep(Lab.poll_seconds)
+        waited = time.monotonic() - start
+        assert waited < timeout, f"waited {timeout} s for {what}"
+        time.sleep(max(Lab.poll_seconds, min(waited / 4, LONGEST_PAUSE)))
     return value
 
 
@@ -38,19 +43,27 @@ def words(command):
     return ["sh", "-c", command[0]] if len(command) == 1 else [str(word) for word in command]
 
 
+def as_bytes(input):
+    return input.encode() if isinstance(input, str) else input or b""
+
+
 def run(argv, *, input=None, text=True, check=True, timeout=TIMEOUT, **options):
     """subprocess.run(), but a failure shows the output, and text keeps its line ends."""
     __tracebackhide__ = True
-    data = input.encode() if isinstance(input, str) else input or b""
     done = subprocess.run(
-        argv, input=data, capture_output=True, timeout=timeout, check=False, **options
+        argv, input=as_bytes(input), capture_output=True, timeout=timeout, check=False, **options
     )
+    return outcome(done, text, check)
+
+
+def outcome(done, text, check):
+    __tracebackhide__ = True
     done.stderr = done.stderr.decode(errors="replace")
     if text:
         done.stdout = done.stdout.decode(errors="replace")
     if check and done.returncode:
         raise AssertionError(
-            f"{shlex.join(map(str, argv))} exited with {done.returncode}\n"
+            f"{shlex.join(map(str, done.args))} exited with {done.returncode}\n"
             f"stdout: {done.stdout[-2000:]}\nstderr: {done.stderr[-20000:]}"
         )
     return done
@@ -124,12 +137,21 @@ class Node:
     def peer(self):
         return self.lab.nodes[(self.index + 1) % len(self.lab.nodes)]
 
-    def _exec(self, command, user):
+    def _argv(self, command, user):
         drop = ["setpriv", f"--reuid={user}", "--regid=nogroup", "--clear-groups"] if user else []
-        return ["exec", str(self.index), "--", *drop, *words(command)]
+        return [*drop, *map(str, words(command))]
 
-    def run(self, *command, user=None, **options):
-        """Run to the end. Takes input, text, check and timeout; stderr is always text."""
+    def _exec(self, command, user):
+        return ["exec", str(self.index), "--", *self._argv(command, user)]
+
+    def run(self, *command, user=None, input=None, text=True, check=True, timeout=TIMEOUT):
+        """Run to the end; stderr is always text."""
+        __tracebackhide__ = True
+        argv, data = self._argv(command, user), as_bytes(input)
+        return outcome(direct.execute(self.lab.path, self.index, argv, data, timeout), text, check)
+
+    def run_by_cli(self, *command, user=None, **options):
+        """run(), through "popcorn-lab exec" itself."""
         __tracebackhide__ = True
         return self.lab.cli(*self._exec(command, user), **options)
 
@@ -218,6 +240,8 @@ class Lab:
         self.share.mkdir(parents=True, exist_ok=True)
         self.share.chmod(0o755)
         self.env = {**os.environ, "POPCORN_LAB": str(self.path)}
+        # With this, each popcorn-lab would compile its modules anew.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.nodes = [Node(self, index, isa) for index, isa in enumerate(nodes)]
         self.ports = {port: free_port() for port in forward}
         self.namespace = None

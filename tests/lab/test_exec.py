@@ -27,7 +27,7 @@ def alive(node, pid):
 
 
 def test_streams_and_status(node):
-    done = node.run("cat; echo err >&2; exit 42", input="in\r\n", check=False)
+    done = node.run_by_cli("cat; echo err >&2; exit 42", input="in\r\n", check=False)
     assert (done.stdout, done.stderr, done.returncode) == ("in\r\n", "err\n", 42)
 
 
@@ -41,7 +41,7 @@ def test_node_names(lab, name, machine):
 
 def test_arguments_stay_text(lab):
     words = ["", "a b", "$HOME", "--", "--help", "'\"\n", "\udcff", "x" * 100_000]
-    done = lab[0].run("printf", "%s\\0", *words, text=False)
+    done = lab[0].run_by_cli("printf", "%s\\0", *words, text=False)
     assert done.stdout.split(b"\0")[:-1] == [os.fsencode(word) for word in words]
 
 
@@ -65,7 +65,7 @@ def test_failures(lab, arguments, status, message):
 
 def test_100_mb_each_way(node):
     data = random.Random(1).randbytes(100 << 20)
-    intact = node.run("cat", input=data, text=False).stdout == data
+    intact = node.run_by_cli("cat", input=data, text=False).stdout == data
     assert intact
 
 
@@ -78,7 +78,8 @@ def test_many_at_once(lab):
 
     def echo(index):
         data = random.Random(index).randbytes(700_000)
-        return node.run("sh", "-c", script, index, input=data, text=False).stdout == data
+        done = node.run_by_cli("busybox", "sh", "-c", script, index, input=data, text=False)
+        return done.stdout == data
 
     with ThreadPoolExecutor(count) as pool:
         assert list(pool.map(echo, range(count))) == [True] * count
@@ -87,13 +88,13 @@ def test_many_at_once(lab):
 def test_a_stalled_reader_blocks_nobody_else(lab):
     stalled = lab[0].spawn("yes", stdout=subprocess.PIPE)
     assert stalled.stdout.read(2) == b"y\n"
-    assert len(lab[0].run("head -c 5000000 /dev/zero").stdout) == 5_000_000
+    assert len(lab[0].run_by_cli("head -c 5000000 /dev/zero").stdout) == 5_000_000
     stalled.stdout.close()
     assert stalled.wait() == -signal.SIGPIPE
 
 
 def test_unread_input_is_no_obstacle(lab):
-    assert lab[0].run("head -c 3", input="x" * 10_000_000).stdout == "xxx"
+    assert lab[0].run_by_cli("head -c 3", input="x" * 10_000_000).stdout == "xxx"
 
 
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "USR1"])
@@ -115,7 +116,7 @@ def test_a_killed_client_takes_its_command_along(lab):
 
 def test_a_daemon_survives_and_may_write(lab):
     daemon = "until [ -e /tmp/daemon.go ]; do sleep 0.1; done; seq 200000 && touch /tmp/daemon.ok"
-    assert lab[0].run(f"({daemon}) & echo started").stdout == "started\n"
+    assert lab[0].run_by_cli(f"({daemon}) & echo started").stdout == "started\n"
     lab[0].run("touch /tmp/daemon.go; until [ -e /tmp/daemon.ok ]; do sleep 0.1; done")
 
 
@@ -129,11 +130,11 @@ def test_too_many_commands_are_refused(start_lab):
     for command in waiting:
         command.connection.settimeout(120)
         assert command.connection.recv(1, socket.MSG_PEEK)
-    done = lab[0].run("true", check=False)
+    done = lab[0].run_by_cli("true", check=False)
     assert (done.returncode, "too many" in done.stderr) == (255, True)
     for command in waiting:
         assert command.wait(lambda _: b"", len, len) == 0
-    lab[0].run("true")
+    lab[0].run_by_cli("true")
 
 
 @pytest.mark.full

@@ -100,7 +100,7 @@ def test_a_port_in_use(idle):
 def test_a_dead_node_says_so(start_lab):
     lab = start_lab(["arm64"], link=False)
     lab[0].power_off()
-    done = lab[0].run("true", check=False)
+    done = lab[0].run_by_cli("true", check=False)
     assert done.returncode == 255
     assert "node 0 is stopped; see 'popcorn-lab log 0'" in done.stderr
 

@@ -15,10 +15,8 @@ from popcorn_build import files
 from popcorn_build.steps import Error, say
 
 from . import VERSION, arguments, network, stdio
+from .command import EXEC_FAILED
 from .state import Spec, State
-
-# No shell and no "popcorn run" gives this status a meaning.
-EXEC_FAILED = 255
 
 
 def up(state: State, args: Namespace) -> None:

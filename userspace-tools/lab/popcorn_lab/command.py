@@ -2,12 +2,15 @@
 """Running one command on a node."""
 
 import contextlib
+import functools
 import io
 import os
 import queue
 import socket
 import threading
+import time
 from collections.abc import Callable, Sequence
+from typing import BinaryIO
 
 from popcorn_build.steps import Error
 
@@ -18,6 +21,8 @@ from .state import State
 CHUNK = 64 * 1024
 # For the lab's own commands, which are all short.
 ANSWER_SECONDS = 120
+# No shell and no "popcorn run" gives this status a meaning.
+EXEC_FAILED = 255
 
 Sink = Callable[[bytes], object]
 
@@ -34,7 +39,7 @@ class Command:
         self.connection, _ = state.connect(op="exec", node=node)
         self.signal_delivered: Callable[[], object] = lambda: None
         self._outgoing: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._acknowledged: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self._acknowledged: queue.SimpleQueue[int | None] = queue.SimpleQueue()
         threading.Thread(target=self._send_all, daemon=True).start()
         self.send(Type.RUN if terminal is None else Type.RUN_TTY, terminal or 0, words)
 
@@ -51,17 +56,36 @@ class Command:
         credit = frames.WINDOW
         while data := read(CHUNK):
             while credit < len(data):
-                credit += self._acknowledged.get()
+                if (consumed := self._acknowledged.get()) is None:
+                    return
+                credit += consumed
             credit -= len(data)
             self.send(Type.STDIN, payload=data)
         self.send(Type.STDIN)
 
-    def wait(self, read: Callable[[int], bytes], stdout: Sink, stderr: Sink) -> int:
-        """Pass the streams along until the command ends, and return its status."""
+    def _receive(self, reader: BinaryIO, size: int, deadline: float | None) -> bytes:
+        if deadline is not None:
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError
+            self.connection.settimeout(left)
+        return reader.read(size)
+
+    def wait(
+        self,
+        read: Callable[[int], bytes],
+        stdout: Sink,
+        stderr: Sink,
+        deadline: float | None = None,
+    ) -> int:
+        """Pass the streams along until the command ends, and return its status.
+
+        At DEADLINE, by time.monotonic(), the command is killed and this fails.
+        """
         threading.Thread(target=self._feed, args=[read], daemon=True).start()
         try:
             with self.connection, self.connection.makefile("rb") as reader:
-                while len(header := reader.read(frames.HEADER.size)) == frames.HEADER.size:
+                receive = functools.partial(self._receive, reader, deadline=deadline)
+                while len(header := receive(frames.HEADER.size)) == frames.HEADER.size:
                     _, kind, value, size = frames.HEADER.unpack(header)
                     if kind == Type.EXIT:
                         return int(value)
@@ -70,7 +94,7 @@ class Command:
                     elif kind == Type.SIGNAL:
                         self.signal_delivered()
                     else:
-                        (stdout if kind == Type.STDOUT else stderr)(reader.read(size))
+                        (stdout if kind == Type.STDOUT else stderr)(receive(size))
                         self.send(Type.ACK, size)
         except ConnectionResetError:
             pass
@@ -78,6 +102,7 @@ class Command:
             raise self.failure("does not answer") from None
         finally:
             self._outgoing.put(b"")
+            self._acknowledged.put(None)
         raise self.failure("stopped before the command ended")
 
     def failure(self, what: str) -> Error:
@@ -88,8 +113,8 @@ def output(state: State, node: int, argv: Sequence[str], stdin: str = "") -> str
     """What a command prints; an Error if it fails."""
     printed = io.BytesIO()
     command = Command(state, node, argv)
-    command.connection.settimeout(ANSWER_SECONDS)
-    status = command.wait(io.BytesIO(stdin.encode()).read, printed.write, printed.write)
+    deadline = time.monotonic() + ANSWER_SECONDS
+    status = command.wait(io.BytesIO(stdin.encode()).read, printed.write, printed.write, deadline)
     text = printed.getvalue().decode(errors="replace")
     if status:
         raise Error(f"on node {node}, '{' '.join(argv)}' exited with {status}\n{text}".rstrip())
