@@ -18,12 +18,15 @@ $(BUILD)/include/kselftest_harness.h:
 	@$(STEP) headers $(@D)
 
 # A source's own flags go on a line of it that reads " * build-flags: FLAGS".
+# Compiling and linking are two steps, as only the first alone is cached.
 define test_program
 $(BUILD)/$(1)/$(TESTS_ON_NODE)/%: tests/%.c $(BUILD)/$(1)/cc $(BUILD)/include/kselftest_harness.h
 	@mkdir -p $$(@D) $$(dir $(BUILD)/$(1)/tests/$$*)
 	@echo "  CC      $(1) $$*"
-	@$(BUILD)/$(1)/cc $(NODE_CFLAGS) $(TEST_CFLAGS) -MMD -MP -MF $(BUILD)/$(1)/tests/$$*.d \
-		-o $$@ $$< $$$$(sed -n 's/^ \* build-flags://p' $$<)
+	@flags=$$$$(sed -n 's/^ \* build-flags://p' $$<) object=$(BUILD)/$(1)/tests/$$*.o && \
+		$(BUILD)/$(1)/cc $(NODE_CFLAGS) $(TEST_CFLAGS) -MMD -MP -MT $$@ \
+			-MF $(BUILD)/$(1)/tests/$$*.d -c -o "$$$$object" $$< $$$$flags && \
+		$(BUILD)/$(1)/cc -pthread -o $$@ "$$$$object" $$$$flags
 endef
 $(foreach isa,$(ISAS),$(eval $(call test_program,$(isa))))
 -include $(wildcard $(call each,tests/*/*.d))

@@ -74,7 +74,7 @@ def check_nohooks(args: argparse.Namespace) -> None:
 
 def make_module(args: argparse.Namespace) -> None:
     """Build PATH/popcorn.ko for the kernel in KERNEL."""
-    module.build(isa.named(args.isa), args.kernel / "build", args.path, options.symbols())
+    module.build_cached(isa.named(args.isa), args.kernel / "build", args.path, options.symbols())
 
 
 def patch_kernel(args: argparse.Namespace) -> None:

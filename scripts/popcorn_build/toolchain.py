@@ -8,6 +8,16 @@ from . import cache, debian, files, lists
 from .isa import Isa
 from .steps import run
 
+# Paths in the checkout count as relative, so that checkouts share objects. ccache goes by the
+# preprocessor's output, as its direct mode would miss a new header that hides an old one.
+SCRIPT = """\
+#!/bin/sh
+top=$(CDPATH= cd -P "${{0%/*}}/../.." && pwd)
+export CCACHE_DIR={cache} CCACHE_MAXSIZE=500M CCACHE_BASEDIR="$top"
+export CCACHE_NODIRECT=1 CCACHE_NODEPEND=1 CCACHE_SLOPPINESS=
+exec ccache {gcc} -fdebug-prefix-map="$top"=. "$@"
+"""
+
 
 def sysroot(isa: Isa) -> Path:
     packages = debian.Archive(isa).closure(lists.gather("sysroot-packages.txt", isa))
@@ -26,4 +36,5 @@ def install(isa: Isa, directory: Path) -> None:
     for headers in (builtin, f"{root}/usr/include/{isa.triplet}", f"{root}/usr/include"):
         command += ["-idirafter", headers]
     files.symlink(directory / "sysroot", root)
-    files.write(directory / "cc", f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', 0o755)
+    objects = shlex.quote(str(cache.root() / "ccache"))
+    files.write(directory / "cc", SCRIPT.format(cache=objects, gcc=shlex.join(command)), 0o755)
