@@ -8,6 +8,9 @@ BUILD := $(CURDIR)/build
 PYTHON := /usr/bin/python3
 STEP := scripts/build
 
+# With this, each of the many Python commands of a build or a test would compile itself anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -40,7 +43,8 @@ setup: ## Install the host's packages, and nothing else
 # Each NAME in BENCHMARKS has a target bench-NAME.
 bench: $(addprefix bench-,$(or $(ONLY),$(BENCHMARKS))) ## Run the benchmarks
 
-demo: all ## Serve a page from a protected server, and show an attack being stopped
+demo: nodes compiler $(call each,root/usr/lib/popcorn/tests/attacks/overread)
+demo: ## Serve a page from a protected server, and show an attack being stopped
 	@PATH="$(BUILD)/bin:$$PATH" userspace-tools/demo
 
 menuconfig: ## Choose the parts, nodes and debug options to build

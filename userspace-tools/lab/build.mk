@@ -4,9 +4,10 @@ LAB := userspace-tools/lab
 LAB_ON_NODE := root/usr/lib/popcorn/lab
 LAB_HOME = $(DESTDIR)$(PREFIX)/lib/popcorn-lab
 
-.PHONY: lab tools install-lab
+.PHONY: lab nodes tools install-lab
 
 all: lab tools
+nodes: lab kernels modules tools ## Build what a lab needs, and no test or compiler
 lab: $(BUILD)/bin/popcorn-lab $(call each,base $(addprefix $(LAB_ON_NODE)/,agent init configure))
 
 $(BUILD)/bin/popcorn-lab:
@@ -33,7 +34,7 @@ tools-%: $(BUILD)/%/cc
 		DESTDIR=$(BUILD)/$*/root PREFIX=/usr install
 
 install: install-lab
-install-lab: lab kernels modules tools
+install-lab: nodes
 	@$(STEP) install "$(LAB_HOME)" "$(ISAS)"
 	@install -d "$(DESTDIR)$(PREFIX)/bin"
 	@ln -sf ../lib/popcorn-lab/popcorn-lab "$(DESTDIR)$(PREFIX)/bin/popcorn-lab"
