@@ -50,6 +50,11 @@ bench-mvx: all
 bench-lighttpd: all
 	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.lighttpd $(BENCH_FLAGS)
 
+.PHONY: bench-instructions
+BENCHMARKS += instructions
+bench-instructions: nodes
+	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.instructions $(BENCH_FLAGS)
+
 .PHONY: bench-unprotected
 BENCHMARKS += unprotected
 bench-unprotected: all

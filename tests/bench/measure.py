@@ -50,6 +50,17 @@ def check_node_options(parser, args):
 
 
 @contextlib.contextmanager
+def lab_leader(nodes, packages, options):
+    with (
+        tempfile.TemporaryDirectory() as directory,
+        Lab(directory, nodes, tap=True, packages=packages, options=options) as lab,
+    ):
+        yield Leader.of(lab)
+        for node in lab:
+            assert not (complaint := node.new_complaint()), complaint
+
+
+@contextlib.contextmanager
 def open_leader(args, nodes, packages, options=()):
     """The real nodes that ARGS name, or else a lab of NODES."""
     if args.address:
@@ -60,14 +71,9 @@ def open_leader(args, nodes, packages, options=()):
             yield leader
         finally:
             tidy(leader)
-        return
-    with (
-        tempfile.TemporaryDirectory() as directory,
-        Lab(directory, nodes, tap=True, packages=packages, options=options) as lab,
-    ):
-        yield Leader.of(lab)
-        for node in lab:
-            assert not (complaint := node.new_complaint()), complaint
+    else:
+        with lab_leader(nodes, packages, options) as leader:
+            yield leader
 
 
 def tidy(leader):
