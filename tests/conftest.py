@@ -8,6 +8,7 @@ import zlib
 import pytest
 
 from harness import Lab
+from harness.sharing import SharedLabs
 
 ISAS = ("arm64", "x86-64")
 CONSOLE_LINES = 40
@@ -63,38 +64,49 @@ def new_lab(request, tmp_path_factory):
     return make
 
 
+def as_marked(test, arguments):
+    """The arguments of Lab, with what the test's marks ask for."""
+    if not test.get_closest_marker("two_cpus"):
+        return arguments
+    return arguments | {"options": ["--cpus=2", *arguments.get("options", ())]}
+
+
 @pytest.fixture
-def start_lab(new_lab):
+def start_lab(request, new_lab):
     """Starts a lab for this test alone. Takes the arguments of Lab, but for the directory."""
+
+    def start(*nodes, **arguments):
+        return stack.enter_context(new_lab(*nodes, **as_marked(request.node, arguments)))
+
     with contextlib.ExitStack() as stack:
-        yield lambda *nodes, **arguments: stack.enter_context(new_lab(*nodes, **arguments))
+        yield start
 
 
 @pytest.fixture(scope="session")
-def shared_labs():
-    labs = {}
-    yield labs
-    for lab in labs.values():
-        lab.down()
+def shared_labs(new_lab):
+    with contextlib.closing(SharedLabs(new_lab)) as labs:
+        yield labs
+
+
+@pytest.fixture(scope="module", autouse=True)
+def directory_of_tests(request, shared_labs):
+    shared_labs.enter(request.path.parent)
 
 
 @pytest.fixture
-def shared_lab(request, shared_labs, new_lab):
+def shared_lab(request, shared_labs):
     """As start_lab, but tests that ask for the same lab share it, until one of them fails."""
     used = set()
 
     def get(nodes=ISAS, **arguments):
-        key = repr((tuple(nodes), sorted(arguments.items())))
-        if key not in shared_labs:
-            shared_labs[key] = new_lab(nodes, **arguments).up()
-        used.add(key)
-        return shared_labs[key]
+        used.add(lab := shared_labs.get(nodes, **as_marked(request.node, arguments)))
+        return lab
 
     yield get
-    for key in used:
-        shared_labs[key].end_processes()
+    for lab in used:
+        lab.end_processes()
         if request.node.stash.get(FAILED, False):
-            shared_labs.pop(key).down()
+            shared_labs.drop(lab)
 
 
 @pytest.fixture
