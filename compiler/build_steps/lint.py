@@ -34,8 +34,10 @@ def _tidy(job: tuple[Sequence[Path], Sequence[str], str]) -> None:
     sources, flags, checks = job
     command: list[str | Path] = [*TIDY, f"--checks={checks}", *sources, "--", *flags]
     headers = sorted([*RUNTIME.rglob("*.h"), *(TOP / "tests").rglob("*.h")])
-    inputs: list[str | Path] = [*map(str, command), *sources, *headers, TOP / ".clang-tidy"]
-    name = f"lint-{cache.key(*map(str, sources), flags[0])}"
+    # Checkouts share a verdict, wherever they lie.
+    words = [str(word).replace(f"{TOP}/", "") for word in command]
+    inputs: list[str | Path] = [*words, *sources, *headers, TOP / ".clang-tidy"]
+    name = f"lint-{cache.key(*(str(path.relative_to(TOP)) for path in sources), flags[0])}"
     cached(name, inputs, lambda _: steps.run(command))
 
 

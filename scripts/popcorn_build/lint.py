@@ -3,15 +3,18 @@
 
 import os
 import re
+import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from . import cache, files, host, kernel, layout, module, options, series
 from .isa import Isa
 from .lists import TOP
 from .steps import Error, say
+from .verdicts import unless_passed
 
 BUILD = TOP / "build"
 SOURCE_SUFFIXES = {".c", ".h", ".cpp", ".S", ".py", ".sh", ".mk", ".rst", ".config"}
@@ -71,30 +74,30 @@ def capture(command: Command, env: Mapping[str, str] | None = None) -> tuple[int
     return done.returncode, done.stdout + done.stderr
 
 
-def failures(commands: Iterable[Command]) -> list[str]:
+def failure(command: Command) -> list[str]:
+    status, output = capture(command)
+    return [output] if status else []
+
+
+def named_files(command: Command) -> list[Path]:
+    return [TOP / word for word in command if isinstance(word, Path)]
+
+
+def new_failures(
+    commands: Iterable[Command],
+    *inputs: str | Path,
+    reads: Callable[[Command], Sequence[str | Path]] = named_files,
+) -> list[str]:
+    """Leave out a command that has passed with the same INPUTS, and the same of what it READS."""
+
+    def check_one(command: Command) -> list[str]:
+        return unless_passed(
+            lambda: cache.key(*inputs, *map(str, command), *reads(command)),
+            lambda: failure(command),
+        )
+
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return [output for status, output in pool.map(capture, commands) if status]
-
-
-def new_failures(commands: Iterable[Command], *inputs: str | Path) -> list[str]:
-    """As failures(), but leave out a command that has passed with the same files and INPUTS.
-
-    A Path in a command is one of its files.
-    """
-    passed, shared = cache.root() / "lint", cache.key(*inputs)
-
-    def check_one(command: Command) -> str | None:
-        paths = (TOP / word for word in command if isinstance(word, Path))
-        mark = passed / cache.key(shared, *map(str, command), *paths)
-        if not mark.exists():
-            status, output = capture(command)
-            if status:
-                return output
-            files.write(mark, "")
-        return None
-
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return [output for output in pool.map(check_one, commands) if output is not None]
+        return [output for outputs in pool.map(check_one, commands) for output in outputs]
 
 
 def python_tool(name: str) -> list[str | Path]:
@@ -115,23 +118,23 @@ def module_layout(_: Sequence[Isa]) -> list[str]:
 
 
 def ruff(_: Sequence[Isa]) -> list[str]:
-    return failures([[*python_tool("ruff"), "check", *written_in(".py", "python3")]])
+    return failure([*python_tool("ruff"), "check", *written_in(".py", "python3")])
 
 
 def mypy(_: Sequence[Isa]) -> list[str]:
     # Test suites inside a part are tests too.
     paths = [path for path in written_in(".py", "python3") if not {"test", "tests"} & {*path.parts}]
-    return failures([[*python_tool("mypy"), *paths]])
+    return new_failures([[*python_tool("mypy"), *paths]], TOP / "pyproject.toml")
 
 
 def shellcheck(_: Sequence[Isa]) -> list[str]:
     bash = [path for path in project_files() if path.suffix == ".bash"]
-    return failures([["shellcheck", "-x", *written_in(".sh", "(ba|da)?sh"), *bash]])
+    return failure(["shellcheck", "-x", *written_in(".sh", "(ba|da)?sh"), *bash])
 
 
 def checkpatch(_: Sequence[Isa]) -> list[str]:
     # checkpatch would take a patch that git tracks for a source file.
-    hide_git = ["env", f"GIT_DIR={BUILD}/none"]
+    hide_git = ["env", "GIT_DIR=build/none"]
     script: Command = [*hide_git, "perl", kernel.source() / "scripts/checkpatch.pl", "--terse"]
     sources = sorted(path.relative_to(TOP) for path in module.SOURCE.rglob("*.[ch]"))
     sources += sorted(path.relative_to(TOP) for path in (TOP / KERNEL_TEST_C).glob("*.[ch]"))
@@ -140,10 +143,22 @@ def checkpatch(_: Sequence[Isa]) -> list[str]:
     return new_failures(commands, TOP / ".checkpatch.conf")
 
 
+def included_files(command: Command) -> list[str | Path]:
+    """The names and contents of all that a command of clang-tidy compiles, as of now."""
+    [source] = (word for word in command if isinstance(word, Path))
+    flags = command[command.index("--") + 1 :]
+    status, rule = capture(["clang-19", "-M", "-w", "-D__clang_analyzer__", source, *flags])
+    if status:
+        # clang-tidy will fail too, and say why.
+        return [rule]
+    names = shlex.split(rule.replace("\\\n", ""))[1:]
+    return [part for name in names for part in (name, TOP / name)]
+
+
 def clang_tidy(isas: Sequence[Isa]) -> list[str]:
     def command(path: Path, isa: Isa) -> Command:
-        flags = [f"--target={isa.triplet}", f"--sysroot={BUILD / isa.name / 'sysroot'}"]
-        flags += ["-std=gnu11", "-D_GNU_SOURCE", "-Wall", f"-isystem{BUILD}/include"]
+        flags = [f"--target={isa.triplet}", f"--sysroot=build/{isa.name}/sysroot"]
+        flags += ["-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-isystembuild/include"]
         return ["clang-tidy-19", "--quiet", path, "--", *flags, *(f"-I{i}" for i in INCLUDES)]
 
     commands = (
@@ -153,9 +168,9 @@ def clang_tidy(isas: Sequence[Isa]) -> list[str]:
         if not any(path.is_relative_to(part) for part in (*POPCORN_CLANG_C, KERNEL_TEST_C))
         for isa in (isas if re.search("__(aarch64|x86_64)__", path.read_text()) else isas[:1])
     )
-    shared = [TOP / p for p in project_files() if p.suffix == ".h" or p.name == ".clang-tidy"]
-    sysroots = (str((BUILD / isa.name / "sysroot").resolve()) for isa in isas)
-    return new_failures(commands, capture(["clang-tidy-19", "--version"])[1], *sysroots, *shared)
+    settings = [path for path in project_files() if path.name == ".clang-tidy"]
+    shared = [capture(["clang-tidy-19", "--version"])[1], *map(str, settings)]
+    return new_failures(commands, *shared, *(TOP / p for p in settings), reads=included_files)
 
 
 def sparse(isas: Sequence[Isa]) -> list[str]:
@@ -172,15 +187,20 @@ def sparse(isas: Sequence[Isa]) -> list[str]:
         ours = re.compile(rf"{re.escape(str(objects.resolve()))}/\S+ warning: |\S+ error: ")
         return [line for line in output.splitlines() if ours.match(line)]
 
-    canary = BUILD / "sparse-canary"
-    files.write(canary / "canary.c", SPARSE_CANARY + 'MODULE_LICENSE("GPL");\n')
-    files.write(canary / "Kbuild", "obj-m := canary.o\n")
-    problems = []
-    for isa in isas:
+    def check_one(isa: Isa) -> list[str]:
+        canary = BUILD / "sparse-canary"
+        files.write(canary / "canary.c", SPARSE_CANARY + 'MODULE_LICENSE("GPL");\n')
+        files.write(canary / "Kbuild", "obj-m := canary.o\n")
         if "noderef" not in "".join(found := findings(isa, canary, "sparse-canary")):
-            problems += [f"sparse misses a planted bug on {isa.name}", *found]
-        problems += findings(isa, module.SOURCE, "module")
-    return problems
+            return [f"sparse misses a planted bug on {isa.name}", *found]
+        return findings(isa, module.SOURCE, "module")
+
+    def key(isa: Isa) -> str:
+        sources = module.key(isa, BUILD / isa.name / "kernel/build", options.symbols())
+        return cache.key(sources, capture(["sparse", "--version"])[1], Path(__file__))
+
+    verdicts = (unless_passed(partial(key, isa), partial(check_one, isa)) for isa in isas)
+    return [problem for problems in verdicts for problem in problems]
 
 
 LINTERS: dict[str, Callable[[Sequence[Isa]], list[str]]] = {
