@@ -65,6 +65,7 @@ def test_the_wrong_tree_or_configuration_is_named(tmp_path):
     config.write_text("CONFIG_ARM64=y\nCONFIG_ARM64_64K_PAGES=y\n")
     with pytest.raises(Error, match="4 KB pages"):
         own_kernel.isa_of(config)
-    config.write_text("CONFIG_X86_64=y\nCONFIG_TLS=y\nCONFIG_SIGNALFD=y\nCONFIG_MODULES=y\n")
+    names = ("X86_64", "TLS", "SIGNALFD", "MODULES", "EPOLL", "INOTIFY_USER", "CRYPTO_XXHASH")
+    config.write_text("".join(f"CONFIG_{name}=y\n" for name in names))
     assert own_kernel.isa_of(config) == isa.X86_64
     assert own_kernel.lacking(config.read_text()) == {"CONFIG_POPCORN_HOOKS": "y"}
