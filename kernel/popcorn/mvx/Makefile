@@ -1,12 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/arena.o mvx/classify.o mvx/clock.o mvx/compare.o mvx/defer.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/deferred_write.o mvx/directory.o mvx/dispatch.o mvx/drift.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/exec_follower.o mvx/exec_leader.o mvx/follower.o mvx/hold.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/identity.o mvx/image.o mvx/inbox.o mvx/leader.o mvx/loader.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory.o mvx/message.o mvx/mismatch.o mvx/mmsg.o mvx/outbox.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/plan.o mvx/private.o mvx/process.o mvx/record.o mvx/relaxed.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/reorder.o mvx/replica.o mvx/report.o mvx/robust.o mvx/select.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/session.o mvx/signal.o mvx/status.o mvx/stream.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/tempname.o mvx/thread.o mvx/transfer.o mvx/triplet.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/turn.o mvx/verdict.o mvx/watchdog.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/dispatch.o mvx/image.o mvx/message.o mvx/process.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/record.o mvx/report.o mvx/session.o mvx/signal.o mvx/stream.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/thread.o mvx/watchdog.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/clock.o mvx/calls/directory.o mvx/calls/identity.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/loader.o mvx/calls/mmsg.o mvx/calls/private.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/select.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/call.o mvx/follower/compare.o mvx/follower/drift.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/exec.o mvx/follower/inbox.o mvx/follower/mismatch.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/reorder.o mvx/follower/robust.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/arena.o mvx/hold/defer.o mvx/hold/deferred_write.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/classify.o mvx/leader/exec.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/outbox.o mvx/leader/plan.o mvx/leader/replica.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/status.o mvx/leader/transfer.o mvx/leader/turn.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/verdict.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/mmap.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/relaxed.o mvx/tolerate/tempname.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/triplet.o

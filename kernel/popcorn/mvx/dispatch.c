@@ -4,9 +4,9 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/arbiter.h"
-#include "mvx/clock.h"
-#include "mvx/identity.h"
-#include "mvx/loader.h"
+#include "mvx/calls/clock.h"
+#include "mvx/calls/identity.h"
+#include "mvx/calls/loader.h"
 #include "mvx/report.h"
 #include "mvx/signal.h"
 

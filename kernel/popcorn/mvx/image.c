@@ -11,7 +11,7 @@
 #include <linux/uaccess.h>
 
 #include "mvx/arbiter.h"
-#include "mvx/loader.h"
+#include "mvx/calls/loader.h"
 #include "mvx/signal.h"
 
 bool mvx_is_native_image(const struct linux_binprm *bprm)

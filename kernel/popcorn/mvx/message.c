@@ -7,10 +7,10 @@
 #include <linux/init.h>
 
 #include "mvx/arbiter.h"
-#include "mvx/inbox.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/leader/outbox.h"
+#include "mvx/leader/replica.h"
 #include "mvx/mvx.h"
-#include "mvx/outbox.h"
-#include "mvx/replica.h"
 #include "mvx/report.h"
 
 struct workqueue_struct *mvx_workqueue;

@@ -8,11 +8,11 @@
 #include <linux/uaccess.h>
 
 #include "mvx/arbiter.h"
-#include "mvx/inbox.h"
-#include "mvx/outbox.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/leader/outbox.h"
+#include "mvx/leader/turn.h"
 #include "mvx/report.h"
 #include "mvx/signal.h"
-#include "mvx/turn.h"
 
 enum { ARG_FLAGS, ARG_STACK, ARG_PARENT_TID, ARG_CHILD_TID, ARG_TLS };
 

@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_REPORT_H
 #define _POPCORN_MVX_REPORT_H
 
-#include "mvx/compare.h"
+#include "mvx/follower/compare.h"
 
 /* Past the calls' own numbers, in mvx_session.reported. */
 #define MVX_UNKNOWN_CALL	NR_syscalls

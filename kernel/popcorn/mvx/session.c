@@ -6,7 +6,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "mvx/outbox.h"
+#include "mvx/leader/outbox.h"
 #include "mvx/session.h"
 
 #define INDEX_NODE	GENMASK(7, 0)

@@ -13,8 +13,8 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/arbiter.h"
-#include "mvx/inbox.h"
-#include "mvx/outbox.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/leader/outbox.h"
 #include "mvx/signal.h"
 
 #define FAULT_SIGNALS (sigmask(SIGSEGV) | sigmask(SIGBUS) | sigmask(SIGILL) | \

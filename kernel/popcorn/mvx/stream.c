@@ -4,10 +4,10 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "mvx/hold.h"
-#include "mvx/inbox.h"
-#include "mvx/outbox.h"
-#include "mvx/turn.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/hold/queue.h"
+#include "mvx/leader/outbox.h"
+#include "mvx/leader/turn.h"
 
 /* The stream is not in the session until a thread joins it. */
 struct mvx_stream *mvx_stream_new(struct mvx_session *session, u32 id)

@@ -10,7 +10,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "mvx/arena.h"
+#include "mvx/hold/arena.h"
 #include "mvx/record.h"
 #include "mvx/session.h"
 #include "mvx/thread.h"

@@ -5,8 +5,8 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "mvx/loader.h"
-#include "mvx/reorder.h"
+#include "mvx/calls/loader.h"
+#include "mvx/follower/reorder.h"
 #include "mvx/stream.h"
 
 static struct mvx_process *process_alloc(const struct mvx_process *parent,

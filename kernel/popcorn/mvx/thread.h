@@ -7,8 +7,8 @@
 #include <linux/wait.h>
 
 #include "core/task.h"
+#include "mvx/leader/plan.h"
 #include "mvx/mvx.h"
-#include "mvx/plan.h"
 #include "mvx/wire.h"
 #include "syscall/call.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The timeouts. One work item checks every session while there are any. */
 
-#include "mvx/inbox.h"
-#include "mvx/outbox.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/leader/outbox.h"
 #include "mvx/report.h"
 #include "mvx/signal.h"
 

@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The follower's side of a compared call: check it, and take the leader's result. */
+
+#include <linux/slab.h>
+
+#include "mvx/arbiter.h"
+#include "mvx/calls/clock.h"
+#include "mvx/follower/compare.h"
+#include "mvx/follower/drift.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/follower/reorder.h"
+#include "mvx/leader/replica.h"
+#include "mvx/report.h"
+#include "mvx/signal.h"
+#include "mvx/tolerate/relaxed.h"
+#include "mvx/tolerate/tempname.h"
+
+/* The leader's records do not fit the call that both agreed on. */
+int mvx_out_of_step(struct mvx_thread *thread)
+{
+	mvx_suspect(thread->session,
+		    "the follower on node %d got a record out of step; check that both nodes run the same release",
+		    link_this_node());
+	return -EINTR;
+}
+
+/* The thread's next record, which must be of @type, or ERR_PTR(-EINTR). */
+const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_type type)
+{
+	const struct mvx_record *record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+
+	if (!IS_ERR(record) && record->type != type)
+		return ERR_PTR(mvx_out_of_step(thread));
+	return record;
+}
+
+/* The thread's next CALL record, or the call's result as an ERR_PTR(). */
+const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
+					   const struct mvx_point *point)
+{
+	const struct mvx_record *record;
+
+	for (;;) {
+		record = mvx_inbox_peek(thread, thread->session->timeout);
+		/* Only the leader knows whether its thread is merely stopped. */
+		if (record == ERR_PTR(-ETIMEDOUT)) {
+			mvx_report_stall(thread, point);
+			continue;
+		}
+		if (IS_ERR(record) || record->type == MVX_REC_CALL)
+			return record;
+		if (mvx_is_tick(record)) {
+			mvx_inbox_consume(thread);
+			continue;
+		}
+		if (record->type != MVX_REC_SIGNAL)
+			return ERR_PTR(mvx_out_of_step(thread));
+
+		/* The leader unblocked signals where this variant did not. */
+		if (point->id == MVX_CALL_FAULT) {
+			mvx_inbox_consume(thread);
+			continue;
+		}
+		mvx_signal_replay(thread, record);
+		if (mvx_signal_is_armed(thread))
+			return ERR_PTR(-ERESTARTNOINTR);
+	}
+}
+
+/* How a call stands to the leader's records. */
+enum match {
+	MATCHED,
+	ALONE,		/* it has no partner, and has its result */
+	OUT_OF_ORDER,	/* it is for mvx_reorder() */
+	TRY_AGAIN,
+};
+
+/* With a turn that was lent to it, the thread may get past its call. */
+static bool use_loan(struct mvx_thread *thread, long *ret)
+{
+	bool used = mvx_drift_answer(thread, ret);
+
+	mvx_inbox_use_loan(thread, used);
+	return used;
+}
+
+/* @record is not @point. See whether a rule lets that through. */
+static enum match reconcile(struct mvx_thread *thread, const struct mvx_point *point,
+			    const struct mvx_record *record, const struct mvx_point *theirs,
+			    const struct mvx_difference *difference, bool query, long *ret)
+{
+	enum mvx_drift drift = mvx_drift(thread, theirs, ret);
+
+	if (drift == MVX_DRIFT_ANSWERED)
+		return ALONE;
+	if (drift == MVX_DRIFT_RETRY)
+		return TRY_AGAIN;
+	if (drift == MVX_DRIFT_SKIP || mvx_is_redraw(theirs, point)) {
+		mvx_inbox_skip_call(thread);
+		return TRY_AGAIN;
+	}
+	if (query && (record->flags & MVX_QUERY))
+		return OUT_OF_ORDER;
+
+	if (mvx_is_redraw(point, theirs)) {
+		*ret = sc_native(thread->call.nr, thread->call.args);
+	} else {
+		mvx_report_mismatch(thread, point, record, difference);
+		*ret = -EINTR;
+	}
+	return ALONE;
+}
+
+static enum match match_next(struct mvx_thread *thread, const struct mvx_point *point,
+			     bool query, long *ret)
+{
+	struct sc_field fields[SC_MAX_FIELDS];
+	struct mvx_difference difference;
+	const struct mvx_record *record;
+	struct mvx_point theirs;
+	bool writes = false;
+
+	record = mvx_wait_for_call(thread, point);
+	if (unlikely(record == ERR_PTR(MVX_BORROWED)))
+		return use_loan(thread, ret) ? ALONE : TRY_AGAIN;
+	if (IS_ERR(record)) {
+		*ret = PTR_ERR(record);
+		return ALONE;
+	}
+
+	theirs = mvx_read_point(record, fields);
+	if ((record->flags & MVX_RELAXED) && point->fields == thread->call.fields) {
+		writes = mvx_is_plain_write(&thread->call);
+		mvx_relax_read(&thread->call, fields, theirs.nr_fields);
+	}
+	if (writes && !(record->flags & MVX_ANY_WRITE)) {
+		*ret = thread->call.part;
+		return ALONE;
+	}
+	if (!writes && (record->flags & MVX_ANY_WRITE)) {
+		mvx_inbox_skip_call(thread);
+		return TRY_AGAIN;
+	}
+	if (!writes && unlikely(mvx_compare(thread, point, &theirs, &difference)))
+		return reconcile(thread, point, record, &theirs, &difference, query, ret);
+
+	thread->process->loading = false;
+	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
+	mvx_inbox_consume(thread);
+	return MATCHED;
+}
+
+static enum match match(struct mvx_thread *thread, const struct mvx_point *point, bool query,
+			long *ret)
+{
+	enum match result;
+
+	if (unlikely(thread->nr_passed)) {
+		if (query)
+			return OUT_OF_ORDER;
+		*ret = mvx_report_unmatched(thread, point);
+		return ALONE;
+	}
+	do {
+		result = match_next(thread, point, query, ret);
+	} while (result == TRY_AGAIN);
+	return result;
+}
+
+/* Returns 0 if the leader reached the same point, else the call's result. */
+int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point)
+{
+	long ret;
+
+	return match(thread, point, false, &ret) == MATCHED ? 0 : ret;
+}
+
+static void remember(struct mvx_thread *thread, long ret)
+{
+	const struct sc_call *call = &thread->call;
+
+	thread->past[thread->nr_past++ % MVX_HISTORY] = (struct mvx_past_call){
+		.name = sc_row_by_number(call->nr)->name,
+		.fd = call->row->args[0].kind == SC_FD ? (int)call->args[0] : -1,
+		.ret = ret,
+	};
+}
+
+static long apply_result(struct mvx_thread *thread, const struct mvx_record *record,
+			 bool *more)
+{
+	const struct mvx_result *result = mvx_body(record);
+	bool signalled = record->flags & MVX_SIGNALLED;
+	struct sc_bytes outputs[SC_MAX_OUTPUTS];
+	struct sc_call *call = &thread->call;
+	unsigned int count = result->nr_outputs;
+	long ret = result->ret;
+
+	*more = record->flags & MVX_MORE;
+	if (record->flags & MVX_ANY_WRITE)
+		ret = mvx_relax_result(call, record, more);
+	mvx_read_outputs(record, outputs);
+	if ((record->flags & MVX_FROM_COPY) && call->nr_outputs && ret > 0) {
+		outputs[0] = (struct sc_bytes){ call->outputs[0].buffer, ret };
+		count = 1;
+	}
+	if (sc_check_outputs(call, outputs, count) ||
+	    (*more && !call->partial) || (sc_interrupted(ret) && !signalled))
+		return mvx_out_of_step(thread);
+	if (sc_apply(call, &ret, outputs))
+		return mvx_out_of_memory(thread);
+	/* Whether it works here matters only to this variant's dynamic loader. */
+	if ((call->row->flags & SC_MIRRORED) && ret >= 0)
+		sc_run(call);
+	mvx_drift_matched(thread, outputs);
+	remember(thread, ret);
+	return ret;
+}
+
+static long take_result(struct mvx_thread *thread, const struct mvx_record *record,
+			bool *more)
+{
+	bool signalled = record->flags & MVX_SIGNALLED;
+	long ret = apply_result(thread, record, more);
+
+	if (mvx_stopped(thread->session))
+		return -EINTR;
+	mvx_inbox_consume(thread);
+
+	if (signalled) {
+		record = mvx_expect(thread, MVX_REC_SIGNAL);
+		if (IS_ERR(record))
+			return PTR_ERR(record);
+		mvx_signal_replay(thread, record);
+	}
+	return ret;
+}
+
+static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point *point,
+			      bool *more)
+{
+	struct mvx_record *result = mvx_reorder(thread, point);
+	long ret;
+
+	if (IS_ERR(result))
+		return PTR_ERR(result);
+	thread->process->loading = false;
+	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
+	ret = apply_result(thread, result, more);
+	kvfree(result);
+	return ret;
+}
+
+/* The call has matched. Act on the records that it led to. */
+static long finish(struct mvx_thread *thread, bool *more)
+{
+	const struct mvx_record *record;
+	int err = 0, nr = thread->call.nr;
+	long ret;
+
+	while (!err) {
+		record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+		if (unlikely(record == ERR_PTR(MVX_BORROWED))) {
+			if (!use_loan(thread, &ret))
+				continue;
+			thread->skips_result = true;
+			return ret;
+		}
+		if (IS_ERR(record))
+			return PTR_ERR(record);
+
+		if (record->type == MVX_REC_RESULT)
+			return take_result(thread, record, more);
+		if (record->type == MVX_REC_SOURCE)
+			err = mvx_follow_source(thread, record);
+		else if (record->type == MVX_REC_FORK && nr == __NR_clone)
+			err = mvx_follow_fork(thread, record);
+		else if (record->type != MVX_REC_EXEC ||
+			 (nr != __NR_execve && nr != __NR_execveat))
+			err = mvx_out_of_step(thread);
+		/* If this variant cannot exec, the leader's exec fails too. */
+		else if (!mvx_follow_exec(thread, record))
+			return 0;
+	}
+	return err;
+}
+
+static long follow(struct mvx_thread *thread, bool *more)
+{
+	struct mvx_point point = mvx_point_of(&thread->call);
+	long ret;
+
+	switch (match(thread, &point, mvx_is_query(&thread->call), &ret)) {
+	case MATCHED:
+		return finish(thread, more);
+	case OUT_OF_ORDER:
+		WRITE_ONCE(thread->may_borrow, false);
+		return take_out_of_order(thread, &point, more);
+	default:
+		return ret;
+	}
+}
+
+/* Follow the thread's captured call. *@more: go on with its next part. */
+long mvx_follow(struct mvx_thread *thread, bool *more)
+{
+	long ret;
+
+	if (!mvx_may_drift(thread))
+		return follow(thread, more);
+	WRITE_ONCE(thread->may_borrow, true);
+	ret = follow(thread, more);
+	WRITE_ONCE(thread->may_borrow, false);
+	return ret;
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Drift. A program may take locks, or join threads, in the order of their
+ * addresses. One variant then waits, wakes and reads the clock for a deadline
+ * where the other does not, and yet both come to the same next call that matters.
+ *
+ * So where threads take turns, these three kinds of call need no partner. The
+ * leader's are passed by, and the follower's are answered here. A follower thread
+ * that has to wait where the leader's did not lends its turn to the others, each of
+ * which may run up to its next call of any other kind. Those are still compared in
+ * the leader's order.
+ */
+
+#include <linux/uaccess.h>
+#include <uapi/linux/futex.h>
+
+#include "mvx/follower/drift.h"
+#include "mvx/follower/inbox.h"
+
+enum kind { MATTERS, WAITS, WAKES, READS_CLOCK };
+
+enum { ARG_WORD, ARG_OPERATION, ARG_EXPECTED };
+enum { ARG_CLOCK, ARG_TIME };
+
+static enum kind futex_kind(u32 operation)
+{
+	switch (operation & FUTEX_CMD_MASK) {
+	case FUTEX_WAIT:
+	case FUTEX_WAIT_BITSET:
+		return WAITS;
+	case FUTEX_WAKE:
+	case FUTEX_WAKE_BITSET:
+		/* Another process could be waiting on a shared futex. */
+		return operation & FUTEX_PRIVATE_FLAG ? WAKES : MATTERS;
+	default:
+		return MATTERS;
+	}
+}
+
+static enum kind clock_kind(u32 clock)
+{
+	return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC ? READS_CLOCK : MATTERS;
+}
+
+static enum kind our_kind(const struct sc_call *call)
+{
+	if (call->nr == __NR_futex)
+		return futex_kind(call->args[ARG_OPERATION]);
+	return call->nr == __NR_clock_gettime ? clock_kind(call->args[ARG_CLOCK]) : MATTERS;
+}
+
+static enum kind their_kind(const struct mvx_point *point)
+{
+	if (point->nr_fields < 2)
+		return MATTERS;
+	if (point->id == sc_call_id(__NR_futex))
+		return futex_kind(point->fields[ARG_OPERATION].value);
+	if (point->id == sc_call_id(__NR_clock_gettime))
+		return clock_kind(point->fields[ARG_CLOCK].value);
+	return MATTERS;
+}
+
+/* Whether the thread's call is one that may go without a partner. */
+bool mvx_may_drift(const struct mvx_thread *thread)
+{
+	return READ_ONCE(thread->stream->in.may_drift) && thread->in_call &&
+	       our_kind(&thread->call) != MATTERS;
+}
+
+/* The latest reading that the leader is known to have had. */
+static long read_clock(struct mvx_thread *thread)
+{
+	const struct mvx_process *process = thread->process;
+	const u64 *args = thread->call.args;
+	u32 clock = args[ARG_CLOCK];
+	struct timespec64 now = process->last_time[clock];
+	struct timespec64 coarse = ns_to_timespec64(process->clock);
+
+	if (clock == CLOCK_MONOTONIC && timespec64_compare(&now, &coarse) < 0)
+		now = coarse;
+	return put_timespec64(&now, u64_to_user_ptr(args[ARG_TIME]));
+}
+
+/* Run the thread's call without the leader. Returns false if it would block. */
+bool mvx_drift_answer(struct mvx_thread *thread, long *ret)
+{
+	const u64 *args = thread->call.args;
+	u32 word;
+
+	switch (our_kind(&thread->call)) {
+	case WAKES:
+		/* A follower's waiters look at their words instead. */
+		*ret = 0;
+		return true;
+	case READS_CLOCK:
+		*ret = read_clock(thread);
+		return true;
+	case WAITS:
+		*ret = get_user(word, (u32 __user *)u64_to_user_ptr(args[ARG_WORD])) ?: -EAGAIN;
+		return *ret == -EFAULT || word != (u32)args[ARG_EXPECTED];
+	default:
+		return false;
+	}
+}
+
+/* Decide about a thread whose call is not @theirs, which is its next record. */
+enum mvx_drift mvx_drift(struct mvx_thread *thread, const struct mvx_point *theirs, long *ret)
+{
+	enum kind ours = thread->in_call ? our_kind(&thread->call) : MATTERS;
+	bool may_skip = their_kind(theirs) != MATTERS;
+
+	if (!READ_ONCE(thread->stream->in.may_drift))
+		return MVX_DRIFT_DIVERGES;
+	/* The leader's own reading of the clock may be yet to come. */
+	if (!(ours == READS_CLOCK && may_skip) && ours != MATTERS && mvx_drift_answer(thread, ret))
+		return MVX_DRIFT_ANSWERED;
+	if (may_skip)
+		return MVX_DRIFT_SKIP;
+	return ours == WAITS && mvx_inbox_lend(thread) ? MVX_DRIFT_RETRY : MVX_DRIFT_DIVERGES;
+}
+
+/* The thread's call has matched, and the leader's has written @outputs. */
+void mvx_drift_matched(struct mvx_thread *thread, const struct sc_bytes *outputs)
+{
+	const struct sc_call *call = &thread->call;
+	struct mvx_stream *stream = thread->stream;
+	enum kind kind = our_kind(call);
+
+	if (kind == READS_CLOCK && call->nr_outputs && outputs[0].len)
+		memcpy(&thread->process->last_time[(u32)call->args[ARG_CLOCK]], outputs[0].data,
+		       sizeof(struct timespec64));
+	else if (kind == MATTERS && READ_ONCE(stream->nr_threads) == 1)
+		WRITE_ONCE(stream->in.may_drift, false);
+}

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A follower's exec: this node's build of the leader's binary, on its arguments. */
+
+#include <linux/binfmts.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+
+#include "core/launch.h"
+#include "mvx/arbiter.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/tolerate/triplet.h"
+
+/* How the exec hook ends a dry run that would have worked. */
+#define WOULD_HAVE_RUN	(-ECANCELED)
+
+/* The arguments of execve(), in the window. */
+struct exec_args {
+	char *path;
+	void __user **argv;
+	void __user **envp;
+};
+
+static int lay_out(struct sc_window *window, const struct mvx_exec *exec,
+		   const struct sc_bytes *strings, struct exec_args *args)
+{
+	struct sc_area *area = &window->in;
+	void __user **slot;
+	char *text;
+	u32 i;
+
+	sc_window_reset(window);
+	text = sc_area_take(area, strings->len, 1);
+	args->path = sc_area_take(area, PATH_MAX, 1);
+	args->argv = sc_area_take(area, array_size(exec->argc + exec->envc + 2,
+						   sizeof(*slot)), sizeof(*slot));
+	if (!args->argv)
+		return -ENOBUFS;
+	args->envp = args->argv + exec->argc + 1;
+
+	memcpy(text, strings->data, strings->len);
+	for (i = 0; i < exec->argc + exec->envc; i++, text += strlen(text) + 1) {
+		slot = i < exec->argc ? &args->argv[i] : &args->envp[i - exec->argc];
+		*slot = sc_area_user(area, text);
+	}
+	args->argv[exec->argc] = NULL;
+	args->envp[exec->envc] = NULL;
+	return 0;
+}
+
+static long call_on_path(struct mvx_thread *thread, int nr, const struct exec_args *args)
+{
+	const struct sc_area *area = &thread->window.in;
+	const u64 native[SC_MAX_ARGS] = {
+		(unsigned long)sc_area_user(area, args->path),
+		(unsigned long)sc_area_user(area, args->argv),
+		(unsigned long)sc_area_user(area, args->envp),
+	};
+
+	return sc_native(nr, native);
+}
+
+/* The length of @path without the suffix of one binary of a pair. */
+static int without_suffix(const char *path, int len, enum link_isa isa)
+{
+	const char *name = link_isa_name(isa);
+	int start = len - strlen(name) - 1;
+
+	return start > 0 && path[start] == '_' && !strcmp(path + start + 1, name) ?
+	       start : len;
+}
+
+/* NAME_ISA where that exists, else NAME. */
+static long exec_by_name(struct mvx_thread *thread, const char *name,
+			 const struct exec_args *args)
+{
+	const char *isa = link_isa_name(LINK_THIS_ISA);
+	long err;
+	int len;
+
+	if (!*name)
+		return -ENOENT;
+	len = mvx_path_for_this_isa(args->path, PATH_MAX - strlen(isa) - 1, name);
+	if (len < 0)
+		return len;
+	len = without_suffix(args->path, len, link_isa(thread->session->links[0]));
+
+	sprintf(args->path + len, "_%s", isa);
+	err = call_on_path(thread, __NR_execve, args);
+	if (err != -ENOENT && err != -ENAMETOOLONG)
+		return err;
+	args->path[len] = '\0';
+	return call_on_path(thread, __NR_execve, args);
+}
+
+static long try_names(struct mvx_thread *thread, const struct sc_bytes *pieces,
+		      const struct exec_args *args)
+{
+	const char *name = pieces[MVX_EXEC_NAME].data;
+	long err;
+
+	/* This also serves a later dlopen() of a relative path. */
+	memcpy(args->path, pieces[MVX_EXEC_DIRECTORY].data, pieces[MVX_EXEC_DIRECTORY].len);
+	err = call_on_path(thread, __NR_chdir, args);
+	if (!err || *name == '/')
+		err = exec_by_name(thread, name, args);
+	if (err == -ENOENT)
+		err = exec_by_name(thread, pieces[MVX_EXEC_FILE].data, args);
+	return err;
+}
+
+/* It decides where the kernel puts the mappings, and how deep a program may go. */
+static void set_stack_limit(unsigned long limit)
+{
+	task_lock(current->group_leader);
+	current->signal->rlim[RLIMIT_STACK] = (struct rlimit){ limit, RLIM_INFINITY };
+	task_unlock(current->group_leader);
+}
+
+/*
+ * Act on an EXEC record. Returns 0 if the thread has left the old program, and
+ * must not be used any more. Otherwise the leader has been told why not.
+ */
+int mvx_follow_exec(struct mvx_thread *thread, const struct mvx_record *record)
+{
+	const struct mvx_exec *exec = mvx_body(record);
+	struct sc_bytes pieces[MVX_NR_EXEC_PIECES];
+	struct sc_window *window = &thread->window;
+	struct exec_args args;
+	int err;
+
+	mvx_read_exec(record, pieces);
+	err = lay_out(window, exec, &pieces[MVX_EXEC_STRINGS], &args);
+	if (err)
+		err = sc_window_grow(window) ?:
+		      lay_out(window, exec, &pieces[MVX_EXEC_STRINGS], &args);
+	if (!err) {
+		set_stack_limit(exec->stack_limit);
+		err = task_set_isolate(exec->isolate) ?: try_names(thread, pieces, &args);
+	}
+	if (mvx_current() != thread || thread->successor)
+		return 0;
+	mvx_inbox_answer(thread, err == WOULD_HAVE_RUN ? 0 : -err);
+	return err;
+}
+
+/* The exec hook of a follower: nothing can stop this exec now, so say so. */
+int mvx_follower_commits_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
+{
+	const struct mvx_record *record = mvx_inbox_current(thread);
+	const struct mvx_exec *exec = mvx_body(record);
+	struct mvx_thread *successor;
+
+	if (!mvx_is_native_image(bprm))
+		return -ENOEXEC;
+	if (record->flags & MVX_DRY_RUN)
+		return WOULD_HAVE_RUN;
+
+	successor = mvx_thread_new(mvx_stream_obtain(thread->session, exec->stream),
+				   mvx_process_new(thread->process), exec->thread);
+	if (!successor)
+		return -ENOMEM;
+	successor->image = *exec;
+	thread->successor = successor;
+	mvx_abandon_locks(thread);
+	/* The exec kills the other threads. */
+	WRITE_ONCE(thread->process->replaced, true);
+	mvx_inbox_consume(thread);
+	return 0;
+}
+
+static long become_follower(struct mvx_session *session)
+{
+	const struct mvx_record *record;
+	struct mvx_thread *thread;
+
+	if (task_state_ensure(current))
+		return -ENOMEM;
+	thread = mvx_thread_new(mvx_stream_obtain(session, MVX_FIRST_ID),
+				mvx_process_new(NULL), MVX_FIRST_ID);
+	if (!thread)
+		return -ENOMEM;
+	mvx_thread_install(thread);
+
+	if (!mvx_stream_join(thread, current)) {
+		record = mvx_expect(thread, MVX_REC_EXEC);
+		if (!IS_ERR(record) && !mvx_follow_exec(thread, record))
+			return 0;
+		/* The leader ends the session once it has read the answer. */
+		mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+	}
+	/* This task is a variant now, with no program to run. */
+	send_sig(SIGKILL, current, 1);
+	return -EINTR;
+}
+
+static void launch_abandoned(void *context, int err)
+{
+	struct mvx_session *session = context;
+
+	session->no_daemon = err == -ENOENT;
+	if (session->no_daemon)
+		mvx_lose(session, "popcornd is not running on node %d; start it there",
+			 link_this_node());
+	else if (err)
+		mvx_lose(session, "popcornd on node %d could not start a follower (%pe)",
+			 link_this_node(), ERR_PTR(err));
+	mvx_session_put(session);
+}
+
+static long launch_entered(void *context)
+{
+	long err = become_follower(context);
+
+	launch_abandoned(context, err == -ENOMEM ? err : 0);
+	return err;
+}
+
+static const struct launch_ops launch_ops = {
+	.enter = launch_entered,
+	.abandon = launch_abandoned,
+};
+
+void mvx_launch_follower(struct mvx_session *session)
+{
+	int err;
+
+	kref_get(&session->ref);
+	err = launch_request(&launch_ops, session);
+	if (err)
+		launch_abandoned(session, err);
+}

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Queueing a leader's records, and handing each to its thread. A thread runs
+ * only once it has consumed its RESULT, and the next record is then its own next
+ * CALL: that is all the turn-taking that a follower needs.
+ */
+
+#include <linux/file.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "mvx/calls/clock.h"
+#include "mvx/follower/inbox.h"
+
+struct batch {
+	struct list_head node;
+	size_t next;
+	size_t len;
+	u8 records[] __aligned(MVX_ALIGN) __counted_by(len);
+};
+
+void mvx_inbox_destroy(struct mvx_inbox *in)
+{
+	struct batch *batch, *next;
+	int i;
+
+	list_for_each_entry_safe(batch, next, &in->batches, node)
+		kvfree(batch);
+	for (i = 0; i < MVX_MAX_REPLICAS; i++)
+		if (in->copies[i])
+			fput(in->copies[i]);
+}
+
+static const struct mvx_record *head(struct mvx_inbox *in)
+{
+	struct batch *batch = list_first_entry_or_null(&in->batches, struct batch, node);
+
+	return batch ? (void *)&batch->records[batch->next] : NULL;
+}
+
+static void confirm(struct mvx_stream *stream, int exec_error)
+{
+	struct mvx_inbox *in = &stream->in;
+	struct mvx_msg_confirm msg = {
+		.position = in->consumed,
+		.exec_error = exec_error,
+	};
+
+	if (in->confirmed == in->consumed)
+		return;
+	in->confirmed = in->consumed;
+	in->owed = false;
+	mvx_send(stream->session, MVX_MSG_CONFIRM, stream->id, &msg.msg, sizeof(msg));
+}
+
+/* Tell the leader how far this follower has come. */
+void mvx_inbox_report(struct mvx_stream *stream)
+{
+	guard(mutex)(&stream->lock);
+	confirm(stream, 0);
+}
+
+/* One confirmation serves all the holds of a batch. */
+static void pop(struct mvx_stream *stream, int exec_error)
+{
+	struct mvx_inbox *in = &stream->in;
+	struct batch *batch = list_first_entry(&in->batches, struct batch, node);
+	const struct mvx_record *record = head(in);
+	bool now = record->flags & MVX_WAITED;
+
+	in->owed |= !!(record->flags & (MVX_HELD | MVX_OWED));
+	in->consumed += record->size;
+	batch->next += record->size;
+	if (batch->next == batch->len) {
+		list_del(&batch->node);
+		kvfree(batch);
+		now |= in->owed;
+	}
+	if (now || in->consumed - in->confirmed >= MVX_CREDIT_STEP)
+		confirm(stream, exec_error);
+}
+
+/*
+ * Wake the thread whose record is next. An EXIT record stays at the head until
+ * its thread has left, since leaving writes to memory that others read.
+ */
+void mvx_inbox_advance(struct mvx_stream *stream)
+{
+	struct mvx_inbox *in = &stream->in;
+	const struct mvx_record *record;
+	struct mvx_thread *thread;
+
+	lockdep_assert_held(&stream->lock);
+	while (in->started && (record = head(in))) {
+		thread = xa_load(&stream->threads, record->thread);
+		if (thread && thread->skips_result && record->type == MVX_REC_RESULT) {
+			/* A SIGNAL record after it is taken as one that came between calls. */
+			thread->skips_result = false;
+			mvx_clock_take(thread->process, record);
+			pop(stream, 0);
+			continue;
+		}
+		if (record->type != MVX_REC_EXIT) {
+			if (!thread)
+				WRITE_ONCE(in->orphaned, true);
+			else if (thread->task != current)
+				wake_up(&thread->wait);
+			return;
+		}
+		if (thread) {
+			if ((record->flags & MVX_KILLED) && !READ_ONCE(thread->process->ending)) {
+				WRITE_ONCE(thread->process->ending, true);
+				send_sig(SIGKILL, thread->task, 1);
+			}
+			return;
+		}
+		in->ended = record->flags & MVX_LAST;
+		pop(stream, 0);
+	}
+}
+
+/* Returns 0, -ENOMEM, or -EPROTO if the leader is past its credit. */
+int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len)
+{
+	struct mvx_inbox *in = &stream->in;
+	struct batch *batch;
+	bool was_empty;
+
+	batch = kvmalloc(struct_size(batch, records, len), GFP_KERNEL);
+	if (!batch)
+		return -ENOMEM;
+	batch->next = 0;
+	batch->len = len;
+	memcpy(batch->records, records, len);
+
+	guard(mutex)(&stream->lock);
+	was_empty = list_empty(&in->batches);
+	list_add_tail(&batch->node, &in->batches);
+	in->received += len;
+	if (in->received - in->confirmed > MVX_CREDIT + LINK_MAX_PAYLOAD)
+		return -EPROTO;
+	if (was_empty)
+		mvx_inbox_advance(stream);
+	return 0;
+}
+
+static void sleep_unlocked(struct mvx_thread *thread, long *timeout)
+{
+	DEFINE_WAIT(wait);
+
+	/* The leader's thread may sleep for days; that is not load. */
+	prepare_to_wait(&thread->wait, &wait, TASK_KILLABLE | TASK_NOLOAD);
+	mutex_unlock(&thread->stream->lock);
+	*timeout = schedule_timeout(*timeout);
+	finish_wait(&thread->wait, &wait);
+	mutex_lock(&thread->stream->lock);
+}
+
+static bool is_dying(const struct mvx_thread *thread)
+{
+	return fatal_signal_pending(current) || mvx_stopped(thread->session);
+}
+
+/* The next record is the lender's, so this wakes it. */
+static void return_loan(struct mvx_stream *stream)
+{
+	stream->in.borrower = 0;
+	mvx_inbox_advance(stream);
+}
+
+/**
+ * mvx_inbox_peek - wait until the next record is the thread's
+ * @thread: current.
+ * @timeout: in jiffies.
+ *
+ * Return: the record, which lasts until the thread consumes it; or an ERR_PTR():
+ * -ETIMEDOUT, MVX_BORROWED, or -EINTR if the thread is being killed.
+ */
+const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout)
+{
+	struct mvx_stream *stream = thread->stream;
+	const struct mvx_record *record;
+
+	guard(mutex)(&stream->lock);
+	for (;;) {
+		if (is_dying(thread))
+			return ERR_PTR(-EINTR);
+		if (unlikely(stream->in.borrower == thread->id)) {
+			if (thread->may_borrow)
+				return ERR_PTR(MVX_BORROWED);
+			return_loan(stream);
+		}
+		record = head(&stream->in);
+		if (record && record->thread == thread->id && record->type != MVX_REC_EXIT)
+			return record;
+		if (!timeout)
+			return ERR_PTR(-ETIMEDOUT);
+		sleep_unlocked(thread, &timeout);
+	}
+}
+
+/* The record that mvx_inbox_peek() last gave the thread. */
+const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread)
+{
+	guard(mutex)(&thread->stream->lock);
+	return head(&thread->stream->in);
+}
+
+/* Consume the record that mvx_inbox_peek() gave. For a CALL, that agrees to it. */
+void mvx_inbox_answer(struct mvx_thread *thread, int exec_error)
+{
+	struct mvx_stream *stream = thread->stream;
+
+	mutex_lock(&stream->lock);
+	if (head(&stream->in)->type == MVX_REC_RESULT)
+		mvx_clock_take(thread->process, head(&stream->in));
+	pop(stream, exec_error);
+	mvx_inbox_advance(stream);
+	mutex_unlock(&stream->lock);
+
+	if (unlikely(READ_ONCE(stream->in.orphaned)))
+		mvx_stream_review(stream);
+}
+
+/* Consume a CALL that the thread does not make. Its RESULT goes too, when it comes. */
+void mvx_inbox_skip_call(struct mvx_thread *thread)
+{
+	thread->skips_result = true;
+	mvx_inbox_consume(thread);
+}
+
+/*
+ * The next record is the thread's, and stays there while each thread that may
+ * borrow the turn runs until it has to wait. Returns whether any got on.
+ */
+bool mvx_inbox_lend(struct mvx_thread *thread)
+{
+	struct mvx_stream *stream = thread->stream;
+	long forever = MAX_SCHEDULE_TIMEOUT;
+	struct mvx_inbox *in = &stream->in;
+	struct mvx_thread *other;
+	unsigned long id;
+
+	guard(mutex)(&stream->lock);
+	in->loan_used = false;
+	xa_for_each(&stream->threads, id, other) {
+		if (other == thread || !READ_ONCE(other->may_borrow))
+			continue;
+		in->borrower = id;
+		wake_up(&other->wait);
+		while (in->borrower) {
+			if (is_dying(thread))
+				return true;
+			sleep_unlocked(thread, &forever);
+		}
+	}
+	return in->loan_used;
+}
+
+/* Answer MVX_BORROWED. A thread that has @used the loan runs on, and keeps it. */
+void mvx_inbox_use_loan(struct mvx_thread *thread, bool used)
+{
+	guard(mutex)(&thread->stream->lock);
+	if (used)
+		thread->stream->in.loan_used = true;
+	else
+		return_loan(thread->stream);
+}

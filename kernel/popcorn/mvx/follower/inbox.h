@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The follower's end of a stream. */
+#ifndef _POPCORN_MVX_FOLLOWER_INBOX_H
+#define _POPCORN_MVX_FOLLOWER_INBOX_H
+
+#include "mvx/stream.h"
+
+void mvx_inbox_destroy(struct mvx_inbox *in);
+int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len);
+void mvx_inbox_advance(struct mvx_stream *stream);
+void mvx_inbox_report(struct mvx_stream *stream);
+
+const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout);
+const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread);
+void mvx_inbox_answer(struct mvx_thread *thread, int exec_error);
+void mvx_inbox_skip_call(struct mvx_thread *thread);
+
+/* From mvx_inbox_peek(), to a thread with @may_borrow set: it has been lent the turn. */
+#define MVX_BORROWED	(-EINPROGRESS)
+
+bool mvx_inbox_lend(struct mvx_thread *thread);
+void mvx_inbox_use_loan(struct mvx_thread *thread, bool used);
+
+static inline void mvx_inbox_consume(struct mvx_thread *thread)
+{
+	mvx_inbox_answer(thread, 0);
+}
+
+#endif /* _POPCORN_MVX_FOLLOWER_INBOX_H */

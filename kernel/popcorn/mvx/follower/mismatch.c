@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A follower's account of a call that is not the leader's. */
+
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/seq_buf.h>
+#include <linux/slab.h>
+
+#include "mvx/calls/loader.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/report.h"
+
+static void describe(struct mvx_variant_state *state, const struct mvx_point *point)
+{
+	const char *name = mvx_point_name(point->id);
+	struct seq_buf text;
+
+	strscpy(state->name, name);
+	seq_buf_init(&text, state->call, sizeof(state->call));
+	sc_format(&text, name, point->fields, point->nr_fields);
+	seq_buf_str(&text);
+}
+
+static void describe_record(struct mvx_variant_state *state,
+			    const struct mvx_record *record)
+{
+	const struct mvx_call *call = mvx_body(record);
+	struct sc_field fields[SC_MAX_FIELDS];
+	struct mvx_point point = mvx_read_point(record, fields);
+
+	describe(state, &point);
+	state->pc = call->pc;
+}
+
+static void describe_past(const struct mvx_thread *thread, struct mvx_msg_mismatch *msg)
+{
+	unsigned int i, count = min(thread->nr_past, MVX_HISTORY);
+	const struct mvx_past_call *past;
+
+	for (i = 0; i < count; i++) {
+		past = &thread->past[(thread->nr_past - count + i) % MVX_HISTORY];
+		if (past->fd >= 0)
+			snprintf(msg->history[i], sizeof(msg->history[i]), "%s(%d, ...) = %ld",
+				 past->name, past->fd, past->ret);
+		else
+			snprintf(msg->history[i], sizeof(msg->history[i]), "%s(...) = %ld",
+				 past->name, past->ret);
+	}
+}
+
+/* With room for @extra bytes after it. */
+static struct mvx_msg_mismatch *new_account(struct mvx_thread *thread,
+					    const struct mvx_point *point, size_t extra)
+{
+	struct mvx_msg_mismatch *msg = kvzalloc(sizeof(*msg) + extra, GFP_KERNEL);
+
+	if (!msg)
+		return NULL;
+	msg->position = READ_ONCE(thread->stream->in.consumed);
+	msg->thread = thread->id;
+	msg->arg = -1;
+	msg->offset = -1;
+	describe(&msg->follower, point);
+	msg->follower.pc = instruction_pointer(current_pt_regs());
+	mvx_locate(current, &msg->follower);
+	describe_past(thread, msg);
+	return msg;
+}
+
+/* Tell the leader that @record is not @point, and end this variant. */
+void mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *point,
+			 const struct mvx_record *record,
+			 const struct mvx_difference *difference)
+{
+	const struct sc_field *field = difference->field;
+	size_t extra = difference->digest ? field->len : 0;
+	struct mvx_msg_mismatch *msg = new_account(thread, point, extra);
+	struct mvx_session *session = thread->session;
+
+	if (!msg) {
+		mvx_suspect(session, "the variants diverged, and node %d has no memory to say how",
+			    link_this_node());
+		return;
+	}
+	msg->position += record->size;
+	msg->offset = difference->offset;
+	if (field) {
+		msg->arg = field->arg;
+		msg->kind = field->kind;
+	}
+	if (extra)
+		memcpy(msg + 1, field->data, extra);
+	if (thread->process->loading && mvx_in_loader(thread, current_pt_regs()))
+		msg->flags = MVX_MISMATCH_LOADING;
+	describe_record(&msg->leader, record);
+
+	/* The output of the calls that did match may leave. */
+	mvx_inbox_report(thread->stream);
+	if (mvx_stop_begin(session)) {
+		mvx_send(session, MVX_MSG_MISMATCH, thread->stream->id, &msg->msg,
+			 sizeof(*msg) + extra);
+		mvx_stop_end(session, POPCORN_EXIT_DIVERGED);
+	}
+	kvfree(msg);
+}
+
+/* Tell the leader that this variant has been waiting at @point for too long. */
+void mvx_report_stall(struct mvx_thread *thread, const struct mvx_point *point)
+{
+	struct mvx_msg_mismatch *msg = new_account(thread, point, 0);
+
+	if (!msg)
+		return;
+	msg->flags = MVX_MISMATCH_STALLED;
+	mvx_send(thread->session, MVX_MSG_MISMATCH, thread->stream->id, &msg->msg,
+		 sizeof(*msg));
+	kvfree(msg);
+}

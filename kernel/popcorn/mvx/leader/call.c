@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The leader's side of a compared call: record it, run it, record its result. */
+
+#include <linux/ktime.h>
+#include <linux/sched/signal.h>
+
+#include "mvx/arbiter.h"
+#include "mvx/calls/clock.h"
+#include "mvx/hold/defer.h"
+#include "mvx/leader/outbox.h"
+#include "mvx/leader/plan.h"
+#include "mvx/leader/replica.h"
+#include "mvx/leader/trace.h"
+#include "mvx/leader/turn.h"
+#include "mvx/signal.h"
+
+static u32 flags_of(const struct mvx_plan *plan)
+{
+	return (plan->wait ? MVX_WAITED : 0) | (plan->held ? MVX_HELD : 0) |
+	       (plan->lags ? MVX_OWED : 0) | (plan->query ? MVX_QUERY : 0) |
+	       (plan->relaxed ? MVX_RELAXED : 0) | (plan->any_write ? MVX_ANY_WRITE : 0);
+}
+
+static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
+		      const struct mvx_plan *plan)
+{
+	struct mvx_process *process = thread->process;
+	struct mvx_call_draft call;
+
+	process->loading = false;
+	if (unlikely(mvx_is_alone(thread->session)) && !plan->hold && !plan->wait)
+		return 0;
+	WRITE_ONCE(process->calls, process->calls + 1);
+	WRITE_ONCE(process->waits, process->waits + plan->wait);
+	WRITE_ONCE(process->held, process->held + plan->held);
+
+	mvx_draft_call(&call, point, flags_of(plan), &thread->session->key);
+	return mvx_outbox_write(thread, &call.draft, plan->hold);
+}
+
+static int wait_for_followers(struct mvx_thread *thread, const struct mvx_point *point,
+			      u64 position)
+{
+	u64 start = trace_mvx_wait_enabled() ? ktime_get_ns() : 0;
+	bool has_fd = point->nr_fields && point->fields[0].kind == SC_FD;
+	int err;
+
+	mvx_count_wait(&thread->process->counts, point->id);
+	err = mvx_outbox_wait(thread->stream, position);
+	if (start)
+		trace_mvx_wait(mvx_point_name(point->id), has_fd ? point->fields[0].value : -1,
+			       ktime_get_ns() - start);
+	return err;
+}
+
+/* Record a point that has no result. The thread keeps the turn. */
+int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait)
+{
+	enum mvx_policy policy = READ_ONCE(thread->process->policy);
+	bool starts = thread->process->first && thread->process->loading;
+	struct mvx_plan plan = {
+		.wait = wait || policy == MVX_POLICY_STRICT ||
+			(starts && policy != MVX_POLICY_NO_LEAK) ||
+			mvx_has_deferred(thread->stream),
+		.relaxed = policy == MVX_POLICY_RELAXED,
+	};
+	s64 position = write_call(thread, point, &plan);
+
+	if (position < 0)
+		return position;
+	return plan.wait ? wait_for_followers(thread, point, position) : 0;
+}
+
+int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
+		     const struct sc_bytes *outputs, unsigned int count)
+{
+	struct mvx_result body = { .ret = ret, .nr_outputs = count };
+	struct mvx_draft draft;
+	int i;
+
+	body.clock = mvx_clock_sample(thread->process);
+	if (unlikely(mvx_is_alone(thread->session)))
+		return 0;
+	mvx_draft_init(&draft, MVX_REC_RESULT, flags, &body, sizeof(body));
+	for (i = 0; i < count; i++) {
+		body.len[i] = outputs[i].len;
+		mvx_draft_add(&draft, outputs[i].data, outputs[i].len);
+	}
+	return mvx_outbox_write(thread, &draft, NULL) < 0 ? -EINTR : 0;
+}
+
+/* Announce the call, and return when the policy lets it run. */
+static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
+{
+	struct mvx_point point = mvx_point_of(&thread->call);
+	struct mvx_stream *stream = thread->stream;
+	s64 position;
+
+	if (plan->any_write)
+		point.nr_fields = 0;
+	position = write_call(thread, &point, plan);
+	if (position < 0)
+		return position;
+	if (!plan->atomic && READ_ONCE(stream->nr_threads) > 1) {
+		if (plan->wait || mvx_plan_may_sleep(plan, &thread->call))
+			mvx_turn_give(thread);
+		else
+			mvx_turn_leave(thread);
+	}
+	if (plan->wait)
+		return wait_for_followers(thread, &point, position);
+	if (mvx_outbox_is_urgent(stream) && mvx_plan_may_sleep(plan, &thread->call))
+		mvx_outbox_idle(stream);
+	return 0;
+}
+
+static long run_once(struct mvx_thread *thread, long last)
+{
+	static const u64 no_args[SC_MAX_ARGS];
+
+	if (last == -ERESTART_RESTARTBLOCK)
+		return sc_native(__NR_restart_syscall, no_args);
+	if (thread->call.nr == __NR_clone)
+		return mvx_lead_clone(thread);
+	return mvx_plan_run(thread);
+}
+
+/* Whether the thread is on its way into a new program, and must not be used. */
+static bool has_execed(const struct mvx_thread *thread)
+{
+	return mvx_current() != thread || thread->successor;
+}
+
+/*
+ * Run the call to its end, and come back with the turn. A call that was
+ * interrupted for no handler is restarted here, unseen by the follower.
+ *
+ * Returns false if there is no result to record.
+ */
+static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *ret)
+{
+	unsigned int flags = thread->call.row->flags & SC_SLEEPS ? MVX_TURN_YIELD : 0;
+
+	for (*ret = 0; ;) {
+		*ret = run_once(thread, *ret);
+		if (has_execed(thread))
+			return false;
+		if (mvx_turn_take(thread, flags))
+			break;
+		if (mvx_signal_take(thread))
+			return true;
+
+		if (test_and_clear_restore_sigmask()) {
+			/* That mask may have let a signal in that has no handler. */
+			mvx_job_control(thread);
+			sigprocmask(SIG_SETMASK, &current->saved_sigmask, NULL);
+		}
+		if (!sc_interrupted(*ret))
+			return true;
+
+		if (!plan->atomic)
+			mvx_turn_give(thread);
+		mvx_job_control(thread);
+		if (fatal_signal_pending(current))
+			break;
+		/* A stop that needs the turn given up would interrupt it for ever. */
+		if (!plan->atomic)
+			mvx_notice_signals(thread);
+	}
+	*ret = -EINTR;
+	return false;
+}
+
+static int write_outputs(struct mvx_thread *thread, long ret, u32 flags,
+			 const struct sc_bytes *outputs)
+{
+	unsigned int count = thread->call.nr_outputs;
+	int named = thread->plan.replica && count ? mvx_name_source(thread, outputs) : 0;
+
+	if (named < 0)
+		return named;
+	return mvx_write_result(thread, ret, flags | (named ? MVX_FROM_COPY : 0), outputs,
+				named ? 0 : count);
+}
+
+static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long ret,
+		  bool *more)
+{
+	bool signalled = thread->signal_state == MVX_SIGNAL_TAKEN;
+	struct sc_bytes outputs[SC_MAX_OUTPUTS];
+	struct sc_call *call = &thread->call;
+	u32 flags;
+
+	*more = call->partial && ret == call->part && !signalled &&
+		mvx_plan_continues(plan, call);
+	ret = sc_collect(call, ret, outputs);
+	flags = (*more ? MVX_MORE : 0) | (signalled ? MVX_SIGNALLED : 0);
+	if (plan->any_write)
+		flags |= MVX_ANY_WRITE | (ret == call->part ? MVX_WHOLE : 0);
+	if (plan->wait && ret > 0 && ret == call->part && (call->row->flags & SC_SEND))
+		mvx_prove(thread->stream, plan->file);
+	if (write_outputs(thread, ret, flags, outputs))
+		return -EINTR;
+	if (sc_apply(call, &ret, outputs))
+		return mvx_out_of_memory(thread);
+	if (signalled && mvx_signal_record(thread))
+		return -EINTR;
+	return ret;
+}
+
+/* Run the thread's captured call. *@more: go on with its next part. */
+long mvx_lead(struct mvx_thread *thread, bool *more)
+{
+	struct mvx_plan *plan = &thread->plan;
+	long ret;
+
+	mvx_plan_call(thread);
+	ret = enter(thread, plan);
+	if (!ret && run(thread, plan, &ret))
+		ret = leave(thread, plan, ret, more);
+	if (!has_execed(thread))
+		mvx_plan_finish(plan);
+	return ret;
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a call can do, where that depends on its arguments and its files. */
+
+#include <linux/fdtable.h>
+#include <linux/file.h>
+#include <linux/filelock.h>
+#include <linux/namei.h>
+#include <asm/ioctls.h>
+#include <asm/unistd.h>
+
+#include "mvx/leader/classify.h"
+
+/* Opening a FIFO or a device has effects even if it is only for reading. */
+static bool open_is_input(const struct sc_call *call, umode_t needed)
+{
+	int flags = call->run_args[2];
+	struct path path;
+	bool harmless;
+
+	if (flags & O_PATH)
+		return true;
+	if (flags & (O_ACCMODE | O_CREAT | O_TRUNC | __O_TMPFILE))
+		return false;
+	if (user_path_at(call->run_args[0], u64_to_user_ptr(call->run_args[1]),
+			 flags & O_NOFOLLOW ? 0 : LOOKUP_FOLLOW, &path))
+		return true;
+	harmless = is_file_or_directory(d_inode(path.dentry)) &&
+		   (d_inode(path.dentry)->i_mode & needed) == needed;
+	path_put(&path);
+	return harmless;
+}
+
+/* Closing flushes writes and drops locks. */
+static bool close_is_input(const struct file *file)
+{
+	return !file || (is_file_or_directory(file_inode(file)) &&
+			 !(file->f_mode & FMODE_WRITE) &&
+			 !locks_inode_context(file_inode(file)));
+}
+
+/* One reference is the descriptor's, and one the plan's. */
+static bool is_unshared(struct file *file)
+{
+	return file_count(file) == 2;
+}
+
+/* Whether the call only says if a socket that no other process has is to block. */
+static bool sets_own_blocking(const struct sc_call *call, struct file *file)
+{
+	if (!file || !S_ISSOCK(file_inode(file)->i_mode) || !is_unshared(file))
+		return false;
+	if (call->nr == __NR_ioctl)
+		return (u32)call->args[1] == FIONBIO;
+	return (u32)call->args[1] == F_SETFL &&
+	       !(((u32)call->args[2] ^ file->f_flags) & ~(O_NONBLOCK | O_ACCMODE | O_LARGEFILE));
+}
+
+bool mvx_is_input(const struct sc_call *call, struct file *file)
+{
+	switch (call->nr) {
+	case __NR_openat:
+		return open_is_input(call, 0);
+	case __NR_close:
+		return close_is_input(file);
+	case __NR_lseek:
+		/* Other processes may write through the same open file. */
+		return !file || !(file->f_mode & FMODE_WRITE) ||
+		       (!call->args[1] && (int)call->args[2] == SEEK_CUR);
+	case __NR_fcntl:
+	case __NR_ioctl:
+		return call->row->class == SC_INPUT || sets_own_blocking(call, file);
+	default:
+		return call->row->class == SC_INPUT;
+	}
+}
+
+/* Whether the call changes what a descriptor, a position or a path means to another thread. */
+bool mvx_redirects(const struct sc_call *call, const struct file *file)
+{
+	switch (call->nr) {
+	case __NR_chdir:
+	case __NR_fchdir:
+	case __NR_umask:
+	case __NR_lseek:
+		return true;
+	case __NR_close:
+		/* Processes that share memory take turns, but have their own descriptors. */
+		return atomic_read(&current->files->count) > 1;
+	default:
+		return file && (call->row->flags & SC_STREAM) && call->row->class == SC_INPUT &&
+		       (file->f_mode & FMODE_LSEEK);
+	}
+}
+
+/* Whether a query opens only what every user may read, and moves nobody else's position. */
+bool mvx_is_public(const struct sc_call *call, struct file *file)
+{
+	if (call->nr == __NR_openat)
+		return open_is_input(call, 0004);
+	return mvx_is_input(call, file) && (!file || is_unshared(file));
+}
+
+bool mvx_is_privileged(const struct sc_call *call)
+{
+	/* A file can be made with its set-id bits. */
+	return call->row->class == SC_CONTROL || (call->row->flags & SC_GRANTS) ||
+	       (call->nr == __NR_openat && (call->run_args[3] & (S_ISUID | S_ISGID)));
+}

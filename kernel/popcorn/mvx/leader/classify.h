@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a call can do. @file is its first descriptor, or NULL. */
+#ifndef _POPCORN_MVX_LEADER_CLASSIFY_H
+#define _POPCORN_MVX_LEADER_CLASSIFY_H
+
+#include <linux/fs.h>
+
+#include "syscall/call.h"
+
+static inline bool is_file_or_directory(const struct inode *inode)
+{
+	return S_ISREG(inode->i_mode) || S_ISDIR(inode->i_mode);
+}
+
+bool mvx_is_input(const struct sc_call *call, struct file *file);
+bool mvx_redirects(const struct sc_call *call, const struct file *file);
+bool mvx_is_public(const struct sc_call *call, struct file *file);
+bool mvx_is_privileged(const struct sc_call *call);
+
+#endif /* _POPCORN_MVX_LEADER_CLASSIFY_H */

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Batching a leader's records, and waiting for the follower to confirm them. */
+
+#include <linux/file.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "mvx/hold/queue.h"
+#include "mvx/leader/outbox.h"
+#include "mvx/leader/trace.h"
+#include "mvx/leader/turn.h"
+
+static void flush(struct mvx_stream *stream)
+{
+	struct mvx_outbox *out = &stream->out;
+
+	lockdep_assert_held(&stream->lock);
+	if (out->batch_len == sizeof(*out->batch))
+		return;
+	trace_mvx_batch(stream->session->id, stream->id, out->batch_len, out->batch_holds);
+	if (!mvx_stopped(stream->session))
+		mvx_send(stream->session, MVX_MSG_BATCH, stream->id, out->batch,
+			 out->batch_len);
+	out->batch_len = sizeof(*out->batch);
+	out->batch_held_bytes = 0;
+	WRITE_ONCE(out->batch_holds, 0);
+}
+
+void mvx_outbox_flush(struct mvx_stream *stream)
+{
+	guard(mutex)(&stream->lock);
+	flush(stream);
+}
+
+/*
+ * A thread may be about to sleep, since all its clients wait for held output. With
+ * half as many in a batch, the follower could have checked one while the leader
+ * made the next.
+ */
+void mvx_outbox_idle(struct mvx_stream *stream)
+{
+	struct mvx_outbox *out = &stream->out;
+
+	guard(mutex)(&stream->lock);
+	out->batch_target = clamp(out->holds.count / 2, MVX_MIN_BATCH_HOLDS, MVX_MAX_BATCH_HOLDS);
+	flush(stream);
+}
+
+static void flush_late(struct work_struct *work)
+{
+	mvx_outbox_flush(container_of(work, struct mvx_stream, out.flush_work.work));
+}
+
+/* The batch is empty. */
+static int resize_batch(struct mvx_outbox *out, size_t room)
+{
+	struct mvx_msg *batch = kvmalloc(room, GFP_KERNEL_ACCOUNT);
+
+	if (!batch)
+		return -ENOMEM;
+	kvfree(out->batch);
+	out->batch = batch;
+	out->batch_room = room;
+	out->batch_len = sizeof(*batch);
+	return 0;
+}
+
+int mvx_outbox_init(struct mvx_outbox *out)
+{
+	INIT_DELAYED_WORK(&out->flush_work, flush_late);
+	init_waitqueue_head(&out->confirm_wait);
+	mvx_holds_init(&out->holds);
+	out->batch_target = MVX_MIN_BATCH_HOLDS;
+	INIT_LIST_HEAD(&out->turn_queue);
+	INIT_DELAYED_WORK(&out->turn_work, mvx_turn_pass_late);
+	WRITE_ONCE(out->resumed_at, jiffies);
+	return resize_batch(out, MVX_BATCH_BYTES);
+}
+
+void mvx_outbox_destroy(struct mvx_outbox *out)
+{
+	cancel_delayed_work_sync(&out->flush_work);
+	cancel_delayed_work_sync(&out->turn_work);
+	kvfree(out->batch);
+	mvx_arena_destroy(&out->holds.arena);
+	if (out->holds.failed)
+		fput(out->holds.failed);
+}
+
+static int append(struct mvx_thread *thread, const struct mvx_draft *draft)
+{
+	struct mvx_stream *stream = thread->stream;
+	struct mvx_outbox *out = &stream->out;
+	size_t size = mvx_draft_size(draft);
+	size_t alone = sizeof(*out->batch) + size;
+
+	if (out->batch_len + size > out->batch_room) {
+		flush(stream);
+		if (alone > out->batch_room && resize_batch(out, roundup_pow_of_two(alone)))
+			return -ENOMEM;
+	}
+	mvx_draft_write(draft, thread->id, (void *)out->batch + out->batch_len);
+	out->batch_len += size;
+	out->written += size;
+	WRITE_ONCE(out->resumed_at, jiffies);
+	return 0;
+}
+
+/* From here on the watchdog times the follower. */
+static void await(struct mvx_outbox *out, u64 position, u32 id)
+{
+	if (out->awaited <= out->confirmed) {
+		out->progress_at = jiffies;
+		out->awaited_id = id;
+	}
+	out->awaited = max(out->awaited, position);
+}
+
+static bool is_settled(const struct mvx_outbox *out, u64 position)
+{
+	/* Pairs with release_until_write(). */
+	return smp_load_acquire(&out->settled) >= position;
+}
+
+int mvx_outbox_wait(struct mvx_stream *stream, u64 position)
+{
+	struct mvx_outbox *out = &stream->out;
+
+	if (wait_event_killable(out->confirm_wait,
+				is_settled(out, position) || mvx_stopped(stream->session)))
+		return -EINTR;
+	return mvx_stopped(stream->session) ? -EINTR : 0;
+}
+
+/* Wait until nothing is held. The caller has the turn. */
+int mvx_outbox_drain(struct mvx_stream *stream)
+{
+	u64 position;
+
+	scoped_guard(mutex, &stream->lock) {
+		flush(stream);
+		position = stream->out.awaited;
+	}
+	return mvx_outbox_wait(stream, position);
+}
+
+static u32 id_of(const struct mvx_draft *draft)
+{
+	const struct mvx_call *call = draft->pieces[0].data;
+
+	return draft->type == MVX_REC_CALL ? call->id : 0;
+}
+
+/* Drops the lock while it waits. */
+static int wait_for_credit(struct mvx_stream *stream, const struct mvx_draft *draft)
+{
+	struct mvx_outbox *out = &stream->out;
+	u64 position;
+	int err = 0;
+
+	while (!err && out->written - out->confirmed > MVX_CREDIT) {
+		position = out->written - MVX_CREDIT;
+		await(out, position, id_of(draft));
+		flush(stream);
+		mutex_unlock(&stream->lock);
+		err = mvx_outbox_wait(stream, position);
+		mutex_lock(&stream->lock);
+	}
+	return err;
+}
+
+static bool batch_is_due(struct mvx_outbox *out, const struct mvx_draft *draft)
+{
+	if (out->batch_holds >= out->batch_target) {
+		/* For as long as the threads have work, a larger one is cheaper. */
+		out->batch_target = min(out->batch_target + 1, MVX_MAX_BATCH_HOLDS);
+		return true;
+	}
+	return (draft->flags & MVX_WAITED) || out->batch_len >= MVX_BATCH_BYTES ||
+	       out->batch_held_bytes >= MVX_BATCH_HELD_BYTES || !READ_ONCE(mvx_fast_paths);
+}
+
+static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft,
+			const struct mvx_hold *hold)
+{
+	struct mvx_stream *stream = thread->stream;
+	struct mvx_outbox *out = &stream->out;
+	int err;
+
+	err = wait_for_credit(stream, draft);
+	if (err)
+		return err;
+	/*
+	 * A sibling's EXIT record may be ahead already, and it kills the whole
+	 * follower process: nobody would be left to check this one.
+	 */
+	if (fatal_signal_pending(current) || mvx_stopped(stream->session))
+		return -EINTR;
+	err = append(thread, draft);
+	if (err)
+		return err;
+
+	if (draft->type == MVX_REC_CALL || hold)
+		out->last_call = out->written;
+	if (draft->flags & (MVX_WAITED | MVX_HELD | MVX_OWED))
+		await(out, out->written, id_of(draft));
+	if (draft->flags & MVX_HELD)
+		WRITE_ONCE(out->batch_holds, out->batch_holds + 1);
+	if (hold)
+		out->batch_held_bytes += hold->len;
+
+	if (batch_is_due(out, draft))
+		flush(stream);
+	else if (out->batch_len == sizeof(*out->batch) + mvx_draft_size(draft))
+		/* Pushed back for each new batch, so it never fires on a busy stream. */
+		mod_delayed_work(mvx_workqueue, &out->flush_work,
+				 msecs_to_jiffies(MVX_BATCH_MS));
+	return 0;
+}
+
+/**
+ * mvx_outbox_write - add a record
+ * @thread: current, which has the turn.
+ * @draft: the record.
+ * @hold: kept until the record is confirmed, or NULL. Freed on failure.
+ *
+ * Return: the position after the record, or -EINTR.
+ */
+s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
+		     struct mvx_hold *hold)
+{
+	struct mvx_stream *stream = thread->stream;
+	s64 position;
+	int err;
+
+	mutex_lock(&stream->lock);
+	err = write_locked(thread, draft, hold);
+	position = stream->out.written;
+	if (!err && hold)
+		mvx_hold_place(stream, hold, position);
+	if (unlikely(mvx_is_alone(stream->session)))
+		mvx_outbox_waive(stream);
+	mutex_unlock(&stream->lock);
+	if (!err)
+		return position;
+
+	mvx_hold_free(hold);
+	return err == -ENOMEM ? mvx_out_of_memory(thread) : -EINTR;
+}
+
+/* Needs neither the turn, nor credit, nor memory. */
+void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
+{
+	struct mvx_stream *stream = thread->stream;
+	u32 flags = killed ? MVX_KILLED : 0;
+	struct mvx_draft draft;
+
+	lockdep_assert_held(&stream->lock);
+	if (!stream->nr_threads) {
+		/* Dying must not hide a divergence, so the last calls are checked too. */
+		flags |= MVX_LAST;
+		if (stream->out.last_call > stream->out.confirmed) {
+			flags |= MVX_WAITED;
+			await(&stream->out, stream->out.last_call, 0);
+		}
+	}
+	mvx_draft_init(&draft, MVX_REC_EXIT, flags, NULL, 0);
+	append(thread, &draft);
+	flush(stream);
+	if (mvx_is_alone(stream->session))
+		mvx_outbox_waive(stream);
+}
+
+static void advance(struct mvx_stream *stream, u64 position)
+{
+	struct mvx_outbox *out = &stream->out;
+
+	out->progress_at = jiffies;
+	out->confirmed = position;
+	mvx_holds_release(stream);
+}
+
+/* The session goes on alone, so all that was recorded counts as agreed. */
+void mvx_outbox_waive(struct mvx_stream *stream)
+{
+	flush(stream);
+	advance(stream, stream->out.written);
+}
+
+unsigned int mvx_slowest_follower(const struct mvx_stream *stream)
+{
+	const u64 *agreed = stream->out.agreed;
+	unsigned int i, slowest = 0;
+
+	for (i = 1; i < stream->session->nr_links; i++)
+		if (READ_ONCE(agreed[i]) < READ_ONCE(agreed[slowest]))
+			slowest = i;
+	return slowest;
+}
+
+/* Returns 0, or -EPROTO if the follower confirms what it was never sent. */
+int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
+		       const struct mvx_msg_confirm *msg)
+{
+	struct mvx_outbox *out = &stream->out;
+	u64 position;
+
+	guard(mutex)(&stream->lock);
+	if (mvx_is_alone(stream->session) || mvx_stopped(stream->session))
+		return 0;
+	if (msg->position <= out->agreed[follower] || msg->exec_error > MAX_ERRNO ||
+	    msg->position > out->written - (out->batch_len - sizeof(*out->batch)))
+		return -EPROTO;
+
+	if (msg->exec_error) {
+		out->exec_error = msg->exec_error;
+		out->exec_refuser = follower;
+	}
+	WRITE_ONCE(out->agreed[follower], msg->position);
+	position = out->agreed[mvx_slowest_follower(stream)];
+	if (position > out->confirmed)
+		advance(stream, position);
+	trace_mvx_confirm(stream->session->id, stream->id, out->written - position,
+			  out->holds.count);
+	return 0;
+}

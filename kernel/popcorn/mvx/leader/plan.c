@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The policies. Under strict every compared call waits for the follower. Under
+ * no-leak an input goes ahead, and so does an output whose effect can be held.
+ * Under no-exec and relaxed, so does every output that grants nothing.
+ */
+
+#include <linux/file.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+
+#include "mvx/follower/reorder.h"
+#include "mvx/hold/defer.h"
+#include "mvx/leader/classify.h"
+#include "mvx/leader/plan.h"
+#include "mvx/leader/replica.h"
+#include "mvx/tolerate/relaxed.h"
+
+bool mvx_fast_paths = true;
+module_param_named(fast_paths, mvx_fast_paths, bool, 0644);
+MODULE_PARM_DESC(fast_paths, "Batch records, hold output and use followers' copies of files");
+
+/* The file that a sendfile() reads, if transfer.c can do the copying. */
+static struct file *plain_source(const struct sc_call *call, const struct file *sink)
+{
+	struct file *source;
+
+	if (!sink || !sink->f_op->write_iter || (sink->f_flags & (O_APPEND | O_DIRECT)) ||
+	    (call->args[2] && !call->nr_outputs) || (s64)call->args[3] < 0)
+		return NULL;
+	source = fget(call->args[1]);
+	if (!source || (S_ISREG(file_inode(source)->i_mode) && source->f_op->read_iter &&
+			!(source->f_flags & O_DIRECT)))
+		return source;
+	fput(source);
+	return NULL;
+}
+
+/* If it is an input, whether a follower may take the call out of order. */
+static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
+{
+	return mvx_is_query(&thread->call) && !plan->replica &&
+	       READ_ONCE(thread->stream->nr_threads) == 1 &&
+	       (!plan->file || is_file_or_directory(file_inode(plan->file)));
+}
+
+/*
+ * A call that has been recorded runs later, and without the turn. Until it has,
+ * no other thread may redirect it without agreement.
+ */
+static bool must_not_be_redirected(const struct sc_call *call, const struct mvx_plan *plan,
+				   enum mvx_policy policy)
+{
+	if (policy == MVX_POLICY_NO_EXEC || policy == MVX_POLICY_RELAXED)
+		return mvx_is_privileged(call);
+	return (plan->wait && call->row->class != SC_INPUT) || plan->source ||
+	       call->nr == __NR_openat;
+}
+
+static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
+{
+	const struct sc_call *call = &thread->call;
+
+	if (atomic_read(&thread->stream->out.unfinished) && mvx_redirects(call, plan->file))
+		return;
+	if (mvx_would_miss_deferred(thread, plan))
+		return;
+	if (READ_ONCE(mvx_fast_paths))
+		plan->hold = mvx_try_to_hold(thread, plan);
+	plan->held = plan->hold;
+	plan->deferred = plan->held && plan->hold->effect >= MVX_EFFECT_SHUTDOWN;
+	plan->wait = !plan->held && !mvx_is_input(call, plan->file);
+	plan->query = !plan->held && !plan->wait && is_query(thread, plan);
+}
+
+/* What a call that copies between descriptors asks to copy. */
+static size_t bytes_moved(const struct sc_call *call)
+{
+	switch (call->nr) {
+	case __NR_tee:
+		return call->args[2];
+	case __NR_sendfile:
+		return call->args[3];
+	case __NR_splice:
+	case __NR_copy_file_range:
+		return call->args[4];
+	}
+	return 0;
+}
+
+static struct mvx_hold *hold_lag(struct mvx_stream *stream, const struct sc_call *call)
+{
+	size_t moved = min_t(size_t, bytes_moved(call), MVX_MAX_HELD_BYTES);
+	const struct sc_field *payload = sc_payload(call);
+	struct mvx_hold *hold;
+
+	if (!mvx_hold_fits(stream, payload ? payload->len : moved))
+		return NULL;
+	hold = mvx_hold_payload(stream, payload);
+	if (hold)
+		hold->moved = moved;
+	return hold;
+}
+
+static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
+{
+	const struct mvx_process *process = thread->process;
+	const struct sc_call *call = &thread->call;
+	bool input = mvx_is_input(call, plan->file);
+
+	plan->any_write = plan->relaxed && mvx_is_plain_write(call);
+	/* A program whose follower cannot be loaded must not have run. */
+	if (mvx_is_privileged(call) || (process->first && process->loading))
+		return;
+	if (atomic_read(&thread->stream->out.unfinished) &&
+	    (!input || mvx_redirects(call, plan->file)))
+		return;
+	/* Nothing may overtake what was deferred under an earlier policy. */
+	if (mvx_has_deferred(thread->stream))
+		return;
+
+	if (!input && !plan->any_write)
+		plan->hold = hold_lag(thread->stream, call);
+	plan->lags = plan->hold;
+	plan->wait = !input && !plan->any_write && !plan->lags;
+	plan->query = input && is_query(thread, plan);
+}
+
+/* Decide about the thread's captured call. It has the turn. */
+void mvx_plan_call(struct mvx_thread *thread)
+{
+	enum mvx_policy policy = READ_ONCE(thread->process->policy);
+	struct mvx_plan *plan = &thread->plan;
+	const struct sc_call *call = &thread->call;
+	const struct sc_field *payload = sc_payload(call);
+
+	*plan = (struct mvx_plan){ .wait = true, .relaxed = policy == MVX_POLICY_RELAXED };
+	if (call->row->args[0].kind == SC_FD && (int)call->args[0] >= 0)
+		plan->file = fget(call->args[0]);
+	if (call->nr == __NR_sendfile)
+		plan->source = plain_source(call, plan->file);
+	else if (call->nr == __NR_epoll_pwait || call->nr == __NR_epoll_ctl)
+		thread->epoll_fd = call->args[0];
+	plan->replica = mvx_may_use_replica(call, plan->file) && READ_ONCE(mvx_fast_paths) &&
+			!mvx_is_alone(thread->session);
+
+	if (mvx_is_alone(thread->session))
+		plan->wait = mvx_has_deferred(thread->stream);
+	else if (policy == MVX_POLICY_STRICT)
+		plan->query = is_query(thread, plan) && mvx_is_public(call, plan->file);
+	else if (policy == MVX_POLICY_NO_LEAK)
+		plan_no_leak(thread, plan);
+	else
+		plan_no_exec(thread, plan);
+	if (plan->wait && payload && mvx_is_digested(payload))
+		plan->hold = mvx_hold_payload(thread->stream, payload);
+
+	plan->atomic = call->row->flags & SC_ATOMIC;
+	if (call->nr == __NR_close) {
+		/* No other thread may put another file behind the descriptor. */
+		plan->atomic = plan->held || (!plan->wait && mvx_is_input(call, plan->file));
+		plan->closes = plan->file;
+		mvx_disprove(thread->stream, plan->file);
+		mvx_plan_finish(plan);
+	} else if (call->nr == __NR_sendfile && call->nr_outputs && !plan->source) {
+		/* The native handler reads the offset where other threads can write. */
+		plan->atomic = true;
+	}
+
+	if (must_not_be_redirected(call, plan, policy)) {
+		plan->unfinished = &thread->stream->out.unfinished;
+		atomic_inc(plan->unfinished);
+	}
+}
+
+void mvx_plan_finish(struct mvx_plan *plan)
+{
+	if (plan->unfinished)
+		atomic_dec(plan->unfinished);
+	plan->unfinished = NULL;
+	if (plan->file)
+		fput(plan->file);
+	if (plan->source)
+		fput(plan->source);
+	plan->file = NULL;
+	plan->source = NULL;
+}
+
+/* A guess. Where it is wrong, timers send the batch and pass the turn on. */
+bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call)
+{
+	/* Sending at every round of a busy event loop would make batches ever smaller. */
+	if (call->nr == __NR_epoll_pwait || call->nr == __NR_epoll_pwait2)
+		return !plan->file || !(vfs_poll(plan->file, NULL) & EPOLLIN);
+	if (call->row->flags & SC_SLEEPS)
+		return true;
+	return plan->file && !plan->atomic && !plan->deferred &&
+	       !(plan->file->f_flags & O_NONBLOCK) && !(sc_msg_flags(call) & MSG_DONTWAIT) &&
+	       !is_file_or_directory(file_inode(plan->file));
+}
+
+/* Whether a native call that had moved all of this part would have gone on. */
+bool mvx_plan_continues(const struct mvx_plan *plan, const struct sc_call *call)
+{
+	umode_t mode;
+
+	if (!plan->file || sc_payload(call))
+		return true;
+	mode = file_inode(plan->file)->i_mode;
+	if (S_ISSOCK(mode))
+		return sock_from_file(plan->file)->type == SOCK_STREAM &&
+		       (sc_msg_flags(call) & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
+	return !S_ISFIFO(mode);
+}

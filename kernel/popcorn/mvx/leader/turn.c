@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Taking turns. With one thread in user mode at a time, and hand-overs only at
+ * compared calls, shared memory goes through the same states in every variant.
+ */
+
+#include <linux/sched/signal.h>
+
+#include "mvx/leader/turn.h"
+#include "mvx/signal.h"
+
+static struct mvx_thread *first_in_line(struct mvx_outbox *out)
+{
+	return list_first_entry_or_null(&out->turn_queue, struct mvx_thread, turn_node);
+}
+
+static void wake_next(struct mvx_outbox *out)
+{
+	struct mvx_thread *next = first_in_line(out);
+
+	if (next && !out->turn)
+		wake_up(&next->wait);
+}
+
+void __mvx_turn_give(struct mvx_thread *thread)
+{
+	struct mvx_outbox *out = &thread->stream->out;
+
+	lockdep_assert_held(&thread->stream->lock);
+	if (out->turn != thread)
+		return;
+	WRITE_ONCE(out->turn, NULL);
+	wake_next(out);
+}
+
+void mvx_turn_give(struct mvx_thread *thread)
+{
+	/* A thread that is alone stays so until it clones. */
+	if (READ_ONCE(thread->stream->nr_threads) == 1)
+		return;
+	guard(mutex)(&thread->stream->lock);
+	__mvx_turn_give(thread);
+}
+
+/*
+ * Give up the turn for a call that is not expected to sleep, and wake nobody. A
+ * thread on another CPU would take it at once, and it would then change hands at
+ * every call, in each variant. If the call does sleep, a timer passes the turn on.
+ */
+void mvx_turn_leave(struct mvx_thread *thread)
+{
+	struct mvx_outbox *out = &thread->stream->out;
+
+	guard(mutex)(&thread->stream->lock);
+	if (out->turn != thread)
+		return;
+	WRITE_ONCE(out->turn, NULL);
+	if (first_in_line(out))
+		queue_delayed_work(mvx_workqueue, &out->turn_work,
+				   msecs_to_jiffies(MVX_TURN_SLICE_MS));
+}
+
+void mvx_turn_pass_late(struct work_struct *work)
+{
+	struct mvx_stream *stream = container_of(work, struct mvx_stream, out.turn_work.work);
+
+	guard(mutex)(&stream->lock);
+	wake_next(&stream->out);
+}
+
+/* Going ahead of the queue saves two context switches for a short call. */
+static bool may_take(struct mvx_thread *thread, unsigned int flags)
+{
+	struct mvx_outbox *out = &thread->stream->out;
+	struct mvx_thread *first = first_in_line(out);
+
+	if (out->turn)
+		return false;
+	if (!first || first == thread)
+		return true;
+	return !(flags & MVX_TURN_YIELD) && list_empty(&thread->turn_node) &&
+	       time_before(jiffies, first->queued_at + msecs_to_jiffies(MVX_TURN_SLICE_MS));
+}
+
+/* Returns 0, -EINTR, or -ERESTARTSYS if there is a signal to see to. */
+static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
+{
+	unsigned int state = flags & MVX_TURN_NO_SIGNALS ? TASK_KILLABLE :
+							   TASK_INTERRUPTIBLE;
+	struct mvx_stream *stream = thread->stream;
+	struct mvx_outbox *out = &stream->out;
+	long timeout = flags & MVX_TURN_LAST ? msecs_to_jiffies(MVX_LAST_TURN_MS) :
+					       MAX_SCHEDULE_TIMEOUT;
+	DEFINE_WAIT(wait);
+	int err = 0;
+
+	guard(mutex)(&stream->lock);
+	while (!may_take(thread, flags)) {
+		if (fatal_signal_pending(current) || mvx_stopped(thread->session) || !timeout)
+			err = -EINTR;
+		else if (signal_pending_state(state, current))
+			err = -ERESTARTSYS;
+		if (err)
+			break;
+
+		if (list_empty(&thread->turn_node)) {
+			thread->queued_at = jiffies;
+			list_add_tail(&thread->turn_node, &out->turn_queue);
+		}
+		/* The turn may have been left, with the first in line asleep. */
+		wake_next(out);
+		prepare_to_wait(&thread->wait, &wait, state);
+		mutex_unlock(&stream->lock);
+		timeout = schedule_timeout(timeout);
+		finish_wait(&thread->wait, &wait);
+		mutex_lock(&stream->lock);
+	}
+
+	list_del_init(&thread->turn_node);
+	if (err)
+		wake_next(out);
+	else
+		WRITE_ONCE(out->turn, thread);
+	return err;
+}
+
+/* Returns 0, or -EINTR if the thread is being killed. */
+int mvx_turn_take(struct mvx_thread *thread, unsigned int flags)
+{
+	int err;
+
+	if (READ_ONCE(thread->stream->out.turn) == thread)
+		return 0;
+	/* A thread that is to stop does so first, or it would stop the others. */
+	do {
+		if (!(flags & MVX_TURN_NO_SIGNALS))
+			mvx_job_control(thread);
+		err = wait_in_line(thread, flags);
+	} while (err == -ERESTARTSYS);
+	return err;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The turn: the right of one thread in a leader's stream to run user code. */
+#ifndef _POPCORN_MVX_LEADER_TURN_H
+#define _POPCORN_MVX_LEADER_TURN_H
+
+#include "mvx/stream.h"
+
+/* Let every thread that is waiting go first. */
+#define MVX_TURN_YIELD		BIT(0)
+/* The caller is task work, where the thread must not stop or exit. */
+#define MVX_TURN_NO_SIGNALS	BIT(1)
+/* The thread is dying, and gives up after MVX_LAST_TURN_MS. */
+#define MVX_TURN_LAST		BIT(2)
+
+int mvx_turn_take(struct mvx_thread *thread, unsigned int flags);
+void mvx_turn_give(struct mvx_thread *thread);
+void mvx_turn_leave(struct mvx_thread *thread);
+void mvx_turn_pass_late(struct work_struct *work);
+void __mvx_turn_give(struct mvx_thread *thread);
+
+#endif /* _POPCORN_MVX_LEADER_TURN_H */

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A leader's verdict on a divergence: the event, and the end of the tree. */
+
+#include <linux/sched/task.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/seccomp.h>
+#include <linux/slab.h>
+
+#include "mvx/hold/queue.h"
+#include "mvx/report.h"
+
+/**
+ * struct verdict - all that is known of a divergence
+ * @link: to the follower that disagreed.
+ * @account: that follower's, completed by the leader.
+ * @subject: the process that diverged.
+ * @never_ran: it is the session's first program, and has had no effect yet.
+ * @filtered: the leader has a seccomp filter, whose refusals no follower learns of.
+ * @message: for people.
+ */
+struct verdict {
+	const struct link *link;
+	struct mvx_msg_mismatch account;
+	struct event_subject subject;
+	bool never_ran;
+	bool filtered;
+	char message[MVX_MAX_TEXT];
+};
+
+static void add_variant(struct event *event, const char *role, int node,
+			enum link_isa isa, const struct mvx_variant_state *state)
+{
+	event_open_object(event, NULL);
+	event_text(event, "role", "%s", role);
+	event_number(event, "node", node);
+	event_text(event, "isa", "%s", link_isa_name(isa));
+	event_text(event, "call", "%s", state->call[0] ? state->call : "none");
+	event_text(event, "pc", "%#llx", state->pc);
+	if (state->file[0]) {
+		event_text(event, "file", "%s", state->file);
+		event_text(event, "file_offset", "%#llx", state->file_offset);
+	}
+	event_close(event);
+}
+
+static void pass(struct mvx_session *session, const struct verdict *verdict)
+{
+	const struct mvx_msg_mismatch *account = &verdict->account;
+	struct event *event;
+	int i;
+
+	if (!mvx_fail_begin(session))
+		return;
+
+	event = event_begin(verdict->never_ran ? "start-failed" : "divergence",
+			    &verdict->subject, "%s", verdict->message);
+	event_text(event, "syscall", "%s",
+		   account->leader.name[0] ? account->leader.name : account->follower.name);
+	event_number(event, "node", link_node(verdict->link));
+	if (verdict->filtered)
+		event_text(event, "hint",
+			   "the leader has a seccomp filter, which may have refused the follower's call");
+	if (account->arg >= 0) {
+		event_number(event, "argument", account->arg + 1);
+		event_text(event, "argument_kind", "%s", sc_kind_name(account->kind));
+	}
+	if (account->offset >= 0)
+		event_number(event, "offset", account->offset);
+
+	event_open_array(event, "variants");
+	add_variant(event, "leader", link_this_node(), LINK_THIS_ISA, &account->leader);
+	add_variant(event, "follower", link_node(verdict->link), link_isa(verdict->link),
+		    &account->follower);
+	event_close(event);
+
+	event_open_array(event, "history");
+	for (i = 0; i < MVX_HISTORY && account->history[i][0]; i++)
+		event_text(event, NULL, "%s", account->history[i]);
+	event_close(event);
+	event_end(event);
+
+	if (verdict->never_ran)
+		mvx_stop_end(session, POPCORN_EXIT_NO_START);
+	else
+		mvx_fail_end(session, POPCORN_MVX_REPORT, "divergence", POPCORN_EXIT_DIVERGED);
+}
+
+/* Add what only the leader knows. @id is 0 for any thread of the stream. */
+static void identify(struct mvx_stream *stream, u32 id, struct verdict *verdict)
+{
+	struct mvx_variant_state *leader = &verdict->account.leader;
+	struct task_struct *task = NULL;
+	struct mvx_thread *thread;
+	unsigned long index = id;
+
+	verdict->subject = stream->session->subject;
+	scoped_guard(mutex, &stream->lock) {
+		thread = xa_find(&stream->threads, &index, id ?: ULONG_MAX, XA_PRESENT);
+		if (!thread)
+			return;
+		task = get_task_struct(thread->task);
+		if (!leader->pc)
+			leader->pc = instruction_pointer(task_pt_regs(task));
+		verdict->never_ran = (verdict->account.flags & MVX_MISMATCH_LOADING) &&
+				     thread->process->first;
+	}
+	event_subject_of(&verdict->subject, task);
+	verdict->filtered = seccomp_mode(&task->seccomp) && verdict->account.arg < 0;
+	mvx_locate(task, leader);
+	put_task_struct(task);
+}
+
+/* Whether the thread that has the turn has been in user mode for the timeout. */
+bool mvx_runs_without_calls(struct mvx_stream *stream)
+{
+	struct mvx_thread *thread = stream->out.turn;
+
+	lockdep_assert_held(&stream->lock);
+	/* The slack covers the follower's clock having started first. */
+	return thread && !READ_ONCE(thread->in_call) && task_is_running(thread->task) &&
+	       time_after(jiffies + msecs_to_jiffies(MVX_WATCHDOG_MS),
+			  READ_ONCE(stream->out.resumed_at) + stream->session->timeout);
+}
+
+static bool stall_is_real(struct mvx_stream *stream, u64 position)
+{
+	guard(mutex)(&stream->lock);
+	return stream->out.written == position && mvx_runs_without_calls(stream);
+}
+
+static void find_offset(struct mvx_stream *stream, struct mvx_msg_mismatch *account,
+			const void *theirs, size_t len)
+{
+	struct sc_bytes ours;
+
+	guard(mutex)(&stream->lock);
+	ours = mvx_held_payload(stream, account->position);
+	if (ours.len && (ours.len != len || memcmp(ours.data, theirs, len)))
+		account->offset = mvx_first_difference(ours.data, ours.len, theirs, len);
+}
+
+static void explain(struct verdict *verdict)
+{
+	const struct mvx_msg_mismatch *account = &verdict->account;
+	const char *theirs = link_isa_name(link_isa(verdict->link));
+	const char *ours = link_isa_name(LINK_THIS_ISA);
+	size_t size = sizeof(verdict->message);
+	char *text = verdict->message;
+
+	if (verdict->never_ran)
+		snprintf(text, size, "the dynamic loader failed on node %d (%s); install the program's libraries there",
+			 link_node(verdict->link), theirs);
+	else if (account->flags & MVX_MISMATCH_STALLED)
+		snprintf(text, size, "the %s variant called %s, and the %s variant made no call within the timeout",
+			 theirs, account->follower.name, ours);
+	else if (account->arg < 0)
+		snprintf(text, size, "the %s variant called %s where the %s variant called %s",
+			 ours, account->leader.name, theirs, account->follower.name);
+	else
+		snprintf(text, size, "argument %d (%s) of %s differs between the %s and %s variants",
+			 account->arg + 1, sc_kind_name(account->kind), account->leader.name,
+			 ours, theirs);
+}
+
+#define is_terminated(text) (strnlen(text, sizeof(text)) < sizeof(text))
+
+static bool variant_is_valid(const struct mvx_variant_state *state)
+{
+	return is_terminated(state->name) && is_terminated(state->call) &&
+	       is_terminated(state->file);
+}
+
+static bool account_is_valid(const struct mvx_msg_mismatch *msg, size_t len)
+{
+	int i;
+
+	if (len < sizeof(*msg) || msg->arg >= SC_MAX_ARGS ||
+	    !variant_is_valid(&msg->leader) || !variant_is_valid(&msg->follower))
+		return false;
+	for (i = 0; i < MVX_HISTORY; i++)
+		if (!is_terminated(msg->history[i]))
+			return false;
+	return true;
+}
+
+/* The tree stops even if there is no memory to say why. */
+static struct verdict *new_verdict(struct mvx_session *session, const struct link *link)
+{
+	struct verdict *verdict = kzalloc(sizeof(*verdict), GFP_KERNEL);
+
+	if (verdict)
+		verdict->link = link;
+	else if (mvx_fail_begin(session))
+		mvx_fail_end(session, POPCORN_MVX_REPORT, "divergence", POPCORN_EXIT_DIVERGED);
+	return verdict;
+}
+
+/* Returns 0, or -EPROTO if the message is malformed. */
+int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
+		       const struct mvx_msg_mismatch *msg, size_t len)
+{
+	struct verdict *verdict;
+
+	if (!account_is_valid(msg, len))
+		return -EPROTO;
+	if ((msg->flags & MVX_MISMATCH_STALLED) && !stall_is_real(stream, msg->position))
+		return 0;
+	verdict = new_verdict(stream->session, link);
+	if (!verdict)
+		return 0;
+
+	verdict->account = *msg;
+	if (len > sizeof(*msg))
+		find_offset(stream, &verdict->account, msg + 1, len - sizeof(*msg));
+	identify(stream, msg->thread, verdict);
+	explain(verdict);
+	pass(stream->session, verdict);
+	kfree(verdict);
+	return 0;
+}
+
+/* The follower's node is alive, but the follower has not reached a call. */
+void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link)
+{
+	struct mvx_session *session = stream->session;
+	struct verdict *verdict = new_verdict(session, link);
+	struct mvx_variant_state *leader;
+
+	if (!verdict)
+		return;
+	leader = &verdict->account.leader;
+	verdict->account.arg = -1;
+	verdict->account.offset = -1;
+	strscpy(leader->name, mvx_point_name(READ_ONCE(stream->out.awaited_id)));
+	strscpy(leader->call, leader->name);
+	identify(stream, 0, verdict);
+	snprintf(verdict->message, sizeof(verdict->message),
+		 "the %s variant called %s, and the %s variant made no call within the timeout",
+		 link_isa_name(LINK_THIS_ISA), leader->name,
+		 link_isa_name(link_isa(verdict->link)));
+	pass(session, verdict);
+	kfree(verdict);
+}
