@@ -6,13 +6,14 @@
 #include <linux/elf.h>
 #include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
+#include <linux/mm.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "mvx/arbiter.h"
-#include "mvx/calls/loader.h"
+#include "mvx/image.h"
 #include "mvx/signal.h"
+#include "mvx/stop.h"
 
 bool mvx_is_native_image(const struct linux_binprm *bprm)
 {
@@ -20,6 +21,26 @@ bool mvx_is_native_image(const struct linux_binprm *bprm)
 
 	return !memcmp(header->e_ident, ELFMAG, SELFMAG) &&
 	       header->e_ident[EI_CLASS] == ELFCLASS64 && elf_check_arch(header);
+}
+
+/* @base is where the loader is mapped, or 0 in a static program. */
+static void find_loader(struct mvx_process *process, unsigned long base)
+{
+	VMA_ITERATOR(vmi, current->mm, base);
+	struct mm_struct *mm = current->mm;
+	struct vm_area_struct *vma, *first;
+
+	guard(rwsem_read)(&mm->mmap_lock);
+	first = base ? vma_lookup(mm, base) : NULL;
+	if (!first || !first->vm_file)
+		return;
+	for_each_vma(vmi, vma) {
+		if (vma->vm_file == first->vm_file && (vma->vm_flags & VM_EXEC)) {
+			process->loader_start = vma->vm_start;
+			process->loader_end = vma->vm_end;
+			return;
+		}
+	}
 }
 
 static void adjust_entry(struct mvx_thread *thread, unsigned long *entry)
@@ -30,10 +51,10 @@ static void adjust_entry(struct mvx_thread *thread, unsigned long *entry)
 	case AT_SYSINFO_EHDR:
 		/* The vDSO would read the clock without a call. */
 		entry[0] = AT_IGNORE;
-		entry[1] = thread->session->leads ? 0 : POPCORN_AUX_FOLLOWER;
+		entry[1] = thread->role->leads ? 0 : POPCORN_AUX_FOLLOWER;
 		break;
 	case AT_BASE:
-		mvx_find_loader(thread->process, entry[1]);
+		find_loader(thread->process, entry[1]);
 		break;
 	case AT_UID:
 		entry[1] = image->identity.uid;
@@ -89,7 +110,7 @@ void mvx_prepare_image(struct mvx_thread *thread)
 	WRITE_ONCE(thread->process->pid, thread->image.tid);
 	thread->process->loading = true;
 
-	if (!thread->session->leads) {
+	if (!thread->role->leads) {
 		set_dumpable(current->mm, SUID_DUMP_DISABLE);
 		inherit_signals(&thread->image);
 	}

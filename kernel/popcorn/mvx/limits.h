@@ -61,7 +61,6 @@
 /* How long a thread that is killed with a robust mutex waits for the turn. */
 #define MVX_LAST_TURN_MS	1000
 
-#define MVX_WATCHDOG_MS		100
 
 /* Of a divergence report. */
 #define MVX_HISTORY		8

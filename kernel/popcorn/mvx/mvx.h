@@ -5,7 +5,6 @@
 
 #include "core/task.h"
 
-struct linux_binprm;
 struct seq_file;
 
 #define MVX_MAX_WAIT_CAUSES	8
@@ -42,7 +41,6 @@ struct mvx_status {
 int mvx_init(void);
 void mvx_exit(void);
 
-int mvx_start(struct linux_binprm *bprm);
 int mvx_probe(const char *path, u32 followers);
 
 /* Hold the task_lock() of the thread's task. */

@@ -267,3 +267,12 @@ bool mvx_records_are_valid(const void *data, size_t len)
 	} while (len);
 	return true;
 }
+
+size_t mvx_first_difference(const u8 *a, size_t a_len, const u8 *b, size_t b_len)
+{
+	size_t i = 0;
+
+	while (i < a_len && i < b_len && a[i] == b[i])
+		i++;
+	return i;
+}

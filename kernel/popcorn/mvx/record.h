@@ -48,6 +48,7 @@ void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
 size_t mvx_draft_size(const struct mvx_draft *draft);
 void mvx_draft_write(const struct mvx_draft *draft, u32 thread, void *to);
 
+size_t mvx_first_difference(const u8 *a, size_t a_len, const u8 *b, size_t b_len);
 bool mvx_records_are_valid(const void *data, size_t len);
 
 /* The rest take a record that has passed mvx_records_are_valid(). */

@@ -16,7 +16,7 @@ void mvx_report_unsupported(struct mvx_thread *thread, int nr, const char *name,
 	struct event *event;
 	va_list args;
 
-	if (!thread->session->leads || test_and_set_bit(nr, thread->session->reported))
+	if (!thread->role->leads || test_and_set_bit(nr, thread->session->reported))
 		return;
 
 	event_subject_of(&subject, current);

@@ -14,7 +14,9 @@
 #include <asm/syscall.h>
 
 #include "core/event.h"
+#include "core/watchdog.h"
 #include "link/link.h"
+#include "mvx/role.h"
 #include "mvx/wire.h"
 
 /**
@@ -23,7 +25,7 @@
  * @links: to the followers' nodes, or to the leader's.
  * @nr_links: how many.
  * @id: chosen by the leader.
- * @leads: which variant this node runs.
+ * @role: which variant this node runs.
  * @key: of the digests. No process ever sees it.
  * @timeout: in jiffies.
  * @options: on a leader, POPCORN_MVX_*.
@@ -45,7 +47,7 @@ struct mvx_session {
 	struct link *links[MVX_MAX_FOLLOWERS];
 	unsigned int nr_links;
 	u64 id;
-	bool leads;
+	const struct mvx_role *role;
 	siphash_key_t key;
 	unsigned long timeout;
 	u32 options;
@@ -66,11 +68,11 @@ struct mvx_session {
 
 extern struct workqueue_struct *mvx_workqueue;
 extern struct workqueue_struct *mvx_write_queue;
+extern struct watchdog mvx_watchdog;
 
-struct mvx_session *mvx_session_lead(struct link *const *links, unsigned int nr_links,
-				     u32 timeout_ms, bool probing);
-struct mvx_session *mvx_session_follow(struct link *link,
-				       const struct mvx_msg_start *start);
+struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *const *links,
+				    unsigned int nr_links, const struct mvx_msg_start *start);
+void mvx_session_remove(struct mvx_session *session);
 struct mvx_session *mvx_session_find(struct link *link, u64 id, bool leads);
 struct mvx_session *mvx_session_next(unsigned long *index);
 int mvx_link_index(const struct mvx_session *session, const struct link *link);
@@ -99,25 +101,5 @@ static inline u32 mvx_new_id(struct mvx_session *session)
 
 void mvx_send(struct mvx_session *session, enum mvx_message_type type, u32 stream,
 	      struct mvx_msg *msg, size_t size);
-
-bool mvx_stop_begin(struct mvx_session *session);
-void mvx_stop_end(struct mvx_session *session, int exit_code);
-void mvx_stop_quietly(struct mvx_session *session);
-bool mvx_fail_begin(struct mvx_session *session);
-void mvx_fail_end(struct mvx_session *session, u32 option, const char *kind, int exit_code);
-
-__printf(4, 5)
-void __mvx_lose(struct mvx_session *session, const struct link *link, u32 option,
-		const char *fmt, ...);
-/* This variant cannot go on. */
-#define mvx_lose(session, ...)		__mvx_lose(session, NULL, 0, __VA_ARGS__)
-/* The one at @link cannot, through no fault of the program. */
-#define mvx_lose_peer(session, link, ...) \
-	__mvx_lose(session, link, POPCORN_MVX_CONTINUE, __VA_ARGS__)
-/* This follower cannot, and an attack could be the cause. */
-#define mvx_suspect(session, ...)	__mvx_lose(session, NULL, POPCORN_MVX_REPORT, __VA_ARGS__)
-
-void mvx_watchdog_start(void);
-void mvx_watchdog_stop(void);
 
 #endif /* _POPCORN_MVX_SESSION_H */

@@ -12,13 +12,7 @@
 #include <linux/freezer.h>
 #include <linux/sched/signal.h>
 
-#include "mvx/arbiter.h"
-#include "mvx/follower/inbox.h"
-#include "mvx/leader/outbox.h"
 #include "mvx/signal.h"
-
-#define FAULT_SIGNALS (sigmask(SIGSEGV) | sigmask(SIGBUS) | sigmask(SIGILL) | \
-		       sigmask(SIGTRAP) | sigmask(SIGFPE) | sigmask(SIGSYS))
 
 static_assert(_NSIG_WORDS == 1);
 
@@ -66,27 +60,12 @@ static int dequeue_among(unsigned long signals, kernel_siginfo_t *info,
 	return dequeue_signal(&others, info, type);
 }
 
-/* A thread that stopped with the turn would stop the process that is to wake it. */
-static unsigned long postponed_stops(struct mvx_thread *thread)
-{
-	struct mvx_stream *stream = thread->stream;
-
-	if (thread->session->leads && READ_ONCE(stream->out.turn) == thread &&
-	    READ_ONCE(stream->nr_threads) > refcount_read(&thread->process->users))
-		return SIG_KERNEL_STOP_MASK;
-	return 0;
-}
-
-/* The hook in get_signal(). */
-int mvx_dequeue_signal(kernel_siginfo_t *info, enum pid_type *type)
+/* For the hook in get_signal(). The @postponed signals stay pending too. */
+int mvx_dequeue_signal(unsigned long postponed, kernel_siginfo_t *info, enum pid_type *type)
 {
 	struct mvx_thread *thread = mvx_current();
 	unsigned long pending = deliverable();
 	int signr;
-
-	/* The thread may have been stopped for a long time, and is not to blame. */
-	if (thread->session->leads)
-		WRITE_ONCE(thread->stream->out.resumed_at, jiffies);
 
 	if (mvx_signal_is_armed(thread)) {
 		thread->signal_state = MVX_SIGNAL_NONE;
@@ -95,7 +74,7 @@ int mvx_dequeue_signal(kernel_siginfo_t *info, enum pid_type *type)
 		return info->si_signo;
 	}
 
-	signr = dequeue_among(pending & ~handled(pending) & ~postponed_stops(thread), info, type);
+	signr = dequeue_among(pending & ~handled(pending) & ~postponed, info, type);
 	if (!signr && pending) {
 		WRITE_ONCE(thread->left_pending, pending);
 		/* Or the thread would come straight back here. */
@@ -148,86 +127,15 @@ bool mvx_signal_take(struct mvx_thread *thread)
 	return true;
 }
 
-static void arm(struct mvx_thread *thread)
+/* The thread gets its @signal on its way back to user mode. */
+void mvx_signal_arm(struct mvx_thread *thread)
 {
 	thread->signal_state = MVX_SIGNAL_ARMED;
 	set_thread_flag(TIF_SIGPENDING);
 }
 
-/* Write a SIGNAL record, for the signal that was taken or for none. */
-int mvx_signal_record(struct mvx_thread *thread)
+/* Whether current has a handler for a signal that @before blocks and it does not. */
+bool mvx_unblocks_handler(const sigset_t *before)
 {
-	bool taken = thread->signal_state == MVX_SIGNAL_TAKEN;
-	struct mvx_signal body = {};
-	struct mvx_draft draft;
-
-	if (taken) {
-		body.info = thread->signal;
-		body.blocked = current->blocked.sig[0];
-		body.masked = test_restore_sigmask();
-	}
-	mvx_draft_init(&draft, MVX_REC_SIGNAL, 0, &body, sizeof(body));
-	if (mvx_outbox_write(thread, &draft, NULL) < 0)
-		return -EINTR;
-	if (taken)
-		arm(thread);
-	return 0;
-}
-
-/* Consume a SIGNAL record. */
-void mvx_signal_replay(struct mvx_thread *thread, const struct mvx_record *record)
-{
-	const struct mvx_signal *body = mvx_body(record);
-	sigset_t blocked = { { body->blocked } };
-
-	if (body->info.si_signo) {
-		if (body->masked) {
-			sigprocmask(SIG_SETMASK, &blocked, &current->saved_sigmask);
-			set_restore_sigmask();
-		}
-		thread->signal = body->info;
-		arm(thread);
-	}
-	mvx_inbox_consume(thread);
-}
-
-/*
- * A program that unblocks signals only between its calls would never get them.
- * So unblocking is a point of delivery too. It is not compared: libraries block
- * and unblock signals to probe the CPU, on one ISA alone.
- */
-void mvx_signals_unblocked(struct mvx_thread *thread, const sigset_t *before)
-{
-	const struct mvx_record *record;
-
-	if (!handled(before->sig[0] & ~current->blocked.sig[0] & ~FAULT_SIGNALS))
-		return;
-
-	if (thread->session->leads) {
-		mvx_signal_take(thread);
-		mvx_signal_record(thread);
-		return;
-	}
-	record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
-	if (!IS_ERR(record) && record->type == MVX_REC_SIGNAL)
-		mvx_signal_replay(thread, record);
-}
-
-/* The hook in get_signal(). A fault that kills must kill both variants. */
-bool mvx_fatal_signal(int signr, const struct ksignal *ksig)
-{
-	struct mvx_thread *thread = mvx_current();
-	struct sc_field field = { .kind = SC_INT, .value = signr };
-	struct mvx_point point = { MVX_CALL_FAULT, 1, &field };
-
-	if ((sigmask(signr) & FAULT_SIGNALS) && ksig->info.si_code > SI_USER &&
-	    !thread->in_call && !mvx_agree(thread, &point))
-		WRITE_ONCE(thread->process->ending, true);
-
-	mvx_abandon_locks(thread);
-	/* A vfork() child's window is in its parent's address space. */
-	if (current->vfork_done)
-		sc_window_unmap(&thread->window);
-	/* A core would be output that nobody has compared. */
-	return false;
+	return handled(before->sig[0] & ~current->blocked.sig[0] & ~MVX_FAULT_SIGNALS);
 }

@@ -5,7 +5,10 @@
 
 #include <linux/sched/signal.h>
 
-#include "mvx/stream.h"
+#include "mvx/thread.h"
+
+#define MVX_FAULT_SIGNALS (sigmask(SIGSEGV) | sigmask(SIGBUS) | sigmask(SIGILL) | \
+			   sigmask(SIGTRAP) | sigmask(SIGFPE) | sigmask(SIGSYS))
 
 /* Only the task itself replaces it. */
 static inline struct sighand_struct *current_sighand(void)
@@ -13,16 +16,14 @@ static inline struct sighand_struct *current_sighand(void)
 	return rcu_dereference_protected(current->sighand, true);
 }
 
-int mvx_dequeue_signal(kernel_siginfo_t *info, enum pid_type *type);
-bool mvx_fatal_signal(int signr, const struct ksignal *ksig);
+int mvx_dequeue_signal(unsigned long postponed, kernel_siginfo_t *info, enum pid_type *type);
 
 bool mvx_signal_waits(const struct mvx_thread *thread);
 void mvx_notice_signals(struct mvx_thread *thread);
 void mvx_job_control(struct mvx_thread *thread);
 bool mvx_signal_take(struct mvx_thread *thread);
-int mvx_signal_record(struct mvx_thread *thread);
-void mvx_signal_replay(struct mvx_thread *thread, const struct mvx_record *record);
-void mvx_signals_unblocked(struct mvx_thread *thread, const sigset_t *before);
+void mvx_signal_arm(struct mvx_thread *thread);
+bool mvx_unblocks_handler(const sigset_t *before);
 
 static inline bool mvx_signal_is_armed(const struct mvx_thread *thread)
 {

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making and freeing threads and processes. */
 
-#include <linux/sched/signal.h>
+#include <linux/file.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "mvx/calls/loader.h"
-#include "mvx/follower/reorder.h"
-#include "mvx/stream.h"
+#include "mvx/thread.h"
 
 static struct mvx_process *process_alloc(const struct mvx_process *parent,
 					 struct sc_jar *jar)
@@ -61,7 +59,7 @@ struct mvx_thread *mvx_thread_new(struct mvx_stream *stream,
 	struct mvx_thread *thread = NULL;
 
 	if (stream && process)
-		thread = kzalloc(sizeof(*thread), GFP_KERNEL_ACCOUNT);
+		thread = kzalloc(stream->session->role->thread_size, GFP_KERNEL_ACCOUNT);
 	if (!thread) {
 		process_put(process);
 		if (stream)
@@ -69,14 +67,16 @@ struct mvx_thread *mvx_thread_new(struct mvx_stream *stream,
 		return NULL;
 	}
 
+	thread->role = stream->session->role;
 	thread->session = stream->session;
 	thread->stream = stream;
 	thread->process = process;
 	thread->id = id;
 	init_waitqueue_head(&thread->wait);
-	INIT_LIST_HEAD(&thread->turn_node);
 	thread->call.window = &thread->window;
 	thread->call.jar = process->jar;
+	if (thread->role->thread_init)
+		thread->role->thread_init(thread);
 	return thread;
 }
 
@@ -87,10 +87,10 @@ void mvx_thread_free(struct mvx_thread *thread)
 		return;
 	mvx_thread_free(thread->child);
 	mvx_thread_free(thread->successor);
-	mvx_plan_finish(&thread->plan);
-	mvx_close_private_files(thread);
-	mvx_forget_passed(thread);
-	kvfree(thread->bounce);
+	thread->role->thread_destroy(thread);
+	for (int i = 0; i < MVX_MAX_PRIVATE_FILES; i++)
+		if (thread->private_files[i])
+			fput(thread->private_files[i]);
 	sc_window_free(&thread->window);
 	process_put(thread->process);
 	mvx_stream_put(thread->stream);
@@ -105,18 +105,6 @@ void mvx_thread_install(struct mvx_thread *thread)
 	task_lock(current);
 	state->thread = thread;
 	state->settings.mvx_pending = false;
-	WRITE_ONCE(state->hooks.ops, &mvx_task_ops);
+	WRITE_ONCE(state->hooks.ops, thread->role->task_ops);
 	task_unlock(current);
-}
-
-/*
- * One variant cannot fail where the other goes on, so the session ends. Memory is
- * also refused to a task that is being killed, and that is no fault of the tree.
- */
-int mvx_out_of_memory(struct mvx_thread *thread)
-{
-	if (!fatal_signal_pending(current))
-		mvx_lose(thread->session, "the variant on node %d is out of memory",
-			 link_this_node());
-	return -EINTR;
 }

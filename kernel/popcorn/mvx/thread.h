@@ -7,9 +7,9 @@
 #include <linux/wait.h>
 
 #include "core/task.h"
-#include "mvx/leader/plan.h"
 #include "mvx/mvx.h"
-#include "mvx/wire.h"
+#include "mvx/record.h"
+#include "mvx/stream.h"
 #include "syscall/call.h"
 
 /**
@@ -66,19 +66,9 @@ enum mvx_signal_state {
 	MVX_SIGNAL_ARMED,	/* recorded; the thread gets it as it returns */
 };
 
-struct mvx_query {
-	struct mvx_record *call;
-	struct mvx_record *result;
-};
-
-struct mvx_past_call {
-	const char *name;
-	int fd;
-	long ret;
-};
-
 /**
  * struct mvx_thread - one thread of a variant
+ * @role: its session's.
  * @session: its tree.
  * @stream: its records.
  * @process: its process.
@@ -88,13 +78,8 @@ struct mvx_past_call {
  * @task: set while it is in the stream, under the stream's lock.
  * @founder: it was the stream's first thread.
  * @wait: where it waits for its turn, or for its next record.
- * @turn_node: its place in the leader's queue for the turn.
- * @queued_at: when it took that place.
  * @in_call: it is in the module's system call hook.
  * @ending: on a follower, its exit is expected.
- * @skips_result: on a follower, its next RESULT is of no use to it.
- * @may_borrow: on a follower, it waits in a call that a lent turn could end.
- * @spin_reported: it has been reported for running without calls.
  * @deferred: a signal with a handler may be pending, unnoticed by the kernel.
  * @signal_state: of @signal.
  * @signal: the next to be handled.
@@ -104,21 +89,13 @@ struct mvx_past_call {
  * @successor: what it becomes once its exec is complete.
  * @image: for a successor, what the leader's exec was.
  * @private_files: see loader.c.
- * @nr_passed: how many @passed.
- * @next_passed: the place in @passed after the last match.
- * @passed: on a follower, oldest first; see reorder.c.
- * @nr_past: how many calls have gone into @past.
- * @past: on a follower, its last calls.
- * @epoll_fd: on a leader, the epoll set that it last used.
- * @bounce: on a leader, a buffer for sendfile(), or NULL.
  * @window: for its calls.
  * @call: the one that it is making.
- * @plan: on a leader, for that call. Not on the stack, since a thread can exit
- *	  from the middle of a call.
  *
  * Only the thread itself touches what has no other rule.
  */
 struct mvx_thread {
+	const struct mvx_role *role;
 	struct mvx_session *session;
 	struct mvx_stream *stream;
 	struct mvx_process *process;
@@ -129,13 +106,8 @@ struct mvx_thread {
 	bool founder;
 
 	wait_queue_head_t wait;
-	struct list_head turn_node;
-	unsigned long queued_at;
 	bool in_call;
 	bool ending;
-	bool skips_result;
-	bool may_borrow;
-	bool spin_reported;
 
 	bool deferred;
 	enum mvx_signal_state signal_state;
@@ -148,24 +120,21 @@ struct mvx_thread {
 	struct mvx_exec image;
 
 	struct file *private_files[MVX_MAX_PRIVATE_FILES];
-	unsigned int nr_passed;
-	unsigned int next_passed;
-	struct mvx_query passed[MVX_MAX_PASSED];
-	unsigned int nr_past;
-	struct mvx_past_call past[MVX_HISTORY];
 
-	int epoll_fd;
-	void *bounce;
 	struct sc_window window;
 	struct sc_call call;
-	struct mvx_plan plan;
 };
-
-extern const struct popcorn_task_ops mvx_task_ops;
 
 static inline struct mvx_thread *mvx_current(void)
 {
 	return task_state(current)->thread;
+}
+
+/* For a RESULT that the leader writes, or that a follower consumes. */
+static inline void mvx_set_clock(struct mvx_process *process, u64 clock)
+{
+	process->clock_readings = 0;
+	process->clock = clock;
 }
 
 struct mvx_process *mvx_process_new(const struct mvx_process *parent);
@@ -181,9 +150,5 @@ struct mvx_thread *mvx_thread_new(struct mvx_stream *stream,
 				  struct mvx_process *process, u32 id);
 void mvx_thread_free(struct mvx_thread *thread);
 void mvx_thread_install(struct mvx_thread *thread);
-int mvx_out_of_memory(struct mvx_thread *thread);
-
-/* status.c */
-void mvx_count_wait(struct mvx_counts *counts, u32 id);
 
 #endif /* _POPCORN_MVX_THREAD_H */

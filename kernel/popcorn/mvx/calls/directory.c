@@ -14,7 +14,8 @@
 /* This one needs the others first. */
 #include <linux/dirent.h>
 
-#include "mvx/arbiter.h"
+#include "mvx/call.h"
+#include "mvx/calls/directory.h"
 #include "mvx/tolerate/triplet.h"
 
 enum { ARG_FD, ARG_BUFFER, ARG_SIZE };
@@ -142,7 +143,7 @@ long mvx_getdents(struct mvx_thread *thread)
 	if (size >= LARGE_BUFFER)
 		thread->call.args[ARG_SIZE] = size - SPARE_ROOM;
 	ret = mvx_compared_call(thread);
-	if (ret <= 0 || thread->session->leads)
+	if (ret <= 0 || thread->role->leads)
 		return ret;
 	return rename_entries(thread, size, ret);
 }

@@ -8,9 +8,8 @@
 #include <linux/cred.h>
 #include <linux/user_namespace.h>
 
-#include "mvx/arbiter.h"
+#include "mvx/call.h"
 #include "mvx/calls/identity.h"
-#include "mvx/follower/inbox.h"
 
 void mvx_identity_of(struct mvx_identity *identity, const struct cred *cred)
 {
@@ -23,67 +22,43 @@ void mvx_identity_of(struct mvx_identity *identity, const struct cred *cred)
 	};
 }
 
-/* In a RESULT of its own, after the call's. */
-static int share_identity(struct mvx_thread *thread)
+static long read_identity(struct mvx_thread *thread, void *identity)
 {
-	struct sc_bytes outputs[SC_MAX_OUTPUTS] = {
-		{ &thread->identity, sizeof(thread->identity) }
-	};
-	const struct mvx_record *record;
-	const struct mvx_result *result;
-
-	if (thread->session->leads) {
-		mvx_identity_of(&thread->identity, current_cred());
-		return mvx_write_result(thread, 0, 0, outputs, 1);
-	}
-
-	record = mvx_expect(thread, MVX_REC_RESULT);
-	if (IS_ERR(record))
-		return PTR_ERR(record);
-	result = mvx_body(record);
-	if (result->nr_outputs != 1 || result->len[0] != sizeof(thread->identity))
-		return mvx_out_of_step(thread);
-	mvx_read_outputs(record, outputs);
-	memcpy(&thread->identity, outputs[0].data, sizeof(thread->identity));
-	mvx_inbox_consume(thread);
+	mvx_identity_of(identity, current_cred());
 	return 0;
 }
 
-/* Returns whether the thread's call reads or changes its ids, and has run. */
-bool mvx_identity_call(struct mvx_thread *thread, long *ret)
+long mvx_set_id(struct mvx_thread *thread)
+{
+	return mvx_compared_call(thread) ?:
+	       mvx_share(thread, read_identity, &thread->identity, sizeof(thread->identity));
+}
+
+long mvx_get_id(struct mvx_thread *thread)
 {
 	const struct mvx_identity *identity = &thread->identity;
+	int nr = thread->call.nr;
 
-	switch (thread->call.nr) {
-	case __NR_getpid:
-		*ret = thread->process->pid;
-		return true;
-	case __NR_gettid:
-		*ret = thread->tid;
-		return true;
+	if (nr == __NR_getpid)
+		return thread->process->pid;
+	if (nr == __NR_gettid)
+		return thread->tid;
+	if (!identity->settled)
+		return mvx_compared_call(thread);
+	switch (nr) {
 	case __NR_getuid:
-		*ret = identity->uid;
-		return identity->settled;
+		return identity->uid;
 	case __NR_geteuid:
-		*ret = identity->euid;
-		return identity->settled;
+		return identity->euid;
 	case __NR_getgid:
-		*ret = identity->gid;
-		return identity->settled;
-	case __NR_getegid:
-		*ret = identity->egid;
-		return identity->settled;
-	case __NR_setuid:
-	case __NR_setgid:
-	case __NR_setreuid:
-	case __NR_setregid:
-	case __NR_setresuid:
-	case __NR_setresgid:
-	case __NR_unshare:
-	case __NR_setns:
-		*ret = mvx_compared_call(thread) ?: share_identity(thread);
-		return true;
+		return identity->gid;
 	default:
-		return false;
+		return identity->egid;
 	}
+}
+
+long mvx_set_tid_address(struct mvx_thread *thread)
+{
+	sc_native(thread->call.nr, thread->call.args);
+	return thread->tid;
 }

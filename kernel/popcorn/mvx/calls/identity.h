@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A thread's own ids. */
 #ifndef _POPCORN_MVX_CALLS_IDENTITY_H
 #define _POPCORN_MVX_CALLS_IDENTITY_H
 
@@ -7,6 +8,8 @@
 struct cred;
 
 void mvx_identity_of(struct mvx_identity *identity, const struct cred *cred);
-bool mvx_identity_call(struct mvx_thread *thread, long *ret);
+long mvx_get_id(struct mvx_thread *thread);
+long mvx_set_id(struct mvx_thread *thread);
+long mvx_set_tid_address(struct mvx_thread *thread);
 
 #endif /* _POPCORN_MVX_CALLS_IDENTITY_H */

@@ -12,32 +12,13 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "mvx/arbiter.h"
+#include "mvx/call.h"
 #include "mvx/calls/loader.h"
+#include "mvx/calls/private.h"
 #include "mvx/tolerate/triplet.h"
 
 #define LOADER_OPEN_FLAGS	(O_CLOEXEC | O_LARGEFILE)
 #define OWN_MAPS		"/proc/self/maps"
-
-/* @base is where the loader is mapped, or 0 in a static program. */
-void mvx_find_loader(struct mvx_process *process, unsigned long base)
-{
-	VMA_ITERATOR(vmi, current->mm, base);
-	struct mm_struct *mm = current->mm;
-	struct vm_area_struct *vma, *first;
-
-	guard(rwsem_read)(&mm->mmap_lock);
-	first = base ? vma_lookup(mm, base) : NULL;
-	if (!first || !first->vm_file)
-		return;
-	for_each_vma(vmi, vma) {
-		if (vma->vm_file == first->vm_file && (vma->vm_flags & VM_EXEC)) {
-			process->loader_start = vma->vm_start;
-			process->loader_end = vma->vm_end;
-			return;
-		}
-	}
-}
 
 static int agree_on_library(struct mvx_thread *thread, const char *path)
 {
@@ -60,7 +41,7 @@ static int agree_on_library(struct mvx_thread *thread, const char *path)
  */
 static long stop_if_out_of_memory(struct mvx_thread *thread, long ret)
 {
-	if (ret != -ENOMEM || thread->call.nr == __NR_mmap || thread->call.nr == __NR_mprotect)
+	if (ret != -ENOMEM || (thread->call.row->flags & SC_REMAPS))
 		return ret;
 	return mvx_out_of_memory(thread);
 }
@@ -77,7 +58,7 @@ static long open_library(struct mvx_thread *thread, const char __user *user_path
 	if (!path)
 		return -ENOMEM;
 	/* A follower cannot enter the leader's root, and most hold no libraries. */
-	if (thread->process->jailed && !thread->session->leads &&
+	if (thread->process->jailed && !thread->role->leads &&
 	    !thread->process->loading)
 		return -ENOENT;
 	/* The program may have read the path from one of the leader's files. */
@@ -88,8 +69,7 @@ static long open_library(struct mvx_thread *thread, const char __user *user_path
 	file = mvx_private_open(path);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	/* Reading a file of /proc or /sys can have effects. */
-	if (file_inode(file)->i_sb->s_iflags & SB_I_NOEXEC)
+	if (mvx_is_kernel_file(file))
 		err = -EACCES;
 	else
 		err = thread->process->loading ? 0 : agree_on_library(thread, path);
@@ -98,6 +78,16 @@ static long open_library(struct mvx_thread *thread, const char __user *user_path
 		return err;
 	}
 	return mvx_private_install(thread, file);
+}
+
+static bool is_loaders_own(const struct mvx_thread *thread)
+{
+	const struct sc_call *call = &thread->call;
+
+	if (call->row->action == SC_DO_MPROTECT)
+		return thread->process->loading && call->row->class != SC_REFUSED;
+	return (call->row->flags & SC_SEARCHES) &&
+	       (call->row->args[0].kind != SC_FD || (int)call->args[0] == AT_FDCWD);
 }
 
 static bool run_locally(struct mvx_thread *thread, struct pt_regs *regs, int nr, long *ret)
@@ -110,28 +100,14 @@ static bool run_locally(struct mvx_thread *thread, struct pt_regs *regs, int nr,
 	if (likely(!in_loader))
 		return false;
 
-	switch (call->nr) {
-	case __NR_openat:
+	if (call->row->action == SC_DO_OPEN) {
 		if ((int)call->args[0] != AT_FDCWD || ((int)call->args[2] & ~LOADER_OPEN_FLAGS))
 			return false;
 		*ret = open_library(thread, u64_to_user_ptr(call->args[1]));
 		return true;
-	case __NR_mprotect:
-		if (!thread->process->loading)
-			return false;
-		break;
-	case __NR_newfstatat:
-	case __NR_faccessat:
-	case __NR_readlinkat:
-		if ((int)call->args[0] != AT_FDCWD)
-			return false;
-		break;
-	case __NR_getcwd:
-	case __NR_uname:
-		break;
-	default:
-		return false;
 	}
+	if (!is_loaders_own(thread))
+		return false;
 	*ret = popcorn_native_syscall(regs, nr);
 	return true;
 }
@@ -146,15 +122,15 @@ bool mvx_loader_call(struct mvx_thread *thread, struct pt_regs *regs, int nr, lo
 }
 
 /* A program reads this to find its own stack, which no other variant has. */
-bool mvx_opens_own_maps(const struct sc_call *call)
+static bool opens_own_maps(const struct sc_call *call)
 {
 	const struct sc_field *path = &call->fields[1];
 
-	return call->nr == __NR_openat && path->data && !strcmp(path->data, OWN_MAPS) &&
+	return path->data && !strcmp(path->data, OWN_MAPS) &&
 	       !((int)call->args[2] & ~LOADER_OPEN_FLAGS);
 }
 
-long mvx_open_own_maps(struct mvx_thread *thread)
+static long open_own_maps(struct mvx_thread *thread)
 {
 	struct mvx_point point = mvx_point_of(&thread->call);
 	struct file *file;
@@ -169,4 +145,21 @@ long mvx_open_own_maps(struct mvx_thread *thread)
 	if (IS_ERR(file))
 		return stop_if_out_of_memory(thread, PTR_ERR(file));
 	return mvx_private_install(thread, file);
+}
+
+long mvx_open(struct mvx_thread *thread)
+{
+	int err = mvx_capture(thread);
+
+	if (err)
+		return err;
+	return opens_own_maps(&thread->call) ? open_own_maps(thread) : mvx_captured_call(thread);
+}
+
+long mvx_chroot(struct mvx_thread *thread)
+{
+	long ret = mvx_compared_call(thread);
+
+	thread->process->jailed |= !ret;
+	return ret;
 }

@@ -4,7 +4,8 @@
 #include <linux/socket.h>
 #include <linux/uaccess.h>
 
-#include "mvx/arbiter.h"
+#include "mvx/call.h"
+#include "mvx/calls/mmsg.h"
 #include "mvx/report.h"
 #include "mvx/signal.h"
 
@@ -15,12 +16,12 @@ long mvx_mmsg(struct mvx_thread *thread)
 	struct sc_call *call = &thread->call;
 	struct mmsghdr __user *entry = u64_to_user_ptr(call->args[ARG_VECTOR]);
 	u32 done = 0, count = min_t(u32, call->args[ARG_COUNT], UIO_MAXIOV);
-	bool receives = call->nr == __NR_recvmmsg;
+	bool receives = call->row->class == SC_INPUT;
 	u32 flags = call->args[ARG_FLAGS];
 	long ret = 0;
 
 	if (receives && call->args[ARG_TIMEOUT]) {
-		mvx_report_unsupported(thread, __NR_recvmmsg, "recvmmsg",
+		mvx_report_unsupported(thread, call->nr, "recvmmsg",
 				       "a timeout is not supported; use SO_RCVTIMEO");
 		return -EINVAL;
 	}

@@ -12,7 +12,7 @@
 #include <linux/namei.h>
 #include <linux/uaccess.h>
 
-#include "mvx/calls/loader.h"
+#include "mvx/calls/private.h"
 
 /* Above the highest limit that descriptors can be given. */
 #define FIRST_PRIVATE_FD	(INT_MAX - MVX_MAX_PRIVATE_FILES)
@@ -46,15 +46,6 @@ int mvx_private_install(struct mvx_thread *thread, struct file *file)
 	}
 	fput(file);
 	return -EMFILE;
-}
-
-void mvx_close_private_files(struct mvx_thread *thread)
-{
-	int i;
-
-	for (i = 0; i < MVX_MAX_PRIVATE_FILES; i++)
-		if (thread->private_files[i])
-			fput(thread->private_files[i]);
 }
 
 static long private_read(struct file *file, u64 address, size_t len, loff_t *pos)
@@ -107,21 +98,21 @@ static long run_on(struct file **slot, const struct sc_call *call, bool may_map)
 	struct file *file = *slot;
 	loff_t pos;
 
-	switch (call->nr) {
-	case __NR_read:
+	switch (call->row->action) {
+	case SC_DO_READ:
 		return private_read(file, args[1], args[2], &file->f_pos);
-	case __NR_pread64:
+	case SC_DO_PREAD:
 		pos = args[3];
 		return private_read(file, args[1], args[2], &pos);
-	case __NR_lseek:
+	case SC_DO_SEEK:
 		return vfs_llseek(file, args[1], args[2]);
-	case __NR_fstat:
-		return private_stat(file, args[1]);
-	case __NR_newfstatat:
+	case SC_DO_STAT:
+		if (call->row->args[1].kind == SC_STAT)
+			return private_stat(file, args[1]);
 		return args[3] & AT_EMPTY_PATH ? private_stat(file, args[2]) : -ENOTDIR;
-	case __NR_mmap:
+	case SC_DO_MMAP:
 		return may_map ? private_mmap(file, args) : -EACCES;
-	case __NR_close:
+	case SC_DO_CLOSE:
 		*slot = NULL;
 		fput(file);
 		return 0;
@@ -137,7 +128,7 @@ bool mvx_private_call(struct mvx_thread *thread, bool may_map, long *ret)
 	unsigned int i;
 	u32 fd;
 
-	if (call->nr == __NR_mmap && !(call->args[3] & MAP_ANONYMOUS))
+	if (call->row->action == SC_DO_MMAP && !(call->args[3] & MAP_ANONYMOUS))
 		fd = call->args[4];
 	else if (call->row->args[0].kind == SC_FD)
 		fd = call->args[0];

@@ -7,38 +7,24 @@
 
 #include <linux/fdtable.h>
 
-#include "mvx/arbiter.h"
-#include "mvx/follower/inbox.h"
+#include "mvx/call.h"
+#include "mvx/calls/select.h"
 
-static long share_table_size(struct mvx_thread *thread)
+static long table_size(struct mvx_thread *thread, void *unused)
 {
-	const struct mvx_record *record;
-	const struct mvx_result *result;
-	long size;
-
-	if (thread->session->leads) {
-		scoped_guard(rcu)
-			size = files_fdtable(current->files)->max_fds;
-		return mvx_write_result(thread, size, 0, NULL, 0) ?: size;
-	}
-	record = mvx_expect(thread, MVX_REC_RESULT);
-	if (IS_ERR(record))
-		return PTR_ERR(record);
-	result = mvx_body(record);
-	size = result->ret;
-	mvx_inbox_consume(thread);
-	return size;
+	guard(rcu)();
+	return files_fdtable(current->files)->max_fds;
 }
 
 long mvx_select(struct mvx_thread *thread)
 {
 	u64 *count = &thread->call.args[0];
 	struct sc_field field = { .kind = SC_INT, .value = (int)*count };
-	struct mvx_point point = { sc_call_id(__NR_pselect6), 1, &field };
+	struct mvx_point point = { sc_call_id(thread->call.nr), 1, &field };
 	long size;
 
 	if ((int)*count > __FD_SETSIZE) {
-		size = mvx_announce(thread, &point) ?: share_table_size(thread);
+		size = mvx_announce(thread, &point) ?: mvx_share(thread, table_size, NULL, 0);
 		if (size < 0)
 			return size;
 		*count = min_t(long, (int)*count, size);

@@ -3,69 +3,19 @@
 
 #include <linux/slab.h>
 
-#include "mvx/arbiter.h"
-#include "mvx/calls/clock.h"
+#include "mvx/follower/await.h"
+#include "mvx/follower/call.h"
+#include "mvx/follower/clone.h"
 #include "mvx/follower/compare.h"
 #include "mvx/follower/drift.h"
+#include "mvx/follower/exec.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/mismatch.h"
 #include "mvx/follower/reorder.h"
-#include "mvx/leader/replica.h"
-#include "mvx/report.h"
-#include "mvx/signal.h"
+#include "mvx/follower/replica.h"
+#include "mvx/follower/signal.h"
 #include "mvx/tolerate/relaxed.h"
 #include "mvx/tolerate/tempname.h"
-
-/* The leader's records do not fit the call that both agreed on. */
-int mvx_out_of_step(struct mvx_thread *thread)
-{
-	mvx_suspect(thread->session,
-		    "the follower on node %d got a record out of step; check that both nodes run the same release",
-		    link_this_node());
-	return -EINTR;
-}
-
-/* The thread's next record, which must be of @type, or ERR_PTR(-EINTR). */
-const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_type type)
-{
-	const struct mvx_record *record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
-
-	if (!IS_ERR(record) && record->type != type)
-		return ERR_PTR(mvx_out_of_step(thread));
-	return record;
-}
-
-/* The thread's next CALL record, or the call's result as an ERR_PTR(). */
-const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
-					   const struct mvx_point *point)
-{
-	const struct mvx_record *record;
-
-	for (;;) {
-		record = mvx_inbox_peek(thread, thread->session->timeout);
-		/* Only the leader knows whether its thread is merely stopped. */
-		if (record == ERR_PTR(-ETIMEDOUT)) {
-			mvx_report_stall(thread, point);
-			continue;
-		}
-		if (IS_ERR(record) || record->type == MVX_REC_CALL)
-			return record;
-		if (mvx_is_tick(record)) {
-			mvx_inbox_consume(thread);
-			continue;
-		}
-		if (record->type != MVX_REC_SIGNAL)
-			return ERR_PTR(mvx_out_of_step(thread));
-
-		/* The leader unblocked signals where this variant did not. */
-		if (point->id == MVX_CALL_FAULT) {
-			mvx_inbox_consume(thread);
-			continue;
-		}
-		mvx_signal_replay(thread, record);
-		if (mvx_signal_is_armed(thread))
-			return ERR_PTR(-ERESTARTNOINTR);
-	}
-}
 
 /* How a call stands to the leader's records. */
 enum match {
@@ -155,7 +105,7 @@ static enum match match(struct mvx_thread *thread, const struct mvx_point *point
 {
 	enum match result;
 
-	if (unlikely(thread->nr_passed)) {
+	if (unlikely(follower_of(thread)->nr_passed)) {
 		if (query)
 			return OUT_OF_ORDER;
 		*ret = mvx_report_unmatched(thread, point);
@@ -168,7 +118,7 @@ static enum match match(struct mvx_thread *thread, const struct mvx_point *point
 }
 
 /* Returns 0 if the leader reached the same point, else the call's result. */
-int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point)
+int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait)
 {
 	long ret;
 
@@ -177,9 +127,10 @@ int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point)
 
 static void remember(struct mvx_thread *thread, long ret)
 {
+	struct mvx_follower *self = follower_of(thread);
 	const struct sc_call *call = &thread->call;
 
-	thread->past[thread->nr_past++ % MVX_HISTORY] = (struct mvx_past_call){
+	self->past[self->nr_past++ % MVX_HISTORY] = (struct mvx_past_call){
 		.name = sc_row_by_number(call->nr)->name,
 		.fd = call->row->args[0].kind == SC_FD ? (int)call->args[0] : -1,
 		.ret = ret,
@@ -255,7 +206,8 @@ static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point 
 static long finish(struct mvx_thread *thread, bool *more)
 {
 	const struct mvx_record *record;
-	int err = 0, nr = thread->call.nr;
+	u8 action = thread->call.row->action;
+	int err = 0;
 	long ret;
 
 	while (!err) {
@@ -263,7 +215,7 @@ static long finish(struct mvx_thread *thread, bool *more)
 		if (unlikely(record == ERR_PTR(MVX_BORROWED))) {
 			if (!use_loan(thread, &ret))
 				continue;
-			thread->skips_result = true;
+			follower_of(thread)->skips_result = true;
 			return ret;
 		}
 		if (IS_ERR(record))
@@ -273,10 +225,9 @@ static long finish(struct mvx_thread *thread, bool *more)
 			return take_result(thread, record, more);
 		if (record->type == MVX_REC_SOURCE)
 			err = mvx_follow_source(thread, record);
-		else if (record->type == MVX_REC_FORK && nr == __NR_clone)
+		else if (record->type == MVX_REC_FORK && action == SC_DO_CLONE)
 			err = mvx_follow_fork(thread, record);
-		else if (record->type != MVX_REC_EXEC ||
-			 (nr != __NR_execve && nr != __NR_execveat))
+		else if (record->type != MVX_REC_EXEC || action != SC_DO_EXEC)
 			err = mvx_out_of_step(thread);
 		/* If this variant cannot exec, the leader's exec fails too. */
 		else if (!mvx_follow_exec(thread, record))
@@ -290,11 +241,11 @@ static long follow(struct mvx_thread *thread, bool *more)
 	struct mvx_point point = mvx_point_of(&thread->call);
 	long ret;
 
-	switch (match(thread, &point, mvx_is_query(&thread->call), &ret)) {
+	switch (match(thread, &point, thread->call.row->flags & SC_QUERY, &ret)) {
 	case MATCHED:
 		return finish(thread, more);
 	case OUT_OF_ORDER:
-		WRITE_ONCE(thread->may_borrow, false);
+		WRITE_ONCE(follower_of(thread)->may_borrow, false);
 		return take_out_of_order(thread, &point, more);
 	default:
 		return ret;
@@ -308,8 +259,28 @@ long mvx_follow(struct mvx_thread *thread, bool *more)
 
 	if (!mvx_may_drift(thread))
 		return follow(thread, more);
-	WRITE_ONCE(thread->may_borrow, true);
+	WRITE_ONCE(follower_of(thread)->may_borrow, true);
 	ret = follow(thread, more);
-	WRITE_ONCE(thread->may_borrow, false);
+	WRITE_ONCE(follower_of(thread)->may_borrow, false);
+	return ret;
+}
+
+long mvx_follow_share(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size)
+{
+	const struct mvx_record *record = mvx_expect(thread, MVX_REC_RESULT);
+	struct sc_bytes outputs[SC_MAX_OUTPUTS];
+	const struct mvx_result *result;
+	long ret;
+
+	if (IS_ERR(record))
+		return PTR_ERR(record);
+	result = mvx_body(record);
+	if (result->nr_outputs != !!size || result->len[0] != size)
+		return mvx_out_of_step(thread);
+	mvx_read_outputs(record, outputs);
+	if (size)
+		memcpy(data, outputs[0].data, size);
+	ret = result->ret;
+	mvx_inbox_consume(thread);
 	return ret;
 }

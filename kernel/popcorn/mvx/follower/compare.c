@@ -5,15 +5,6 @@
 #include "mvx/tolerate/tempname.h"
 #include "mvx/tolerate/triplet.h"
 
-size_t mvx_first_difference(const u8 *a, size_t a_len, const u8 *b, size_t b_len)
-{
-	size_t i = 0;
-
-	while (i < a_len && i < b_len && a[i] == b[i])
-		i++;
-	return i;
-}
-
 static bool field_differs(struct mvx_thread *thread, const struct mvx_point *point,
 			  const struct sc_field *ours, const struct sc_field *theirs,
 			  struct mvx_difference *difference)

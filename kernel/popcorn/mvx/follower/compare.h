@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_FOLLOWER_COMPARE_H
 #define _POPCORN_MVX_FOLLOWER_COMPARE_H
 
-#include "mvx/stream.h"
+#include "mvx/thread.h"
 
 /**
  * struct mvx_difference - where two calls first differ
@@ -19,6 +19,5 @@ struct mvx_difference {
 
 bool mvx_compare(struct mvx_thread *thread, const struct mvx_point *ours,
 		 const struct mvx_point *theirs, struct mvx_difference *difference);
-size_t mvx_first_difference(const u8 *a, size_t a_len, const u8 *b, size_t b_len);
 
 #endif /* _POPCORN_MVX_FOLLOWER_COMPARE_H */

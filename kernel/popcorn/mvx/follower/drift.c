@@ -22,48 +22,44 @@ enum kind { MATTERS, WAITS, WAKES, READS_CLOCK };
 enum { ARG_WORD, ARG_OPERATION, ARG_EXPECTED };
 enum { ARG_CLOCK, ARG_TIME };
 
-static enum kind futex_kind(u32 operation)
+static enum kind kind_of(const struct sc_row *row, const u64 *args)
 {
-	switch (operation & FUTEX_CMD_MASK) {
-	case FUTEX_WAIT:
-	case FUTEX_WAIT_BITSET:
+	u32 clock = args[ARG_CLOCK];
+
+	switch (row->action) {
+	case SC_DO_FUTEX_WAIT:
 		return WAITS;
-	case FUTEX_WAKE:
-	case FUTEX_WAKE_BITSET:
+	case SC_DO_FUTEX_WAKE:
 		/* Another process could be waiting on a shared futex. */
-		return operation & FUTEX_PRIVATE_FLAG ? WAKES : MATTERS;
+		return args[ARG_OPERATION] & FUTEX_PRIVATE_FLAG ? WAKES : MATTERS;
+	case SC_DO_READ_CLOCK:
+		return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC ? READS_CLOCK : MATTERS;
 	default:
 		return MATTERS;
 	}
 }
 
-static enum kind clock_kind(u32 clock)
-{
-	return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC ? READS_CLOCK : MATTERS;
-}
-
 static enum kind our_kind(const struct sc_call *call)
 {
-	if (call->nr == __NR_futex)
-		return futex_kind(call->args[ARG_OPERATION]);
-	return call->nr == __NR_clock_gettime ? clock_kind(call->args[ARG_CLOCK]) : MATTERS;
+	return kind_of(call->row, call->args);
 }
 
 static enum kind their_kind(const struct mvx_point *point)
 {
-	if (point->nr_fields < 2)
-		return MATTERS;
-	if (point->id == sc_call_id(__NR_futex))
-		return futex_kind(point->fields[ARG_OPERATION].value);
-	if (point->id == sc_call_id(__NR_clock_gettime))
-		return clock_kind(point->fields[ARG_CLOCK].value);
-	return MATTERS;
+	const struct sc_row *row = sc_row_by_id(point->id);
+	u64 args[SC_MAX_ARGS] = {};
+
+	for (int i = 0; i < point->nr_fields; i++)
+		args[point->fields[i].arg] = point->fields[i].value;
+	if (row && row->commands)
+		row = sc_command_row(row, row->key(args));
+	return row ? kind_of(row, args) : MATTERS;
 }
 
 /* Whether the thread's call is one that may go without a partner. */
 bool mvx_may_drift(const struct mvx_thread *thread)
 {
-	return READ_ONCE(thread->stream->in.may_drift) && thread->in_call &&
+	return READ_ONCE(inbox_of(thread->stream)->may_drift) && thread->in_call &&
 	       our_kind(&thread->call) != MATTERS;
 }
 
@@ -109,7 +105,7 @@ enum mvx_drift mvx_drift(struct mvx_thread *thread, const struct mvx_point *thei
 	enum kind ours = thread->in_call ? our_kind(&thread->call) : MATTERS;
 	bool may_skip = their_kind(theirs) != MATTERS;
 
-	if (!READ_ONCE(thread->stream->in.may_drift))
+	if (!READ_ONCE(inbox_of(thread->stream)->may_drift))
 		return MVX_DRIFT_DIVERGES;
 	/* The leader's own reading of the clock may be yet to come. */
 	if (!(ours == READS_CLOCK && may_skip) && ours != MATTERS && mvx_drift_answer(thread, ret))
@@ -130,5 +126,5 @@ void mvx_drift_matched(struct mvx_thread *thread, const struct sc_bytes *outputs
 		memcpy(&thread->process->last_time[(u32)call->args[ARG_CLOCK]], outputs[0].data,
 		       sizeof(struct timespec64));
 	else if (kind == MATTERS && READ_ONCE(stream->nr_threads) == 1)
-		WRITE_ONCE(stream->in.may_drift, false);
+		WRITE_ONCE(inbox_of(stream)->may_drift, false);
 }

@@ -6,8 +6,12 @@
 #include <linux/sched/task.h>
 
 #include "core/launch.h"
-#include "mvx/arbiter.h"
+#include "mvx/calls/native.h"
+#include "mvx/follower/exec.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/robust.h"
+#include "mvx/image.h"
+#include "mvx/lifetime.h"
 #include "mvx/tolerate/triplet.h"
 
 /* How the exec hook ends a dry run that would have worked. */
@@ -47,16 +51,12 @@ static int lay_out(struct sc_window *window, const struct mvx_exec *exec,
 	return 0;
 }
 
-static long call_on_path(struct mvx_thread *thread, int nr, const struct exec_args *args)
+static long exec_path(struct mvx_thread *thread, const struct exec_args *args)
 {
 	const struct sc_area *area = &thread->window.in;
-	const u64 native[SC_MAX_ARGS] = {
-		(unsigned long)sc_area_user(area, args->path),
-		(unsigned long)sc_area_user(area, args->argv),
-		(unsigned long)sc_area_user(area, args->envp),
-	};
 
-	return sc_native(nr, native);
+	return mvx_native_execve(sc_area_user(area, args->path), sc_area_user(area, args->argv),
+				 sc_area_user(area, args->envp));
 }
 
 /* The length of @path without the suffix of one binary of a pair. */
@@ -85,11 +85,11 @@ static long exec_by_name(struct mvx_thread *thread, const char *name,
 	len = without_suffix(args->path, len, link_isa(thread->session->links[0]));
 
 	sprintf(args->path + len, "_%s", isa);
-	err = call_on_path(thread, __NR_execve, args);
+	err = exec_path(thread, args);
 	if (err != -ENOENT && err != -ENAMETOOLONG)
 		return err;
 	args->path[len] = '\0';
-	return call_on_path(thread, __NR_execve, args);
+	return exec_path(thread, args);
 }
 
 static long try_names(struct mvx_thread *thread, const struct sc_bytes *pieces,
@@ -100,7 +100,7 @@ static long try_names(struct mvx_thread *thread, const struct sc_bytes *pieces,
 
 	/* This also serves a later dlopen() of a relative path. */
 	memcpy(args->path, pieces[MVX_EXEC_DIRECTORY].data, pieces[MVX_EXEC_DIRECTORY].len);
-	err = call_on_path(thread, __NR_chdir, args);
+	err = mvx_native_chdir(sc_area_user(&thread->window.in, args->path));
 	if (!err || *name == '/')
 		err = exec_by_name(thread, name, args);
 	if (err == -ENOENT)
@@ -144,8 +144,9 @@ int mvx_follow_exec(struct mvx_thread *thread, const struct mvx_record *record)
 }
 
 /* The exec hook of a follower: nothing can stop this exec now, so say so. */
-int mvx_follower_commits_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
+int mvx_follower_commits_exec(struct linux_binprm *bprm)
 {
+	struct mvx_thread *thread = mvx_current();
 	const struct mvx_record *record = mvx_inbox_current(thread);
 	const struct mvx_exec *exec = mvx_body(record);
 	struct mvx_thread *successor;
@@ -161,10 +162,11 @@ int mvx_follower_commits_exec(struct mvx_thread *thread, struct linux_binprm *bp
 		return -ENOMEM;
 	successor->image = *exec;
 	thread->successor = successor;
-	mvx_abandon_locks(thread);
+	mvx_mark_locks(thread);
 	/* The exec kills the other threads. */
 	WRITE_ONCE(thread->process->replaced, true);
 	mvx_inbox_consume(thread);
+	mvx_exec_committed(thread);
 	return 0;
 }
 
@@ -181,7 +183,7 @@ static long become_follower(struct mvx_session *session)
 		return -ENOMEM;
 	mvx_thread_install(thread);
 
-	if (!mvx_stream_join(thread, current)) {
+	if (!mvx_enter_stream(thread, current)) {
 		record = mvx_expect(thread, MVX_REC_EXEC);
 		if (!IS_ERR(record) && !mvx_follow_exec(thread, record))
 			return 0;

@@ -9,7 +9,6 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "mvx/calls/clock.h"
 #include "mvx/follower/inbox.h"
 
 struct batch {
@@ -40,7 +39,7 @@ static const struct mvx_record *head(struct mvx_inbox *in)
 
 static void confirm(struct mvx_stream *stream, int exec_error)
 {
-	struct mvx_inbox *in = &stream->in;
+	struct mvx_inbox *in = inbox_of(stream);
 	struct mvx_msg_confirm msg = {
 		.position = in->consumed,
 		.exec_error = exec_error,
@@ -60,10 +59,15 @@ void mvx_inbox_report(struct mvx_stream *stream)
 	confirm(stream, 0);
 }
 
+static void take_clock(struct mvx_process *process, const struct mvx_record *result)
+{
+	mvx_set_clock(process, ((const struct mvx_result *)mvx_body(result))->clock);
+}
+
 /* One confirmation serves all the holds of a batch. */
 static void pop(struct mvx_stream *stream, int exec_error)
 {
-	struct mvx_inbox *in = &stream->in;
+	struct mvx_inbox *in = inbox_of(stream);
 	struct batch *batch = list_first_entry(&in->batches, struct batch, node);
 	const struct mvx_record *record = head(in);
 	bool now = record->flags & MVX_WAITED;
@@ -86,17 +90,17 @@ static void pop(struct mvx_stream *stream, int exec_error)
  */
 void mvx_inbox_advance(struct mvx_stream *stream)
 {
-	struct mvx_inbox *in = &stream->in;
+	struct mvx_inbox *in = inbox_of(stream);
 	const struct mvx_record *record;
 	struct mvx_thread *thread;
 
 	lockdep_assert_held(&stream->lock);
 	while (in->started && (record = head(in))) {
 		thread = xa_load(&stream->threads, record->thread);
-		if (thread && thread->skips_result && record->type == MVX_REC_RESULT) {
+		if (thread && follower_of(thread)->skips_result && record->type == MVX_REC_RESULT) {
 			/* A SIGNAL record after it is taken as one that came between calls. */
-			thread->skips_result = false;
-			mvx_clock_take(thread->process, record);
+			follower_of(thread)->skips_result = false;
+			take_clock(thread->process, record);
 			pop(stream, 0);
 			continue;
 		}
@@ -114,7 +118,7 @@ void mvx_inbox_advance(struct mvx_stream *stream)
 			}
 			return;
 		}
-		in->ended = record->flags & MVX_LAST;
+		WRITE_ONCE(in->ended, record->flags & MVX_LAST);
 		pop(stream, 0);
 	}
 }
@@ -122,7 +126,7 @@ void mvx_inbox_advance(struct mvx_stream *stream)
 /* Returns 0, -ENOMEM, or -EPROTO if the leader is past its credit. */
 int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len)
 {
-	struct mvx_inbox *in = &stream->in;
+	struct mvx_inbox *in = inbox_of(stream);
 	struct batch *batch;
 	bool was_empty;
 
@@ -164,7 +168,7 @@ static bool is_dying(const struct mvx_thread *thread)
 /* The next record is the lender's, so this wakes it. */
 static void return_loan(struct mvx_stream *stream)
 {
-	stream->in.borrower = 0;
+	inbox_of(stream)->borrower = 0;
 	mvx_inbox_advance(stream);
 }
 
@@ -185,12 +189,12 @@ const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout)
 	for (;;) {
 		if (is_dying(thread))
 			return ERR_PTR(-EINTR);
-		if (unlikely(stream->in.borrower == thread->id)) {
-			if (thread->may_borrow)
+		if (unlikely(inbox_of(stream)->borrower == thread->id)) {
+			if (follower_of(thread)->may_borrow)
 				return ERR_PTR(MVX_BORROWED);
 			return_loan(stream);
 		}
-		record = head(&stream->in);
+		record = head(inbox_of(stream));
 		if (record && record->thread == thread->id && record->type != MVX_REC_EXIT)
 			return record;
 		if (!timeout)
@@ -203,7 +207,7 @@ const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout)
 const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread)
 {
 	guard(mutex)(&thread->stream->lock);
-	return head(&thread->stream->in);
+	return head(inbox_of(thread->stream));
 }
 
 /* Consume the record that mvx_inbox_peek() gave. For a CALL, that agrees to it. */
@@ -212,20 +216,20 @@ void mvx_inbox_answer(struct mvx_thread *thread, int exec_error)
 	struct mvx_stream *stream = thread->stream;
 
 	mutex_lock(&stream->lock);
-	if (head(&stream->in)->type == MVX_REC_RESULT)
-		mvx_clock_take(thread->process, head(&stream->in));
+	if (head(inbox_of(stream))->type == MVX_REC_RESULT)
+		take_clock(thread->process, head(inbox_of(stream)));
 	pop(stream, exec_error);
 	mvx_inbox_advance(stream);
 	mutex_unlock(&stream->lock);
 
-	if (unlikely(READ_ONCE(stream->in.orphaned)))
+	if (unlikely(READ_ONCE(inbox_of(stream)->orphaned)))
 		mvx_stream_review(stream);
 }
 
 /* Consume a CALL that the thread does not make. Its RESULT goes too, when it comes. */
 void mvx_inbox_skip_call(struct mvx_thread *thread)
 {
-	thread->skips_result = true;
+	follower_of(thread)->skips_result = true;
 	mvx_inbox_consume(thread);
 }
 
@@ -237,14 +241,14 @@ bool mvx_inbox_lend(struct mvx_thread *thread)
 {
 	struct mvx_stream *stream = thread->stream;
 	long forever = MAX_SCHEDULE_TIMEOUT;
-	struct mvx_inbox *in = &stream->in;
+	struct mvx_inbox *in = inbox_of(stream);
 	struct mvx_thread *other;
 	unsigned long id;
 
 	guard(mutex)(&stream->lock);
 	in->loan_used = false;
 	xa_for_each(&stream->threads, id, other) {
-		if (other == thread || !READ_ONCE(other->may_borrow))
+		if (other == thread || !READ_ONCE(follower_of(other)->may_borrow))
 			continue;
 		in->borrower = id;
 		wake_up(&other->wait);
@@ -262,7 +266,26 @@ void mvx_inbox_use_loan(struct mvx_thread *thread, bool used)
 {
 	guard(mutex)(&thread->stream->lock);
 	if (used)
-		thread->stream->in.loan_used = true;
+		inbox_of(thread->stream)->loan_used = true;
 	else
 		return_loan(thread->stream);
+}
+
+/* The leader's records do not fit the call that both agreed on. */
+int mvx_out_of_step(struct mvx_thread *thread)
+{
+	mvx_suspect(thread->session,
+		    "the follower on node %d got a record out of step; check that both nodes run the same release",
+		    link_this_node());
+	return -EINTR;
+}
+
+/* The thread's next record, which must be of @type, or ERR_PTR(-EINTR). */
+const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_type type)
+{
+	const struct mvx_record *record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+
+	if (!IS_ERR(record) && record->type != type)
+		return ERR_PTR(mvx_out_of_step(thread));
+	return record;
 }

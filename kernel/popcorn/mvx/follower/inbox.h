@@ -3,7 +3,8 @@
 #ifndef _POPCORN_MVX_FOLLOWER_INBOX_H
 #define _POPCORN_MVX_FOLLOWER_INBOX_H
 
-#include "mvx/stream.h"
+#include "mvx/follower/state.h"
+#include "mvx/stop.h"
 
 void mvx_inbox_destroy(struct mvx_inbox *in);
 int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len);
@@ -12,6 +13,8 @@ void mvx_inbox_report(struct mvx_stream *stream);
 
 const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout);
 const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread);
+const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_type type);
+int mvx_out_of_step(struct mvx_thread *thread);
 void mvx_inbox_answer(struct mvx_thread *thread, int exec_error);
 void mvx_inbox_skip_call(struct mvx_thread *thread);
 

@@ -8,6 +8,7 @@
 
 #include "mvx/calls/loader.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/mismatch.h"
 #include "mvx/report.h"
 
 static void describe(struct mvx_variant_state *state, const struct mvx_point *point)
@@ -34,11 +35,12 @@ static void describe_record(struct mvx_variant_state *state,
 
 static void describe_past(const struct mvx_thread *thread, struct mvx_msg_mismatch *msg)
 {
-	unsigned int i, count = min(thread->nr_past, MVX_HISTORY);
+	const struct mvx_follower *self = follower_of(thread);
+	unsigned int i, count = min(self->nr_past, MVX_HISTORY);
 	const struct mvx_past_call *past;
 
 	for (i = 0; i < count; i++) {
-		past = &thread->past[(thread->nr_past - count + i) % MVX_HISTORY];
+		past = &self->past[(self->nr_past - count + i) % MVX_HISTORY];
 		if (past->fd >= 0)
 			snprintf(msg->history[i], sizeof(msg->history[i]), "%s(%d, ...) = %ld",
 				 past->name, past->fd, past->ret);
@@ -56,7 +58,7 @@ static struct mvx_msg_mismatch *new_account(struct mvx_thread *thread,
 
 	if (!msg)
 		return NULL;
-	msg->position = READ_ONCE(thread->stream->in.consumed);
+	msg->position = READ_ONCE(inbox_of(thread->stream)->consumed);
 	msg->thread = thread->id;
 	msg->arg = -1;
 	msg->offset = -1;

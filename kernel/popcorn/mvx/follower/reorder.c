@@ -12,38 +12,10 @@
 
 #include <linux/slab.h>
 
-#include "mvx/arbiter.h"
-#include "mvx/follower/compare.h"
+#include "mvx/follower/await.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/mismatch.h"
 #include "mvx/follower/reorder.h"
-#include "mvx/report.h"
-
-/* Calls that can be queries. The leader judges their flags and descriptors. */
-bool mvx_is_query(const struct sc_call *call)
-{
-	switch (call->nr) {
-	case __NR_openat:
-	case __NR_close:
-	case __NR_read:
-	case __NR_pread64:
-	case __NR_lseek:
-	case __NR_getdents64:
-	case __NR_fstat:
-	case __NR_newfstatat:
-	case __NR_statx:
-	case __NR_faccessat:
-	case __NR_faccessat2:
-	case __NR_readlinkat:
-	case __NR_getcwd:
-	case __NR_clock_gettime:
-	case __NR_gettimeofday:
-	case __NR_getppid:
-	case __NR_uname:
-		return true;
-	default:
-		return false;
-	}
-}
 
 static bool differs(struct mvx_thread *thread, const struct mvx_point *point,
 		    const struct mvx_record *record, struct mvx_difference *difference)
@@ -59,17 +31,19 @@ int mvx_report_unmatched(struct mvx_thread *thread, const struct mvx_point *poin
 {
 	struct mvx_difference difference = { .offset = -1 };
 
-	differs(thread, point, thread->passed[0].call, &difference);
-	mvx_report_mismatch(thread, point, thread->passed[0].call, &difference);
+	differs(thread, point, follower_of(thread)->passed[0].call, &difference);
+	mvx_report_mismatch(thread, point, follower_of(thread)->passed[0].call, &difference);
 	return -EINTR;
 }
 
 void mvx_forget_passed(struct mvx_thread *thread)
 {
-	while (thread->nr_passed) {
-		thread->nr_passed--;
-		kvfree(thread->passed[thread->nr_passed].call);
-		kvfree(thread->passed[thread->nr_passed].result);
+	struct mvx_follower *self = follower_of(thread);
+
+	while (self->nr_passed) {
+		self->nr_passed--;
+		kvfree(self->passed[self->nr_passed].call);
+		kvfree(self->passed[self->nr_passed].result);
 	}
 }
 
@@ -92,6 +66,7 @@ static struct mvx_record *keep(struct mvx_thread *thread, const struct mvx_recor
 static int pass_over(struct mvx_thread *thread, const struct mvx_record *record)
 {
 	struct mvx_record *call = keep(thread, record), *result;
+	struct mvx_follower *self = follower_of(thread);
 
 	if (IS_ERR(call))
 		return PTR_ERR(call);
@@ -100,7 +75,7 @@ static int pass_over(struct mvx_thread *thread, const struct mvx_record *record)
 		kvfree(call);
 		return PTR_ERR(result);
 	}
-	thread->passed[thread->nr_passed++] = (struct mvx_query){ call, result };
+	self->passed[self->nr_passed++] = (struct mvx_query){ call, result };
 	return 0;
 }
 
@@ -108,7 +83,8 @@ static int pass_over(struct mvx_thread *thread, const struct mvx_record *record)
 static struct mvx_record *claim(struct mvx_thread *thread, const struct mvx_point *point,
 				unsigned int i)
 {
-	struct mvx_query *query = &thread->passed[i];
+	struct mvx_follower *self = follower_of(thread);
+	struct mvx_query *query = &self->passed[i];
 	struct mvx_difference difference;
 	struct mvx_record *result;
 
@@ -116,9 +92,9 @@ static struct mvx_record *claim(struct mvx_thread *thread, const struct mvx_poin
 		return NULL;
 	result = query->result;
 	kvfree(query->call);
-	thread->nr_passed--;
-	memmove(query, query + 1, (thread->nr_passed - i) * sizeof(*query));
-	thread->next_passed = i;
+	self->nr_passed--;
+	memmove(query, query + 1, (self->nr_passed - i) * sizeof(*query));
+	self->next_passed = i;
 	return result;
 }
 
@@ -129,7 +105,7 @@ static int pass_next(struct mvx_thread *thread, const struct mvx_point *point)
 
 	if (IS_ERR(record))
 		return PTR_ERR(record);
-	if (!(record->flags & MVX_QUERY) || thread->nr_passed == MVX_MAX_PASSED)
+	if (!(record->flags & MVX_QUERY) || follower_of(thread)->nr_passed == MVX_MAX_PASSED)
 		return -ENOENT;
 	return pass_over(thread, record);
 }
@@ -146,19 +122,20 @@ static int pass_next(struct mvx_thread *thread, const struct mvx_point *point)
  */
 struct mvx_record *mvx_reorder(struct mvx_thread *thread, const struct mvx_point *point)
 {
+	struct mvx_follower *self = follower_of(thread);
 	struct mvx_record *result = NULL;
 	unsigned int i;
 	int err = 0;
 
-	if (!thread->nr_passed)
-		thread->next_passed = 0;
-	if (thread->next_passed == thread->nr_passed)
+	if (!self->nr_passed)
+		self->next_passed = 0;
+	if (self->next_passed == self->nr_passed)
 		err = pass_next(thread, point);
 	if (!err)
-		result = claim(thread, point, thread->next_passed);
+		result = claim(thread, point, self->next_passed);
 
 	for (i = 0; !result && (!err || err == -ENOENT); i++) {
-		if (i == thread->nr_passed) {
+		if (i == self->nr_passed) {
 			err = pass_next(thread, point);
 			if (err)
 				break;
@@ -166,7 +143,7 @@ struct mvx_record *mvx_reorder(struct mvx_thread *thread, const struct mvx_point
 		result = claim(thread, point, i);
 	}
 	if (err == -ENOENT && !result)
-		err = thread->nr_passed ? mvx_report_unmatched(thread, point) :
+		err = self->nr_passed ? mvx_report_unmatched(thread, point) :
 					  mvx_out_of_step(thread);
 	return result ?: ERR_PTR(err);
 }

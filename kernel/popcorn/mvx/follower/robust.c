@@ -8,8 +8,7 @@
 #include <linux/futex.h>
 #include <linux/uaccess.h>
 
-#include "mvx/arbiter.h"
-#include "mvx/leader/turn.h"
+#include "mvx/follower/robust.h"
 
 /* The lowest bit of a link says that the lock inherits priority. */
 static struct robust_list __user *follow_link(struct robust_list __user *link)
@@ -27,7 +26,7 @@ static void mark(struct robust_list __user *entry, long offset, pid_t owner)
 }
 
 /* Current is about to leave its program, and still has its memory. */
-void mvx_abandon_locks(struct mvx_thread *thread)
+void mvx_mark_locks(struct mvx_thread *thread)
 {
 	struct robust_list_head __user *list = current->robust_list;
 	struct robust_list __user *entry, *next;
@@ -38,12 +37,6 @@ void mvx_abandon_locks(struct mvx_thread *thread)
 		return;
 	entry = follow_link(head.list.next);
 
-	if (thread->session->leads) {
-		/* No other process may see the marks before the followers have the EXIT. */
-		if (entry != &list->list)
-			mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_LAST);
-		return;
-	}
 	for (; entry != &list->list && left && !get_user(next, &entry->next); left--) {
 		mark(entry, head.futex_offset, thread->tid);
 		entry = follow_link(next);

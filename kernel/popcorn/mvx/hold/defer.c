@@ -20,6 +20,7 @@
 #include <net/udp.h>
 #include <uapi/linux/eventpoll.h>
 
+#include "mvx/calls/native.h"
 #include "mvx/hold/defer.h"
 #include "mvx/tolerate/relaxed.h"
 
@@ -44,7 +45,7 @@ struct pending {
 
 static struct pending pending_at(struct mvx_stream *stream, const void *key)
 {
-	struct mvx_holds *holds = &stream->out.holds;
+	struct mvx_holds *holds = &outbox_of(stream)->holds;
 	struct pending pending = {};
 	struct mvx_hold *hold;
 
@@ -99,7 +100,7 @@ static bool is_ours_alone(struct mvx_stream *stream, struct file *file)
 	if (!others)
 		return true;
 	guard(mutex)(&stream->lock);
-	hash_for_each_possible(stream->out.holds.keyed, hold, key_node, (unsigned long)key)
+	hash_for_each_possible(outbox_of(stream)->holds.keyed, hold, key_node, (unsigned long)key)
 		others -= READ_ONCE(hold->file) == file;
 	return others <= 0;
 }
@@ -133,13 +134,11 @@ static bool is_tcp_connection(const struct sock *sk)
  */
 static struct mvx_hold *hold_close(struct mvx_thread *thread, struct file *file, struct sock *sk)
 {
-	const u64 removal[SC_MAX_ARGS] = { thread->epoll_fd, EPOLL_CTL_DEL, thread->call.args[0] };
-
 	if (!(sk_is_tcp(sk) ? inet_sk_state_load(sk) != TCP_LISTEN : is_unix_connection(sk)) ||
 	    sock_flag(sk, SOCK_LINGER))
 		return NULL;
 	if (READ_ONCE(file->f_ep) && is_ours_alone(thread->stream, file))
-		sc_native(__NR_epoll_ctl, removal);
+		mvx_native_epoll_remove(leader_of(thread)->epoll_fd, thread->call.args[0]);
 	if (READ_ONCE(file->f_ep))
 		return NULL;
 	return give_effect(mvx_hold_payload(thread->stream, NULL), MVX_EFFECT_CLOSE, file);
@@ -207,7 +206,7 @@ static bool pipe_has_room(struct mvx_thread *thread, struct file *file, size_t l
 	return READ_ONCE(pipe->readers) && !(file->f_flags & O_DIRECT) && slots > 0 &&
 	       PIPE_COST(pending.bytes + len) <= slots * PAGE_SIZE &&
 	       may_count_on_room(thread, file, READ_ONCE(pipe->writers) == 1 &&
-				 !atomic_read(&thread->stream->out.unfinished));
+				 !atomic_read(&outbox_of(thread->stream)->unfinished));
 }
 
 static bool socket_has_room(struct mvx_thread *thread, struct file *file, const struct sock *sk,
@@ -355,7 +354,7 @@ static bool has_pending_input(struct mvx_stream *stream, struct file *file)
 bool mvx_would_miss_deferred(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
 	struct mvx_stream *stream = thread->stream;
-	const struct mvx_holds *holds = &stream->out.holds;
+	const struct mvx_holds *holds = &outbox_of(stream)->holds;
 	const struct sc_call *call = &thread->call;
 
 	if (likely(!READ_ONCE(holds->nr_keyed)))

@@ -8,7 +8,7 @@
 
 static inline bool mvx_has_deferred(const struct mvx_stream *stream)
 {
-	return READ_ONCE(stream->out.holds.nr_keyed);
+	return READ_ONCE(outbox_of(stream)->holds.nr_keyed);
 }
 
 /* defer.c: for the thread that has the turn */

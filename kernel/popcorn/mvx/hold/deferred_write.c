@@ -17,7 +17,7 @@
 /* The table has no references: a wrong guess costs a round trip, or delays an error. */
 static const struct file **find_proof(const struct mvx_stream *stream, const struct file *file)
 {
-	const struct file *const *proven = stream->out.holds.proven;
+	const struct file *const *proven = outbox_of(stream)->holds.proven;
 	int i;
 
 	for (i = 0; i < MVX_MAX_PROVEN; i++)
@@ -34,7 +34,7 @@ bool mvx_is_proven(const struct mvx_stream *stream, const struct file *file)
 /* A write to @file that waited has taken all its bytes. The caller has the turn. */
 void mvx_prove(struct mvx_stream *stream, const struct file *file)
 {
-	struct mvx_holds *holds = &stream->out.holds;
+	struct mvx_holds *holds = &outbox_of(stream)->holds;
 	const struct file **slot;
 
 	if (find_proof(stream, file))
@@ -54,7 +54,7 @@ void mvx_disprove(struct mvx_stream *stream, const struct file *file)
 /* Files may have been closed by something other than close(). */
 void mvx_forget_closed(struct mvx_stream *stream)
 {
-	struct mvx_holds *holds = &stream->out.holds;
+	struct mvx_holds *holds = &outbox_of(stream)->holds;
 	int i;
 
 	for (i = 0; i < MVX_MAX_PROVEN; i++)
@@ -104,7 +104,7 @@ static long write_file(struct mvx_hold *hold)
 
 void mvx_report_failed_write(struct mvx_stream *stream, const struct mvx_hold *hold, int err)
 {
-	struct mvx_holds *holds = &stream->out.holds;
+	struct mvx_holds *holds = &outbox_of(stream)->holds;
 	struct event *event;
 
 	event = event_begin("write-failed", &stream->session->subject,
@@ -152,7 +152,7 @@ bool mvx_write_deferred(struct mvx_stream *stream, struct mvx_hold *hold)
 /* The error of a deferred write to @file, once; or 0. @file is only compared. */
 int mvx_take_write_error(struct mvx_stream *stream, const struct file *file)
 {
-	struct mvx_holds *holds = &stream->out.holds;
+	struct mvx_holds *holds = &outbox_of(stream)->holds;
 
 	if (likely(!file || READ_ONCE(holds->failed) != file))
 		return 0;

@@ -18,7 +18,7 @@
 /* Only the thread that has the turn adds holds, so the answer stays true. */
 bool mvx_hold_fits(const struct mvx_stream *stream, size_t len)
 {
-	return READ_ONCE(stream->out.holds.bytes) + len + MVX_HOLD_COST <= MVX_MAX_HELD_BYTES;
+	return READ_ONCE(outbox_of(stream)->holds.bytes) + len + MVX_HOLD_COST <= MVX_MAX_HELD_BYTES;
 }
 
 /* A hold without an effect, with room for @extra bytes after its payload. */
@@ -26,7 +26,7 @@ struct mvx_hold *mvx_hold_new(struct mvx_stream *stream, const void *data, u32 l
 {
 	struct mvx_hold *hold;
 
-	hold = mvx_arena_alloc(&stream->out.holds.arena, sizeof(*hold) + len + extra);
+	hold = mvx_arena_alloc(&outbox_of(stream)->holds.arena, sizeof(*hold) + len + extra);
 	if (!hold)
 		return NULL;
 	*hold = (struct mvx_hold){ .len = len };
@@ -80,7 +80,7 @@ static void count(struct mvx_holds *holds, const struct mvx_hold *hold, int step
 
 void mvx_hold_place(struct mvx_stream *stream, struct mvx_hold *hold, u64 position)
 {
-	struct mvx_holds *holds = &stream->out.holds;
+	struct mvx_holds *holds = &outbox_of(stream)->holds;
 
 	lockdep_assert_held(&stream->lock);
 	if (hold->sk) {
@@ -112,7 +112,7 @@ static void drop(struct mvx_holds *holds, struct mvx_hold *hold)
 /* Returns the deferred write that is next, or NULL once all that is confirmed is done. */
 static struct mvx_hold *release_until_write(struct mvx_stream *stream)
 {
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 	struct mvx_hold *hold, *next;
 
 	lockdep_assert_held(&stream->lock);
@@ -133,8 +133,8 @@ static struct mvx_hold *release_until_write(struct mvx_stream *stream)
 
 static void make_writes(struct work_struct *work)
 {
-	struct mvx_stream *stream = container_of(work, struct mvx_stream, out.holds.work.work);
-	struct mvx_holds *holds = &stream->out.holds;
+	struct mvx_stream *stream = &container_of(work, struct mvx_outbox, holds.work.work)->stream;
+	struct mvx_holds *holds = &outbox_of(stream)->holds;
 	struct mvx_hold *hold;
 	bool done;
 
@@ -171,7 +171,7 @@ void mvx_holds_init(struct mvx_holds *holds)
 /* More has been confirmed. */
 void mvx_holds_release(struct mvx_stream *stream)
 {
-	struct mvx_holds *holds = &stream->out.holds;
+	struct mvx_holds *holds = &outbox_of(stream)->holds;
 
 	if (holds->working || !release_until_write(stream))
 		return;
@@ -183,7 +183,7 @@ void mvx_holds_release(struct mvx_stream *stream)
 /* Drop all that is not confirmed. A send that is still under way finds its socket closed. */
 void mvx_holds_discard(struct mvx_stream *stream)
 {
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 	struct mvx_hold *hold, *next;
 
 	lockdep_assert_held(&stream->lock);
@@ -200,8 +200,8 @@ struct sc_bytes mvx_held_payload(struct mvx_stream *stream, u64 position)
 	struct mvx_hold *hold;
 
 	lockdep_assert_held(&stream->lock);
-	list_for_each_entry(hold, &stream->out.holds.list, node)
-		if (hold->position == position && position > stream->out.confirmed)
+	list_for_each_entry(hold, &outbox_of(stream)->holds.list, node)
+		if (hold->position == position && position > outbox_of(stream)->confirmed)
 			return (struct sc_bytes){ hold->payload, hold->len };
 	return (struct sc_bytes){};
 }

@@ -5,7 +5,7 @@
 
 #include <net/tcp_hold.h>
 
-#include "mvx/stream.h"
+#include "mvx/leader/state.h"
 #include "syscall/call.h"
 
 enum mvx_effect {

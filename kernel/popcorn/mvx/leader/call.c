@@ -4,13 +4,17 @@
 #include <linux/ktime.h>
 #include <linux/sched/signal.h>
 
-#include "mvx/arbiter.h"
-#include "mvx/calls/clock.h"
+#include "mvx/calls/native.h"
 #include "mvx/hold/defer.h"
+#include "mvx/leader/call.h"
+#include "mvx/leader/clone.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/plan.h"
 #include "mvx/leader/replica.h"
+#include "mvx/leader/signal.h"
+#include "mvx/leader/status.h"
 #include "mvx/leader/trace.h"
+#include "mvx/leader/transfer.h"
 #include "mvx/leader/turn.h"
 #include "mvx/signal.h"
 
@@ -71,24 +75,6 @@ int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, boo
 	return plan.wait ? wait_for_followers(thread, point, position) : 0;
 }
 
-int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
-		     const struct sc_bytes *outputs, unsigned int count)
-{
-	struct mvx_result body = { .ret = ret, .nr_outputs = count };
-	struct mvx_draft draft;
-	int i;
-
-	body.clock = mvx_clock_sample(thread->process);
-	if (unlikely(mvx_is_alone(thread->session)))
-		return 0;
-	mvx_draft_init(&draft, MVX_REC_RESULT, flags, &body, sizeof(body));
-	for (i = 0; i < count; i++) {
-		body.len[i] = outputs[i].len;
-		mvx_draft_add(&draft, outputs[i].data, outputs[i].len);
-	}
-	return mvx_outbox_write(thread, &draft, NULL) < 0 ? -EINTR : 0;
-}
-
 /* Announce the call, and return when the policy lets it run. */
 static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
@@ -116,11 +102,9 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 
 static long run_once(struct mvx_thread *thread, long last)
 {
-	static const u64 no_args[SC_MAX_ARGS];
-
 	if (last == -ERESTART_RESTARTBLOCK)
-		return sc_native(__NR_restart_syscall, no_args);
-	if (thread->call.nr == __NR_clone)
+		return mvx_native_restart();
+	if (thread->call.row->action == SC_DO_CLONE)
 		return mvx_lead_clone(thread);
 	return mvx_plan_run(thread);
 }
@@ -175,7 +159,7 @@ static int write_outputs(struct mvx_thread *thread, long ret, u32 flags,
 			 const struct sc_bytes *outputs)
 {
 	unsigned int count = thread->call.nr_outputs;
-	int named = thread->plan.replica && count ? mvx_name_source(thread, outputs) : 0;
+	int named = leader_of(thread)->plan.replica && count ? mvx_name_source(thread, outputs) : 0;
 
 	if (named < 0)
 		return named;
@@ -211,7 +195,7 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 /* Run the thread's captured call. *@more: go on with its next part. */
 long mvx_lead(struct mvx_thread *thread, bool *more)
 {
-	struct mvx_plan *plan = &thread->plan;
+	struct mvx_plan *plan = &leader_of(thread)->plan;
 	long ret;
 
 	mvx_plan_call(thread);
@@ -221,4 +205,17 @@ long mvx_lead(struct mvx_thread *thread, bool *more)
 	if (!has_execed(thread))
 		mvx_plan_finish(plan);
 	return ret;
+}
+
+long mvx_lead_share(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size)
+{
+	struct sc_bytes bytes = { data, size };
+	long ret = ask(thread, data);
+
+	return mvx_write_result(thread, ret, 0, &bytes, !!size) ?: ret;
+}
+
+int mvx_lead_tick(struct mvx_thread *thread)
+{
+	return mvx_write_result(thread, 0, MVX_TICK, NULL, 0);
 }

@@ -5,7 +5,6 @@
 #include <linux/file.h>
 #include <linux/filelock.h>
 #include <linux/namei.h>
-#include <asm/ioctls.h>
 #include <asm/unistd.h>
 
 #include "mvx/leader/classify.h"
@@ -49,26 +48,24 @@ static bool sets_own_blocking(const struct sc_call *call, struct file *file)
 {
 	if (!file || !S_ISSOCK(file_inode(file)->i_mode) || !is_unshared(file))
 		return false;
-	if (call->nr == __NR_ioctl)
-		return (u32)call->args[1] == FIONBIO;
-	return (u32)call->args[1] == F_SETFL &&
+	return call->row->action == SC_DO_SET_BLOCKING ||
 	       !(((u32)call->args[2] ^ file->f_flags) & ~(O_NONBLOCK | O_ACCMODE | O_LARGEFILE));
 }
 
 bool mvx_is_input(const struct sc_call *call, struct file *file)
 {
-	switch (call->nr) {
-	case __NR_openat:
+	switch (call->row->action) {
+	case SC_DO_OPEN:
 		return open_is_input(call, 0);
-	case __NR_close:
+	case SC_DO_CLOSE:
 		return close_is_input(file);
-	case __NR_lseek:
+	case SC_DO_SEEK:
 		/* Other processes may write through the same open file. */
 		return !file || !(file->f_mode & FMODE_WRITE) ||
 		       (!call->args[1] && (int)call->args[2] == SEEK_CUR);
-	case __NR_fcntl:
-	case __NR_ioctl:
-		return call->row->class == SC_INPUT || sets_own_blocking(call, file);
+	case SC_DO_SET_FLAGS:
+	case SC_DO_SET_BLOCKING:
+		return sets_own_blocking(call, file);
 	default:
 		return call->row->class == SC_INPUT;
 	}
@@ -77,25 +74,19 @@ bool mvx_is_input(const struct sc_call *call, struct file *file)
 /* Whether the call changes what a descriptor, a position or a path means to another thread. */
 bool mvx_redirects(const struct sc_call *call, const struct file *file)
 {
-	switch (call->nr) {
-	case __NR_chdir:
-	case __NR_fchdir:
-	case __NR_umask:
-	case __NR_lseek:
+	if (call->row->flags & SC_REDIRECTS)
 		return true;
-	case __NR_close:
-		/* Processes that share memory take turns, but have their own descriptors. */
+	/* Processes that share memory take turns, but have their own descriptors. */
+	if (call->row->action == SC_DO_CLOSE)
 		return atomic_read(&current->files->count) > 1;
-	default:
-		return file && (call->row->flags & SC_STREAM) && call->row->class == SC_INPUT &&
-		       (file->f_mode & FMODE_LSEEK);
-	}
+	return file && (call->row->flags & SC_STREAM) && call->row->class == SC_INPUT &&
+	       (file->f_mode & FMODE_LSEEK);
 }
 
 /* Whether a query opens only what every user may read, and moves nobody else's position. */
 bool mvx_is_public(const struct sc_call *call, struct file *file)
 {
-	if (call->nr == __NR_openat)
+	if (call->row->action == SC_DO_OPEN)
 		return open_is_input(call, 0004);
 	return mvx_is_input(call, file) && (!file || is_unshared(file));
 }
@@ -104,5 +95,5 @@ bool mvx_is_privileged(const struct sc_call *call)
 {
 	/* A file can be made with its set-id bits. */
 	return call->row->class == SC_CONTROL || (call->row->flags & SC_GRANTS) ||
-	       (call->nr == __NR_openat && (call->run_args[3] & (S_ISUID | S_ISGID)));
+	       (call->row->action == SC_DO_OPEN && (call->run_args[3] & (S_ISUID | S_ISGID)));
 }

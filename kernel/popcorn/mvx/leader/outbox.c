@@ -4,15 +4,16 @@
 #include <linux/file.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/time_namespace.h>
 
 #include "mvx/hold/queue.h"
 #include "mvx/leader/outbox.h"
+#include "mvx/leader/plan.h"
 #include "mvx/leader/trace.h"
-#include "mvx/leader/turn.h"
 
 static void flush(struct mvx_stream *stream)
 {
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 
 	lockdep_assert_held(&stream->lock);
 	if (out->batch_len == sizeof(*out->batch))
@@ -39,7 +40,7 @@ void mvx_outbox_flush(struct mvx_stream *stream)
  */
 void mvx_outbox_idle(struct mvx_stream *stream)
 {
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 
 	guard(mutex)(&stream->lock);
 	out->batch_target = clamp(out->holds.count / 2, MVX_MIN_BATCH_HOLDS, MVX_MAX_BATCH_HOLDS);
@@ -48,7 +49,7 @@ void mvx_outbox_idle(struct mvx_stream *stream)
 
 static void flush_late(struct work_struct *work)
 {
-	mvx_outbox_flush(container_of(work, struct mvx_stream, out.flush_work.work));
+	mvx_outbox_flush(&container_of(work, struct mvx_outbox, flush_work.work)->stream);
 }
 
 /* The batch is empty. */
@@ -71,8 +72,6 @@ int mvx_outbox_init(struct mvx_outbox *out)
 	init_waitqueue_head(&out->confirm_wait);
 	mvx_holds_init(&out->holds);
 	out->batch_target = MVX_MIN_BATCH_HOLDS;
-	INIT_LIST_HEAD(&out->turn_queue);
-	INIT_DELAYED_WORK(&out->turn_work, mvx_turn_pass_late);
 	WRITE_ONCE(out->resumed_at, jiffies);
 	return resize_batch(out, MVX_BATCH_BYTES);
 }
@@ -80,7 +79,6 @@ int mvx_outbox_init(struct mvx_outbox *out)
 void mvx_outbox_destroy(struct mvx_outbox *out)
 {
 	cancel_delayed_work_sync(&out->flush_work);
-	cancel_delayed_work_sync(&out->turn_work);
 	kvfree(out->batch);
 	mvx_arena_destroy(&out->holds.arena);
 	if (out->holds.failed)
@@ -90,7 +88,7 @@ void mvx_outbox_destroy(struct mvx_outbox *out)
 static int append(struct mvx_thread *thread, const struct mvx_draft *draft)
 {
 	struct mvx_stream *stream = thread->stream;
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 	size_t size = mvx_draft_size(draft);
 	size_t alone = sizeof(*out->batch) + size;
 
@@ -124,7 +122,7 @@ static bool is_settled(const struct mvx_outbox *out, u64 position)
 
 int mvx_outbox_wait(struct mvx_stream *stream, u64 position)
 {
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 
 	if (wait_event_killable(out->confirm_wait,
 				is_settled(out, position) || mvx_stopped(stream->session)))
@@ -139,7 +137,7 @@ int mvx_outbox_drain(struct mvx_stream *stream)
 
 	scoped_guard(mutex, &stream->lock) {
 		flush(stream);
-		position = stream->out.awaited;
+		position = outbox_of(stream)->awaited;
 	}
 	return mvx_outbox_wait(stream, position);
 }
@@ -154,7 +152,7 @@ static u32 id_of(const struct mvx_draft *draft)
 /* Drops the lock while it waits. */
 static int wait_for_credit(struct mvx_stream *stream, const struct mvx_draft *draft)
 {
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 	u64 position;
 	int err = 0;
 
@@ -184,7 +182,7 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 			const struct mvx_hold *hold)
 {
 	struct mvx_stream *stream = thread->stream;
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 	int err;
 
 	err = wait_for_credit(stream, draft);
@@ -235,7 +233,7 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 
 	mutex_lock(&stream->lock);
 	err = write_locked(thread, draft, hold);
-	position = stream->out.written;
+	position = outbox_of(stream)->written;
 	if (!err && hold)
 		mvx_hold_place(stream, hold, position);
 	if (unlikely(mvx_is_alone(stream->session)))
@@ -259,9 +257,9 @@ void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
 	if (!stream->nr_threads) {
 		/* Dying must not hide a divergence, so the last calls are checked too. */
 		flags |= MVX_LAST;
-		if (stream->out.last_call > stream->out.confirmed) {
+		if (outbox_of(stream)->last_call > outbox_of(stream)->confirmed) {
 			flags |= MVX_WAITED;
-			await(&stream->out, stream->out.last_call, 0);
+			await(outbox_of(stream), outbox_of(stream)->last_call, 0);
 		}
 	}
 	mvx_draft_init(&draft, MVX_REC_EXIT, flags, NULL, 0);
@@ -273,7 +271,7 @@ void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
 
 static void advance(struct mvx_stream *stream, u64 position)
 {
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 
 	out->progress_at = jiffies;
 	out->confirmed = position;
@@ -284,12 +282,12 @@ static void advance(struct mvx_stream *stream, u64 position)
 void mvx_outbox_waive(struct mvx_stream *stream)
 {
 	flush(stream);
-	advance(stream, stream->out.written);
+	advance(stream, outbox_of(stream)->written);
 }
 
 unsigned int mvx_slowest_follower(const struct mvx_stream *stream)
 {
-	const u64 *agreed = stream->out.agreed;
+	const u64 *agreed = outbox_of(stream)->agreed;
 	unsigned int i, slowest = 0;
 
 	for (i = 1; i < stream->session->nr_links; i++)
@@ -302,7 +300,7 @@ unsigned int mvx_slowest_follower(const struct mvx_stream *stream)
 int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 		       const struct mvx_msg_confirm *msg)
 {
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 	u64 position;
 
 	guard(mutex)(&stream->lock);
@@ -323,4 +321,31 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	trace_mvx_confirm(stream->session->id, stream->id, out->written - position,
 			  out->holds.count);
 	return 0;
+}
+
+static u64 coarse_clock(void)
+{
+	struct timespec64 now;
+
+	ktime_get_coarse_ts64(&now);
+	timens_add_monotonic(&now);
+	return timespec64_to_ns(&now);
+}
+
+int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
+		     const struct sc_bytes *outputs, unsigned int count)
+{
+	struct mvx_result body = { .ret = ret, .clock = coarse_clock(), .nr_outputs = count };
+	struct mvx_draft draft;
+	int i;
+
+	mvx_set_clock(thread->process, body.clock);
+	if (unlikely(mvx_is_alone(thread->session)))
+		return 0;
+	mvx_draft_init(&draft, MVX_REC_RESULT, flags, &body, sizeof(body));
+	for (i = 0; i < count; i++) {
+		body.len[i] = outputs[i].len;
+		mvx_draft_add(&draft, outputs[i].data, outputs[i].len);
+	}
+	return mvx_outbox_write(thread, &draft, NULL) < 0 ? -EINTR : 0;
 }

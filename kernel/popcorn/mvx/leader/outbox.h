@@ -6,7 +6,8 @@
 #ifndef _POPCORN_MVX_LEADER_OUTBOX_H
 #define _POPCORN_MVX_LEADER_OUTBOX_H
 
-#include "mvx/stream.h"
+#include "mvx/leader/state.h"
+#include "mvx/stop.h"
 
 struct mvx_hold;
 
@@ -15,6 +16,8 @@ void mvx_outbox_destroy(struct mvx_outbox *out);
 
 s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 		     struct mvx_hold *hold);
+int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
+		     const struct sc_bytes *outputs, unsigned int count);
 void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed);
 void mvx_outbox_waive(struct mvx_stream *stream);
 void mvx_outbox_flush(struct mvx_stream *stream);
@@ -28,7 +31,7 @@ unsigned int mvx_slowest_follower(const struct mvx_stream *stream);
 /* Whether sleeping now would leave held output waiting for the batch's timer. */
 static inline bool mvx_outbox_is_urgent(const struct mvx_stream *stream)
 {
-	return READ_ONCE(stream->out.batch_holds);
+	return READ_ONCE(outbox_of(stream)->batch_holds);
 }
 
 #endif /* _POPCORN_MVX_LEADER_OUTBOX_H */

@@ -9,7 +9,6 @@
 #include <linux/module.h>
 #include <linux/poll.h>
 
-#include "mvx/follower/reorder.h"
 #include "mvx/hold/defer.h"
 #include "mvx/leader/classify.h"
 #include "mvx/leader/plan.h"
@@ -39,7 +38,7 @@ static struct file *plain_source(const struct sc_call *call, const struct file *
 /* If it is an input, whether a follower may take the call out of order. */
 static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
-	return mvx_is_query(&thread->call) && !plan->replica &&
+	return (thread->call.row->flags & SC_QUERY) && !plan->replica &&
 	       READ_ONCE(thread->stream->nr_threads) == 1 &&
 	       (!plan->file || is_file_or_directory(file_inode(plan->file)));
 }
@@ -54,14 +53,14 @@ static bool must_not_be_redirected(const struct sc_call *call, const struct mvx_
 	if (policy == MVX_POLICY_NO_EXEC || policy == MVX_POLICY_RELAXED)
 		return mvx_is_privileged(call);
 	return (plan->wait && call->row->class != SC_INPUT) || plan->source ||
-	       call->nr == __NR_openat;
+	       call->row->action == SC_DO_OPEN;
 }
 
 static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
 
-	if (atomic_read(&thread->stream->out.unfinished) && mvx_redirects(call, plan->file))
+	if (atomic_read(&outbox_of(thread->stream)->unfinished) && mvx_redirects(call, plan->file))
 		return;
 	if (mvx_would_miss_deferred(thread, plan))
 		return;
@@ -76,15 +75,9 @@ static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
 /* What a call that copies between descriptors asks to copy. */
 static size_t bytes_moved(const struct sc_call *call)
 {
-	switch (call->nr) {
-	case __NR_tee:
-		return call->args[2];
-	case __NR_sendfile:
-		return call->args[3];
-	case __NR_splice:
-	case __NR_copy_file_range:
-		return call->args[4];
-	}
+	for (int i = 0; i < SC_MAX_ARGS; i++)
+		if (call->row->args[i].access & SC_MOVED)
+			return call->args[i];
 	return 0;
 }
 
@@ -112,7 +105,7 @@ static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 	/* A program whose follower cannot be loaded must not have run. */
 	if (mvx_is_privileged(call) || (process->first && process->loading))
 		return;
-	if (atomic_read(&thread->stream->out.unfinished) &&
+	if (atomic_read(&outbox_of(thread->stream)->unfinished) &&
 	    (!input || mvx_redirects(call, plan->file)))
 		return;
 	/* Nothing may overtake what was deferred under an earlier policy. */
@@ -130,17 +123,17 @@ static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 void mvx_plan_call(struct mvx_thread *thread)
 {
 	enum mvx_policy policy = READ_ONCE(thread->process->policy);
-	struct mvx_plan *plan = &thread->plan;
+	struct mvx_plan *plan = &leader_of(thread)->plan;
 	const struct sc_call *call = &thread->call;
 	const struct sc_field *payload = sc_payload(call);
 
 	*plan = (struct mvx_plan){ .wait = true, .relaxed = policy == MVX_POLICY_RELAXED };
 	if (call->row->args[0].kind == SC_FD && (int)call->args[0] >= 0)
 		plan->file = fget(call->args[0]);
-	if (call->nr == __NR_sendfile)
+	if (call->row->action == SC_DO_SENDFILE)
 		plan->source = plain_source(call, plan->file);
-	else if (call->nr == __NR_epoll_pwait || call->nr == __NR_epoll_ctl)
-		thread->epoll_fd = call->args[0];
+	else if (call->row->action == SC_DO_EPOLL_WAIT || call->row->action == SC_DO_EPOLL_CTL)
+		leader_of(thread)->epoll_fd = call->args[0];
 	plan->replica = mvx_may_use_replica(call, plan->file) && READ_ONCE(mvx_fast_paths) &&
 			!mvx_is_alone(thread->session);
 
@@ -156,19 +149,19 @@ void mvx_plan_call(struct mvx_thread *thread)
 		plan->hold = mvx_hold_payload(thread->stream, payload);
 
 	plan->atomic = call->row->flags & SC_ATOMIC;
-	if (call->nr == __NR_close) {
+	if (call->row->action == SC_DO_CLOSE) {
 		/* No other thread may put another file behind the descriptor. */
 		plan->atomic = plan->held || (!plan->wait && mvx_is_input(call, plan->file));
 		plan->closes = plan->file;
 		mvx_disprove(thread->stream, plan->file);
 		mvx_plan_finish(plan);
-	} else if (call->nr == __NR_sendfile && call->nr_outputs && !plan->source) {
+	} else if (call->row->action == SC_DO_SENDFILE && call->nr_outputs && !plan->source) {
 		/* The native handler reads the offset where other threads can write. */
 		plan->atomic = true;
 	}
 
 	if (must_not_be_redirected(call, plan, policy)) {
-		plan->unfinished = &thread->stream->out.unfinished;
+		plan->unfinished = &outbox_of(thread->stream)->unfinished;
 		atomic_inc(plan->unfinished);
 	}
 }
@@ -190,7 +183,7 @@ void mvx_plan_finish(struct mvx_plan *plan)
 bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call)
 {
 	/* Sending at every round of a busy event loop would make batches ever smaller. */
-	if (call->nr == __NR_epoll_pwait || call->nr == __NR_epoll_pwait2)
+	if (call->row->action == SC_DO_EPOLL_WAIT)
 		return !plan->file || !(vfs_poll(plan->file, NULL) & EPOLLIN);
 	if (call->row->flags & SC_SLEEPS)
 		return true;

@@ -5,14 +5,9 @@
 
 #include "mvx/thread.h"
 
-/* On a leader */
 bool mvx_may_use_replica(const struct sc_call *call, const struct file *file);
 int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes);
 int mvx_receive_copy(struct mvx_stream *stream, unsigned int follower,
 		     const struct mvx_msg_copy *msg);
-
-/* On a follower */
-int mvx_follow_source(struct mvx_thread *thread, const struct mvx_record *record);
-int mvx_receive_data(struct mvx_stream *stream, const void *data, size_t len);
 
 #endif /* _POPCORN_MVX_LEADER_REPLICA_H */

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What /proc and the tracepoints show of a variant. */
+/* Where a leader's time goes: its counts and its tracepoints. */
 
-#include <linux/seq_file.h>
-#include <linux/sort.h>
-
-#include "mvx/stream.h"
+#include "mvx/leader/status.h"
 
 #define CREATE_TRACE_POINTS
 #include "mvx/leader/trace.h"
@@ -23,72 +20,4 @@ void mvx_count_wait(struct mvx_counts *counts, u32 id)
 			rarest = cause;
 	}
 	*rarest = (struct mvx_wait_cause){ id, 1 };
-}
-
-static int commonest_first(const void *a, const void *b)
-{
-	const struct mvx_wait_cause *x = a, *y = b;
-
-	return (x->count < y->count) - (x->count > y->count);
-}
-
-static void show_waits(struct seq_file *m, struct mvx_counts counts)
-{
-	int i;
-
-	sort(counts.waited, MVX_MAX_WAIT_CAUSES, sizeof(*counts.waited), commonest_first, NULL);
-	seq_puts(m, "waited_on:");
-	for (i = 0; i < MVX_MAX_WAIT_CAUSES && counts.waited[i].count; i++)
-		seq_printf(m, " %s=%llu", mvx_point_name(counts.waited[i].id),
-			   counts.waited[i].count);
-	seq_puts(m, i ? "\n" : " none\n");
-}
-
-void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)
-{
-	const struct mvx_process *process = thread->process;
-	unsigned int i;
-
-	*status = (struct mvx_status){
-		.leads = thread->session->leads,
-		.peer = link_node(thread->session->links[0]),
-		.leaders_pid = READ_ONCE(process->pid),
-		.policy = READ_ONCE(process->policy),
-		.timeout_ms = jiffies_to_msecs(thread->session->timeout),
-		.options = thread->session->options,
-		.alone = READ_ONCE(thread->session->alone),
-		.calls = READ_ONCE(process->calls),
-		.waits = READ_ONCE(process->waits),
-		.held = READ_ONCE(process->held),
-		.counts = process->counts,
-	};
-	for (i = 0; i < thread->session->nr_links; i++)
-		status->followers |= BIT(link_node(thread->session->links[i]));
-}
-
-/* The lines of /proc/PID/popcorn/status that only a leader has. */
-void mvx_show_status(struct seq_file *m, const struct mvx_status *status)
-{
-	unsigned long followers = status->followers;
-	const char *separator = "followers: ";
-	int node;
-
-	seq_printf(m, "local_bytes: %llu\n", status->counts.local_bytes);
-	show_waits(m, status->counts);
-	for_each_set_bit(node, &followers, POPCORN_MAX_NODES) {
-		seq_printf(m, "%s%d", separator, node);
-		separator = ",";
-	}
-	seq_putc(m, '\n');
-	if (status->alone)
-		seq_printf(m, "unprotected: %s\n", status->alone);
-	seq_printf(m, "on_divergence: %s\n",
-		   status->options & POPCORN_MVX_REPORT ? "report" : "stop");
-	seq_printf(m, "on_peer_loss: %s\n",
-		   status->options & POPCORN_MVX_CONTINUE ? "continue" : "stop");
-}
-
-void mvx_set_policy(struct mvx_thread *thread, enum mvx_policy policy)
-{
-	WRITE_ONCE(thread->process->policy, policy);
 }

@@ -11,6 +11,7 @@
 #include <linux/splice.h>
 
 #include "mvx/hold/defer.h"
+#include "mvx/leader/transfer.h"
 #include "mvx/leader/turn.h"
 
 #define SENDFILE_CHUNK	SZ_64K
@@ -28,19 +29,20 @@ static long send_bytes(struct file *file, const void *data, size_t len,
 
 static long copy_file(struct mvx_thread *thread, loff_t *pos, size_t count)
 {
-	const struct mvx_plan *plan = &thread->plan;
+	struct mvx_leader *self = leader_of(thread);
+	const struct mvx_plan *plan = &self->plan;
 	size_t sent = 0;
 	struct iov_iter iter;
 	struct kvec vec;
 	long got, ret;
 	loff_t from;
 
-	if (!thread->bounce)
-		thread->bounce = kvmalloc(SENDFILE_CHUNK, GFP_KERNEL_ACCOUNT);
-	if (!thread->bounce)
+	if (!self->bounce)
+		self->bounce = kvmalloc(SENDFILE_CHUNK, GFP_KERNEL_ACCOUNT);
+	if (!self->bounce)
 		return -ENOMEM;
 	do {
-		vec = (struct kvec){ thread->bounce, min_t(size_t, SENDFILE_CHUNK, count - sent) };
+		vec = (struct kvec){ self->bounce, min_t(size_t, SENDFILE_CHUNK, count - sent) };
 		iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
 		from = *pos;
 		ret = vfs_iter_read(plan->source, &iter, &from, 0);
@@ -64,7 +66,7 @@ static long copy_file(struct mvx_thread *thread, loff_t *pos, size_t count)
  */
 static long send_file(struct mvx_thread *thread)
 {
-	const struct mvx_plan *plan = &thread->plan;
+	const struct mvx_plan *plan = &leader_of(thread)->plan;
 	struct sc_call *call = &thread->call;
 	size_t count = min_t(u64, call->args[3], MAX_RW_COUNT);
 	loff_t pos = READ_ONCE(plan->source->f_pos);
@@ -120,7 +122,7 @@ static long splice_at_position(struct mvx_thread *thread)
 	args[ARG_FLAGS] |= SPLICE_F_NONBLOCK;
 	do {
 		*(loff_t *)call->outputs[0].buffer = *position;
-		ret = sc_native(__NR_splice, args);
+		ret = sc_native(call->nr, args);
 		if (ret != -EAGAIN || (call->args[ARG_FLAGS] & SPLICE_F_NONBLOCK))
 			break;
 		ret = wait_for_pipe(thread, pipe, writes);
@@ -130,14 +132,14 @@ static long splice_at_position(struct mvx_thread *thread)
 
 static long run_native(struct mvx_thread *thread)
 {
-	const struct mvx_plan *plan = &thread->plan;
+	const struct mvx_plan *plan = &leader_of(thread)->plan;
 	const struct sc_call *call = &thread->call;
 	const struct socket *sock;
 
 	/* Without other threads, nothing can change the offset. */
 	if (plan->source && call->nr_outputs && READ_ONCE(thread->stream->nr_threads) > 1)
 		return send_file(thread);
-	if (call->nr == __NR_splice && call->nr_outputs)
+	if (call->row->action == SC_DO_SPLICE && call->nr_outputs)
 		return splice_at_position(thread);
 
 	/* A datagram cannot be sent in parts. */
@@ -151,7 +153,7 @@ static long run_native(struct mvx_thread *thread)
 
 long mvx_plan_run(struct mvx_thread *thread)
 {
-	const struct mvx_plan *plan = &thread->plan;
+	const struct mvx_plan *plan = &leader_of(thread)->plan;
 	const struct sc_call *call = &thread->call;
 	const struct sc_field *payload = sc_payload(call);
 	long ret;
@@ -165,9 +167,9 @@ long mvx_plan_run(struct mvx_thread *thread)
 
 	ret = payload ? mvx_take_write_error(thread->stream, plan->file) : 0;
 	ret = ret ?: run_native(thread);
-	if (call->nr == __NR_close || call->nr == __NR_fsync || call->nr == __NR_fdatasync)
+	if (call->row->action == SC_DO_CLOSE || call->row->action == SC_DO_SYNC)
 		ret = mvx_take_write_error(thread->stream, plan->closes ?: plan->file) ?: ret;
-	else if (call->nr == __NR_dup3 || call->nr == __NR_close_range)
+	else if (call->row->action == SC_DO_CLOSE_MANY)
 		mvx_forget_closed(thread->stream);
 	return ret;
 }

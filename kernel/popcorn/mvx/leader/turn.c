@@ -9,22 +9,22 @@
 #include "mvx/leader/turn.h"
 #include "mvx/signal.h"
 
-static struct mvx_thread *first_in_line(struct mvx_outbox *out)
+static struct mvx_leader *first_in_line(struct mvx_outbox *out)
 {
-	return list_first_entry_or_null(&out->turn_queue, struct mvx_thread, turn_node);
+	return list_first_entry_or_null(&out->turn_queue, struct mvx_leader, turn_node);
 }
 
 static void wake_next(struct mvx_outbox *out)
 {
-	struct mvx_thread *next = first_in_line(out);
+	struct mvx_leader *next = first_in_line(out);
 
 	if (next && !out->turn)
-		wake_up(&next->wait);
+		wake_up(&next->thread.wait);
 }
 
 void __mvx_turn_give(struct mvx_thread *thread)
 {
-	struct mvx_outbox *out = &thread->stream->out;
+	struct mvx_outbox *out = outbox_of(thread->stream);
 
 	lockdep_assert_held(&thread->stream->lock);
 	if (out->turn != thread)
@@ -49,7 +49,7 @@ void mvx_turn_give(struct mvx_thread *thread)
  */
 void mvx_turn_leave(struct mvx_thread *thread)
 {
-	struct mvx_outbox *out = &thread->stream->out;
+	struct mvx_outbox *out = outbox_of(thread->stream);
 
 	guard(mutex)(&thread->stream->lock);
 	if (out->turn != thread)
@@ -62,33 +62,34 @@ void mvx_turn_leave(struct mvx_thread *thread)
 
 void mvx_turn_pass_late(struct work_struct *work)
 {
-	struct mvx_stream *stream = container_of(work, struct mvx_stream, out.turn_work.work);
+	struct mvx_stream *stream = &container_of(work, struct mvx_outbox, turn_work.work)->stream;
 
 	guard(mutex)(&stream->lock);
-	wake_next(&stream->out);
+	wake_next(outbox_of(stream));
 }
 
 /* Going ahead of the queue saves two context switches for a short call. */
 static bool may_take(struct mvx_thread *thread, unsigned int flags)
 {
-	struct mvx_outbox *out = &thread->stream->out;
-	struct mvx_thread *first = first_in_line(out);
+	struct mvx_outbox *out = outbox_of(thread->stream);
+	struct mvx_leader *first = first_in_line(out);
 
 	if (out->turn)
 		return false;
-	if (!first || first == thread)
+	if (!first || &first->thread == thread)
 		return true;
-	return !(flags & MVX_TURN_YIELD) && list_empty(&thread->turn_node) &&
+	return !(flags & MVX_TURN_YIELD) && list_empty(&leader_of(thread)->turn_node) &&
 	       time_before(jiffies, first->queued_at + msecs_to_jiffies(MVX_TURN_SLICE_MS));
 }
 
 /* Returns 0, -EINTR, or -ERESTARTSYS if there is a signal to see to. */
 static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 {
+	struct mvx_leader *self = leader_of(thread);
 	unsigned int state = flags & MVX_TURN_NO_SIGNALS ? TASK_KILLABLE :
 							   TASK_INTERRUPTIBLE;
 	struct mvx_stream *stream = thread->stream;
-	struct mvx_outbox *out = &stream->out;
+	struct mvx_outbox *out = outbox_of(stream);
 	long timeout = flags & MVX_TURN_LAST ? msecs_to_jiffies(MVX_LAST_TURN_MS) :
 					       MAX_SCHEDULE_TIMEOUT;
 	DEFINE_WAIT(wait);
@@ -103,9 +104,9 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 		if (err)
 			break;
 
-		if (list_empty(&thread->turn_node)) {
-			thread->queued_at = jiffies;
-			list_add_tail(&thread->turn_node, &out->turn_queue);
+		if (list_empty(&self->turn_node)) {
+			self->queued_at = jiffies;
+			list_add_tail(&self->turn_node, &out->turn_queue);
 		}
 		/* The turn may have been left, with the first in line asleep. */
 		wake_next(out);
@@ -116,7 +117,7 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 		mutex_lock(&stream->lock);
 	}
 
-	list_del_init(&thread->turn_node);
+	list_del_init(&self->turn_node);
 	if (err)
 		wake_next(out);
 	else
@@ -129,7 +130,7 @@ int mvx_turn_take(struct mvx_thread *thread, unsigned int flags)
 {
 	int err;
 
-	if (READ_ONCE(thread->stream->out.turn) == thread)
+	if (mvx_has_turn(thread))
 		return 0;
 	/* A thread that is to stop does so first, or it would stop the others. */
 	do {

@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_LEADER_TURN_H
 #define _POPCORN_MVX_LEADER_TURN_H
 
-#include "mvx/stream.h"
+#include "mvx/leader/state.h"
 
 /* Let every thread that is waiting go first. */
 #define MVX_TURN_YIELD		BIT(0)

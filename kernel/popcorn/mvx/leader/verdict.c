@@ -8,7 +8,9 @@
 #include <linux/slab.h>
 
 #include "mvx/hold/queue.h"
+#include "mvx/leader/verdict.h"
 #include "mvx/report.h"
+#include "mvx/stop.h"
 
 /**
  * struct verdict - all that is known of a divergence
@@ -114,19 +116,19 @@ static void identify(struct mvx_stream *stream, u32 id, struct verdict *verdict)
 /* Whether the thread that has the turn has been in user mode for the timeout. */
 bool mvx_runs_without_calls(struct mvx_stream *stream)
 {
-	struct mvx_thread *thread = stream->out.turn;
+	struct mvx_thread *thread = outbox_of(stream)->turn;
 
 	lockdep_assert_held(&stream->lock);
 	/* The slack covers the follower's clock having started first. */
 	return thread && !READ_ONCE(thread->in_call) && task_is_running(thread->task) &&
-	       time_after(jiffies + msecs_to_jiffies(MVX_WATCHDOG_MS),
-			  READ_ONCE(stream->out.resumed_at) + stream->session->timeout);
+	       time_after(jiffies + msecs_to_jiffies(WATCHDOG_MS),
+			  READ_ONCE(outbox_of(stream)->resumed_at) + stream->session->timeout);
 }
 
 static bool stall_is_real(struct mvx_stream *stream, u64 position)
 {
 	guard(mutex)(&stream->lock);
-	return stream->out.written == position && mvx_runs_without_calls(stream);
+	return outbox_of(stream)->written == position && mvx_runs_without_calls(stream);
 }
 
 static void find_offset(struct mvx_stream *stream, struct mvx_msg_mismatch *account,
@@ -232,7 +234,7 @@ void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link)
 	leader = &verdict->account.leader;
 	verdict->account.arg = -1;
 	verdict->account.offset = -1;
-	strscpy(leader->name, mvx_point_name(READ_ONCE(stream->out.awaited_id)));
+	strscpy(leader->name, mvx_point_name(READ_ONCE(outbox_of(stream)->awaited_id)));
 	strscpy(leader->call, leader->name);
 	identify(stream, 0, verdict);
 	snprintf(verdict->message, sizeof(verdict->message),

@@ -12,8 +12,8 @@
 #include <linux/pagemap.h>
 #include <linux/shmem_fs.h>
 
-#include "mvx/arbiter.h"
-#include "mvx/follower/inbox.h"
+#include "mvx/call.h"
+#include "mvx/memory/mmap.h"
 #include "mvx/report.h"
 
 enum { ARG_ADDRESS, ARG_LEN, ARG_PROT, ARG_FLAGS, ARG_FD, ARG_OFFSET };
@@ -53,13 +53,14 @@ static long map(const u64 *args, struct file *file)
 
 static long refuse(struct mvx_thread *thread, const char *why)
 {
-	mvx_report_unsupported(thread, __NR_mmap, "mmap", "%s", why);
+	mvx_report_unsupported(thread, thread->call.nr, "mmap", "%s", why);
 	return -ENODEV;
 }
 
 /* Returns how many of the file's bytes are mapped, SOURCE_ZERO, or the call's error. */
-static long examine(struct mvx_thread *thread, struct file *file)
+static long examine(struct mvx_thread *thread, void *unused)
 {
+	struct file *file __free(fput) = fget(thread->call.args[ARG_FD]);
 	const u64 *args = thread->call.args;
 	struct inode *inode;
 	unsigned long trial;
@@ -107,69 +108,43 @@ static int fill(struct file *copy, size_t at, const struct sc_bytes *bytes)
 	return 0;
 }
 
-/* Each RESULT is the next part of the file; the last is 0 or an error. */
-static int send_contents(struct mvx_thread *thread, struct file *file, struct file *copy)
+struct part {
+	u64 at;
+	u64 len;
+	u8 bytes[];
+};
+
+static long read_part(struct mvx_thread *thread, void *data)
 {
-	void *buffer __free(kvfree) = NULL;
-	size_t at, size = i_size_read(file_inode(copy));
-	size_t room = min_t(size_t, size, SC_MAX_BUFFER);
-	loff_t pos = thread->call.args[ARG_OFFSET];
-	struct sc_bytes bytes;
+	struct file *file __free(fput) = fget(thread->call.args[ARG_FD]);
+	struct part *part = data;
+	loff_t pos = thread->call.args[ARG_OFFSET] + part->at;
+	struct kvec vec = { memset(part->bytes, 0, part->len), part->len };
 	struct iov_iter iter;
-	struct kvec vec;
 	long got;
 
-	buffer = kvmalloc(room, GFP_KERNEL_ACCOUNT);
-	for (at = 0; ; at += got) {
-		vec = (struct kvec){ buffer, min(room, size - at) };
-		iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
-		got = buffer ? vfs_iter_read(file, &iter, &pos, 0) : -ENOMEM;
-		bytes = (struct sc_bytes){ buffer, max(got, 0L) };
-		if (got > 0)
-			got = fill(copy, at, &bytes) ?: got;
-		if (sc_interrupted(got))
-			got = -EINTR;
-		if (mvx_write_result(thread, got, 0, &bytes, got > 0))
-			return -EINTR;
-		if (got <= 0)
-			return got;
-	}
+	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
+	do {
+		got = file ? vfs_iter_read(file, &iter, &pos, 0) : -EBADF;
+	} while (got > 0 && iov_iter_count(&iter));
+	return sc_interrupted(got) ? -EINTR : min(got, 0L);
 }
 
-/* Returns the RESULT's value. Its output goes to @at of @copy, if there is one. */
-static long receive_part(struct mvx_thread *thread, struct file *copy, size_t at)
+static int share_contents(struct mvx_thread *thread, struct file *copy, size_t size)
 {
-	const struct mvx_record *record = mvx_expect(thread, MVX_REC_RESULT);
-	struct sc_bytes outputs[SC_MAX_OUTPUTS];
-	const struct mvx_result *result;
-	long ret;
+	struct part *part __free(kvfree) =
+		kvmalloc(sizeof(*part) + min_t(size_t, size, SC_MAX_BUFFER), GFP_KERNEL_ACCOUNT);
+	size_t at, len;
+	int err = 0;
 
-	if (IS_ERR(record))
-		return PTR_ERR(record);
-	result = mvx_body(record);
-	ret = result->ret;
-	if (ret > SOURCE_ZERO)
-		return mvx_out_of_step(thread);
-	if (copy && ret > 0) {
-		mvx_read_outputs(record, outputs);
-		if (!result->nr_outputs || ret != outputs[0].len ||
-		    at + ret > i_size_read(file_inode(copy)))
-			return mvx_out_of_step(thread);
-		if (fill(copy, at, outputs))
+	for (at = 0; part && !err && at < size; at += len) {
+		len = min_t(size_t, size - at, SC_MAX_BUFFER);
+		*part = (struct part){ at, len };
+		err = mvx_share(thread, read_part, part, sizeof(*part) + len);
+		if (!err && fill(copy, at, &(struct sc_bytes){ part->bytes, len }))
 			return mvx_out_of_memory(thread);
 	}
-	mvx_inbox_consume(thread);
-	return ret;
-}
-
-static int receive_contents(struct mvx_thread *thread, struct file *copy)
-{
-	size_t at = 0;
-	long got;
-
-	while ((got = receive_part(thread, copy, at)) > 0)
-		at += got;
-	return got;
+	return part ? err : mvx_out_of_memory(thread);
 }
 
 /* Or mprotect() could make a shared mapping writable, and its stores would be lost. */
@@ -185,16 +160,12 @@ static long map_read_only(struct mvx_thread *thread, struct file *copy)
 	return address;
 }
 
-/* @file is NULL on a follower. */
-static long map_file(struct mvx_thread *thread, struct file *file)
+static long map_file(struct mvx_thread *thread)
 {
-	bool leads = thread->session->leads;
 	struct file *copy;
 	long size, ret;
 
-	size = leads ? examine(thread, file) : receive_part(thread, NULL, 0);
-	if (leads && mvx_write_result(thread, size, 0, NULL, 0))
-		return -EINTR;
+	size = mvx_share(thread, examine, NULL, 0);
 	if (size < 0)
 		return size;
 	if (size == SOURCE_ZERO)
@@ -204,7 +175,7 @@ static long map_file(struct mvx_thread *thread, struct file *file)
 	copy = shmem_kernel_file_setup("popcorn", size, VM_NORESERVE);
 	if (IS_ERR(copy))
 		return mvx_out_of_memory(thread);
-	ret = leads ? send_contents(thread, file, copy) : receive_contents(thread, copy);
+	ret = share_contents(thread, copy, size);
 	ret = ret ?: map_read_only(thread, copy);
 	fput(copy);
 	return ret;
@@ -213,19 +184,7 @@ static long map_file(struct mvx_thread *thread, struct file *file)
 /* The thread keeps the turn throughout, so no other sees a part-made mapping. */
 long mvx_mmap(struct mvx_thread *thread)
 {
-	const struct sc_call *call = &thread->call;
-	struct file *file;
-	long ret;
-
-	if (call->args[ARG_FLAGS] & MAP_ANONYMOUS)
+	if (thread->call.args[ARG_FLAGS] & MAP_ANONYMOUS)
 		return mvx_mprotect(thread);
-
-	ret = meet(thread);
-	if (ret)
-		return ret;
-	file = thread->session->leads ? fget(call->args[ARG_FD]) : NULL;
-	ret = map_file(thread, file);
-	if (file)
-		fput(file);
-	return ret;
+	return meet(thread) ?: map_file(thread);
 }

@@ -18,18 +18,25 @@
 /* In decimal, the lowest address that a program is linked at has this many. */
 #define ADDRESS_DIGITS	7
 
+static enum sc_action action_of(const struct mvx_point *point)
+{
+	const struct sc_row *row = sc_row_by_id(point->id);
+
+	return row ? row->action : SC_ORDINARY;
+}
+
 /* These two bits are the same on both ISAs. */
 static bool creates_exclusively(const struct mvx_point *point)
 {
-	return point->id == sc_call_id(__NR_mkdirat) ||
-	       (point->id == sc_call_id(__NR_openat) && point->nr_fields > 2 &&
+	return action_of(point) == SC_DO_MKDIR ||
+	       (action_of(point) == SC_DO_OPEN && point->nr_fields > 2 &&
 		(point->fields[2].value & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL));
 }
 
 /* Whether one variant is at @draw only because the other's seed was good. */
 bool mvx_is_redraw(const struct mvx_point *draw, const struct mvx_point *create)
 {
-	return draw->id == sc_call_id(__NR_getrandom) && draw->nr_fields == 3 &&
+	return action_of(draw) == SC_DO_RANDOM && draw->nr_fields == 3 &&
 	       draw->fields[1].value == sizeof(u64) &&
 	       draw->fields[2].value == GRND_NONBLOCK && creates_exclusively(create);
 }

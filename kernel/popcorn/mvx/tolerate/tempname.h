@@ -3,7 +3,7 @@
 #ifndef _POPCORN_MVX_TOLERATE_TEMPNAME_H
 #define _POPCORN_MVX_TOLERATE_TEMPNAME_H
 
-#include "mvx/stream.h"
+#include "mvx/thread.h"
 
 bool mvx_adopt_name(const struct sc_call *call, const struct mvx_point *point,
 		    const struct sc_field *ours, const struct sc_field *theirs,

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Files that one thread of one variant has open. */
+#ifndef _POPCORN_MVX_CALLS_PRIVATE_H
+#define _POPCORN_MVX_CALLS_PRIVATE_H
+
+#include <linux/fs.h>
+
+#include "mvx/thread.h"
+
+/* Reading a file of /proc or /sys can have effects. */
+static inline bool mvx_is_kernel_file(const struct file *file)
+{
+	return file_inode(file)->i_sb->s_iflags & SB_I_NOEXEC;
+}
+
+struct file *mvx_private_open(const char *path);
+int mvx_private_install(struct mvx_thread *thread, struct file *file);
+bool mvx_private_call(struct mvx_thread *thread, bool may_map, long *ret);
+
+#endif /* _POPCORN_MVX_CALLS_PRIVATE_H */

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * MVX as the link, the watchdog and core see it. A message for a session that is gone
+ * crossed its end on the wire, and is dropped.
+ */
+
+#include <linux/init.h>
+
+#include "mvx/follower/exec.h"
+#include "mvx/follower/role.h"
+#include "mvx/leader/start.h"
+#include "mvx/stop.h"
+
+static void refuse_start(struct link *link, u64 id, int err)
+{
+	struct mvx_msg_lost lost = { .msg.session = id };
+
+	snprintf(lost.reason, sizeof(lost.reason), "node %d cannot follow (%pe)",
+		 link_this_node(), ERR_PTR(err));
+	link_send(link, LINK_CHANNEL_MVX, MVX_MSG_LOST, &lost, sizeof(lost));
+}
+
+static int receive_start(struct link *link, const struct mvx_msg_start *start, u32 len)
+{
+	struct mvx_session *session;
+
+	if (len != sizeof(*start) || start->timeout_ms < POPCORN_TIMEOUT_MIN_MS ||
+	    start->timeout_ms > POPCORN_TIMEOUT_MAX_MS)
+		return -EPROTO;
+	session = mvx_session_new(&mvx_follower_role, &link, 1, start);
+	if (IS_ERR(session)) {
+		refuse_start(link, start->msg.session, PTR_ERR(session));
+		return 0;
+	}
+	mvx_launch_follower(session);
+	mvx_session_put(session);
+	return 0;
+}
+
+static int receive(struct link *link, u16 type, const void *data, u32 len)
+{
+	const struct mvx_msg *msg = data;
+	struct mvx_session *session;
+	int err;
+
+	if (len < sizeof(*msg) || type >= MVX_NR_MESSAGE_TYPES)
+		return -EPROTO;
+	if (type == MVX_MSG_START)
+		return receive_start(link, data, len);
+
+	session = mvx_session_find(link, msg->session, type >= MVX_MSG_CONFIRM);
+	if (!session)
+		return 0;
+	err = session->role->receive(session, link, type, msg, len);
+	mvx_session_put(session);
+	return err;
+}
+
+static void link_went_down(struct link *link)
+{
+	struct mvx_session *session;
+	unsigned long index;
+
+	for_each_mvx_session(session, index)
+		if (mvx_link_index(session, link) >= 0)
+			mvx_lose_peer(session, link, "the link to node %d went down",
+				      link_node(link));
+}
+
+static const struct link_client client = {
+	.receive = receive,
+	.down = link_went_down,
+};
+
+static void check_session(struct mvx_session *session)
+{
+	struct mvx_stream *stream;
+	unsigned long id;
+
+	for (id = 0; id < session->nr_links && !mvx_is_alone(session); id++) {
+		/* One interval early, so that the tree ends within its timeout. */
+		if (link_silence(session->links[id]) + msecs_to_jiffies(WATCHDOG_MS) >=
+		    session->timeout) {
+			mvx_lose_silent_peer(session, session->links[id]);
+			return;
+		}
+	}
+	for_each_mvx_stream(session, stream, id)
+		session->role->check(stream);
+}
+
+static bool check_sessions(bool judge)
+{
+	struct mvx_session *session;
+	unsigned long index;
+	bool any = false;
+
+	for_each_mvx_session(session, index) {
+		if (judge)
+			check_session(session);
+		any = true;
+	}
+	return any;
+}
+
+static bool protects_current(void)
+{
+	return mvx_current();
+}
+
+static const struct engine engine = {
+	.protects_current = protects_current,
+	.start = mvx_start,
+};
+
+int __init mvx_init(void)
+{
+	mvx_workqueue = alloc_workqueue("popcorn_mvx", WQ_HIGHPRI, 0);
+	if (!mvx_workqueue)
+		return -ENOMEM;
+	mvx_write_queue = alloc_workqueue("popcorn_writes", WQ_HIGHPRI, 0);
+	if (!mvx_write_queue) {
+		destroy_workqueue(mvx_workqueue);
+		return -ENOMEM;
+	}
+	watchdog_init(&mvx_watchdog, mvx_workqueue, check_sessions);
+	engine_register(ENGINE_MVX, &engine);
+	link_set_client(LINK_CHANNEL_MVX, &client);
+	return 0;
+}
+
+/* The links are closed, and no session is left to pin the module. */
+void mvx_exit(void)
+{
+	watchdog_stop(&mvx_watchdog);
+	destroy_workqueue(mvx_write_queue);
+	destroy_workqueue(mvx_workqueue);
+}

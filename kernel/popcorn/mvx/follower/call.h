@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A follower's side of a call; &struct mvx_role describes these. */
+#ifndef _POPCORN_MVX_FOLLOWER_CALL_H
+#define _POPCORN_MVX_FOLLOWER_CALL_H
+
+#include "mvx/thread.h"
+
+long mvx_follow(struct mvx_thread *thread, bool *more);
+int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait);
+long mvx_follow_share(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size);
+
+#endif /* _POPCORN_MVX_FOLLOWER_CALL_H */

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading this node's own copy of a file; see mvx/leader/replica.c. */
+
+#include <linux/file.h>
+#include <linux/fs.h>
+
+#include "mvx/calls/private.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/follower/replica.h"
+
+static void open_copy(struct file **slot, const char *path)
+{
+	struct file *file = mvx_private_open(path);
+
+	if (*slot)
+		fput(*slot);
+	*slot = IS_ERR(file) ? NULL : file;
+}
+
+static bool read_copy(struct mvx_thread *thread, struct file *file,
+		      const struct mvx_source *source, void *buffer)
+{
+	struct kvec vec = { buffer, source->len };
+	loff_t pos = source->offset;
+	struct iov_iter iter;
+
+	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
+	return file && !mvx_is_kernel_file(file) &&
+	       vfs_iter_read(file, &iter, &pos, 0) == source->len &&
+	       siphash(buffer, source->len, &thread->session->key) == source->digest;
+}
+
+static int fetch(struct mvx_thread *thread, struct mvx_msg_copy *request, void *buffer, u32 len)
+{
+	struct mvx_stream *stream = thread->stream;
+	struct mvx_inbox *in = inbox_of(stream);
+	int err;
+
+	scoped_guard(mutex, &stream->lock)
+		in->fetch = (struct mvx_fetch){ thread, buffer, len };
+	mvx_send(thread->session, MVX_MSG_COPY, stream->id, &request->msg, sizeof(*request));
+	err = wait_event_killable(thread->wait,
+				  !READ_ONCE(in->fetch.thread) || mvx_stopped(thread->session));
+	guard(mutex)(&stream->lock);
+	in->fetch.thread = NULL;
+	return err || mvx_stopped(thread->session) ? -EINTR : 0;
+}
+
+/* Returns 0, or -EPROTO if it is not what was asked for. The thread may have been killed. */
+int mvx_receive_data(struct mvx_stream *stream, const void *data, size_t len)
+{
+	struct mvx_fetch *fetch = &inbox_of(stream)->fetch;
+	struct mvx_thread *thread;
+
+	guard(mutex)(&stream->lock);
+	thread = fetch->thread;
+	if (!thread)
+		return 0;
+	if (len != fetch->len)
+		return -EPROTO;
+	memcpy(fetch->buffer, data, len);
+	WRITE_ONCE(fetch->thread, NULL);
+	wake_up(&thread->wait);
+	return 0;
+}
+
+/* Consume a SOURCE record. Unless it is an offer, its bytes are then in the call's buffer. */
+int mvx_follow_source(struct mvx_thread *thread, const struct mvx_record *record)
+{
+	const struct mvx_source *source = mvx_body(record);
+	const struct sc_output *output = thread->call.outputs;
+	struct mvx_stream *stream = thread->stream;
+	struct file **slot = &inbox_of(stream)->copies[source->id % MVX_MAX_REPLICAS];
+	struct mvx_msg_copy answer = { .id = source->id };
+	bool same;
+
+	if (thread->call.nr_outputs != 1 || output->unit != 1 || source->len > output->size)
+		return mvx_out_of_step(thread);
+	if (source->path_len)
+		open_copy(slot, (const char *)(source + 1));
+	same = read_copy(thread, *slot, source, output->buffer);
+
+	if (source->path_len && same) {
+		mvx_send(thread->session, MVX_MSG_COPY, stream->id, &answer.msg, sizeof(answer));
+	} else if (!source->path_len && !same) {
+		answer.wanted = READ_ONCE(inbox_of(stream)->consumed) + record->size;
+		if (fetch(thread, &answer, output->buffer, source->len))
+			return -EINTR;
+	}
+	mvx_inbox_consume(thread);
+	return 0;
+}

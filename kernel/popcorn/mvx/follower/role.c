@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The follower's operations, and the hooks of its tasks. */
+
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+
+#include "mvx/dispatch.h"
+#include "mvx/follower/await.h"
+#include "mvx/follower/call.h"
+#include "mvx/follower/clone.h"
+#include "mvx/follower/exec.h"
+#include "mvx/follower/inbox.h"
+#include "mvx/follower/reorder.h"
+#include "mvx/follower/replica.h"
+#include "mvx/follower/robust.h"
+#include "mvx/follower/role.h"
+#include "mvx/follower/signal.h"
+#include "mvx/lifetime.h"
+
+static int stream_init(struct mvx_stream *stream)
+{
+	INIT_LIST_HEAD(&inbox_of(stream)->batches);
+	return 0;
+}
+
+static void stream_destroy(struct mvx_stream *stream)
+{
+	mvx_inbox_destroy(inbox_of(stream));
+}
+
+static void joined(struct mvx_thread *thread)
+{
+	struct mvx_inbox *in = inbox_of(thread->stream);
+
+	in->started = true;
+	if (!thread->founder)
+		WRITE_ONCE(in->may_drift, true);
+	mvx_inbox_advance(thread->stream);
+}
+
+static void left(struct mvx_thread *thread, bool killed)
+{
+	struct mvx_inbox *in = inbox_of(thread->stream);
+
+	if (in->borrower == thread->id)
+		in->borrower = 0;
+	mvx_inbox_advance(thread->stream);
+}
+
+static void review(struct mvx_stream *stream)
+{
+	struct mvx_inbox *in = inbox_of(stream);
+
+	if (READ_ONCE(in->orphaned))
+		mvx_lose(stream->session, "a follower thread on node %d is gone", link_this_node());
+	else if (READ_ONCE(in->ended))
+		mvx_stream_retire(stream);
+}
+
+/* A follower that is slow but moving must not time out. */
+static void check(struct mvx_stream *stream)
+{
+	if (READ_ONCE(inbox_of(stream)->received) != READ_ONCE(inbox_of(stream)->consumed))
+		mvx_inbox_report(stream);
+}
+
+static int receive_batch(struct mvx_session *session, const struct mvx_msg *msg, u32 len)
+{
+	struct mvx_stream *stream;
+	int err = -ENOMEM;
+
+	len -= sizeof(*msg);
+	if (!mvx_records_are_valid(msg + 1, len))
+		return -EPROTO;
+
+	stream = mvx_stream_obtain(session, msg->stream);
+	if (stream) {
+		err = mvx_inbox_receive(stream, msg + 1, len);
+		mvx_stream_review(stream);
+		mvx_stream_put(stream);
+	}
+	if (err != -ENOMEM)
+		return err;
+	mvx_lose(session, "node %d is out of memory", link_this_node());
+	return 0;
+}
+
+static int receive_data(struct mvx_session *session, const struct mvx_msg *msg, u32 len)
+{
+	struct mvx_stream *stream = mvx_stream_find(session, msg->stream);
+	int err;
+
+	if (!stream)
+		return 0;
+	err = mvx_receive_data(stream, msg + 1, len - sizeof(*msg));
+	mvx_stream_put(stream);
+	return err;
+}
+
+static int receive(struct mvx_session *session, struct link *link, u16 type,
+		   const struct mvx_msg *msg, u32 len)
+{
+	switch (type) {
+	case MVX_MSG_BATCH:
+		return receive_batch(session, msg, len);
+	case MVX_MSG_DATA:
+		return receive_data(session, msg, len);
+	case MVX_MSG_END:
+		mvx_stop_quietly(session);
+		return 0;
+	default:
+		return -EPROTO;
+	}
+}
+
+static int await_turn(struct mvx_thread *thread)
+{
+	return mvx_follow_share(thread, NULL, NULL, 0);
+}
+
+static void hook_start(void)
+{
+	mvx_start_thread(await_turn);
+}
+
+static bool exit_is_expected(const struct mvx_thread *thread)
+{
+	return thread->ending || READ_ONCE(thread->process->ending) ||
+	       (READ_ONCE(thread->process->replaced) && !thread->successor);
+}
+
+static void hook_exit(void)
+{
+	struct mvx_thread *thread = mvx_current();
+
+	if (!exit_is_expected(thread))
+		mvx_lose(thread->session, "the follower on node %d was killed by signal %d",
+			 link_this_node(), current->exit_code & 0x7f);
+	mvx_end_thread(thread);
+}
+
+static const struct popcorn_task_ops task_ops = {
+	MVX_SHARED_HOOKS,
+	.syscall = mvx_syscall,
+	.forked = mvx_follow_forked,
+	.start = hook_start,
+	.exec = mvx_follower_commits_exec,
+	.dequeue_signal = mvx_follow_dequeue,
+	.exit = hook_exit,
+};
+
+const struct mvx_role mvx_follower_role = {
+	.task_ops = &task_ops,
+	.stream_size = sizeof(struct mvx_inbox),
+	.thread_size = sizeof(struct mvx_follower),
+
+	.stream_init = stream_init,
+	.stream_destroy = stream_destroy,
+	.thread_destroy = mvx_forget_passed,
+	.joined = joined,
+	.left = left,
+	.review = review,
+	.check = check,
+	.receive = receive,
+
+	.call = mvx_follow,
+	.meet = mvx_follow_point,
+	.share = mvx_follow_share,
+	.tick = mvx_follow_tick,
+	.unblocked = mvx_follow_unblocked,
+	.abandon_locks = mvx_mark_locks,
+};

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A follower's streams and threads. */
+#ifndef _POPCORN_MVX_FOLLOWER_STATE_H
+#define _POPCORN_MVX_FOLLOWER_STATE_H
+
+#include "mvx/thread.h"
+
+/* A thread that waits for @len bytes of a file, to go in @buffer. */
+struct mvx_fetch {
+	struct mvx_thread *thread;
+	void *buffer;
+	u32 len;
+};
+
+/**
+ * struct mvx_inbox - the follower's end of a stream
+ * @stream: what both ends have.
+ * @batches: those that have records left.
+ * @received: the position after the last record.
+ * @consumed: the position of the next.
+ * @confirmed: the last position that the leader was told.
+ * @owed: the leader holds something back for a record past that.
+ * @started: the stream's first thread exists.
+ * @ended: its last record has been consumed.
+ * @orphaned: its next record is for a thread that is gone.
+ * @may_drift: it has had several threads since it was last surely in step.
+ * @borrower: the id of a thread that runs on a turn that another has lent, or 0.
+ * @loan_used: a borrower has got on with its program.
+ * @copies: this node's copies of the leader's replicas, or NULL.
+ * @fetch: for bytes that those lack.
+ */
+struct mvx_inbox {
+	struct mvx_stream stream;
+	struct list_head batches;
+	u64 received;
+	u64 consumed;
+	u64 confirmed;
+	bool owed;
+	bool started;
+	bool ended;
+	bool orphaned;
+	bool may_drift;
+	u32 borrower;
+	bool loan_used;
+	struct file *copies[MVX_MAX_REPLICAS];
+	struct mvx_fetch fetch;
+};
+
+struct mvx_query {
+	struct mvx_record *call;
+	struct mvx_record *result;
+};
+
+struct mvx_past_call {
+	const char *name;
+	int fd;
+	long ret;
+};
+
+/**
+ * struct mvx_follower - one thread of a follower
+ * @thread: what every variant's has.
+ * @skips_result: its next RESULT is of no use to it.
+ * @may_borrow: it waits in a call that a lent turn could end.
+ * @nr_passed: how many @passed.
+ * @next_passed: the place in @passed after the last match.
+ * @passed: oldest first; see reorder.c.
+ * @nr_past: how many calls have gone into @past.
+ * @past: its last calls.
+ */
+struct mvx_follower {
+	struct mvx_thread thread;
+	bool skips_result;
+	bool may_borrow;
+	unsigned int nr_passed;
+	unsigned int next_passed;
+	struct mvx_query passed[MVX_MAX_PASSED];
+	unsigned int nr_past;
+	struct mvx_past_call past[MVX_HISTORY];
+};
+
+#define inbox_of(base)		container_of_const(base, struct mvx_inbox, stream)
+#define follower_of(base)	container_of_const(base, struct mvx_follower, thread)
+
+#endif /* _POPCORN_MVX_FOLLOWER_STATE_H */

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The followers' messages. One for a stream that is gone crossed its end on the wire. */
+
+#include "mvx/leader/outbox.h"
+#include "mvx/leader/receive.h"
+#include "mvx/leader/replica.h"
+#include "mvx/leader/verdict.h"
+
+static int receive_mismatch(struct mvx_session *session, const struct link *link,
+			    const struct mvx_msg *msg, u32 len)
+{
+	struct mvx_stream *stream = mvx_stream_find(session, msg->stream);
+	int err;
+
+	/* The leader's process has gone, but the rest of its tree must stop. */
+	stream = stream ?: mvx_stream_new(session, msg->stream);
+	if (!stream) {
+		mvx_lose(session, "the leader's node is out of memory");
+		return 0;
+	}
+	err = mvx_judge_mismatch(stream, link, (const void *)msg, len);
+	mvx_stream_put(stream);
+	return err;
+}
+
+static int receive_lost(struct mvx_session *session, const struct link *link,
+			const struct mvx_msg_lost *lost, u32 len)
+{
+	if (len != sizeof(*lost))
+		return -EPROTO;
+	session->no_daemon = lost->no_daemon;
+	__mvx_lose(session, link, lost->suspect ? POPCORN_MVX_REPORT : POPCORN_MVX_CONTINUE,
+		   "%.*s", (int)sizeof(lost->reason), lost->reason);
+	return 0;
+}
+
+static int receive_in_stream(struct mvx_stream *stream, unsigned int follower, u16 type,
+			     const void *msg, u32 len)
+{
+	if (type == MVX_MSG_CONFIRM && len == sizeof(struct mvx_msg_confirm))
+		return mvx_outbox_confirm(stream, follower, msg);
+	if (type == MVX_MSG_COPY && len == sizeof(struct mvx_msg_copy))
+		return mvx_receive_copy(stream, follower, msg);
+	return -EPROTO;
+}
+
+int mvx_leader_receive(struct mvx_session *session, struct link *link, u16 type,
+		       const struct mvx_msg *msg, u32 len)
+{
+	struct mvx_stream *stream;
+	int err;
+
+	if (type == MVX_MSG_MISMATCH)
+		return receive_mismatch(session, link, msg, len);
+	if (type == MVX_MSG_LOST)
+		return receive_lost(session, link, (const void *)msg, len);
+
+	stream = mvx_stream_find(session, msg->stream);
+	if (!stream)
+		return 0;
+	err = receive_in_stream(stream, mvx_link_index(session, link), type, msg, len);
+	mvx_stream_review(stream);
+	mvx_stream_put(stream);
+	if (err != -ENOMEM)
+		return err;
+	mvx_lose(session, "the leader's node is out of memory");
+	return 0;
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The leader's operations, and the hooks of its tasks. */
+
+#include <linux/module.h>
+/* This one needs a mutex first. */
+#include <linux/futex.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "mvx/dispatch.h"
+#include "mvx/hold/queue.h"
+#include "mvx/leader/call.h"
+#include "mvx/leader/clone.h"
+#include "mvx/leader/exec.h"
+#include "mvx/leader/outbox.h"
+#include "mvx/leader/plan.h"
+#include "mvx/leader/receive.h"
+#include "mvx/leader/role.h"
+#include "mvx/leader/signal.h"
+#include "mvx/leader/timeout.h"
+#include "mvx/leader/turn.h"
+#include "mvx/lifetime.h"
+#include "mvx/signal.h"
+
+static int stream_init(struct mvx_stream *stream)
+{
+	struct mvx_outbox *out = outbox_of(stream);
+
+	INIT_LIST_HEAD(&out->turn_queue);
+	INIT_DELAYED_WORK(&out->turn_work, mvx_turn_pass_late);
+	return mvx_outbox_init(out);
+}
+
+static void stream_destroy(struct mvx_stream *stream)
+{
+	cancel_delayed_work_sync(&outbox_of(stream)->turn_work);
+	mvx_outbox_destroy(outbox_of(stream));
+}
+
+static void thread_init(struct mvx_thread *thread)
+{
+	INIT_LIST_HEAD(&leader_of(thread)->turn_node);
+}
+
+static void thread_destroy(struct mvx_thread *thread)
+{
+	mvx_plan_finish(&leader_of(thread)->plan);
+	kvfree(leader_of(thread)->bounce);
+}
+
+static void joined(struct mvx_thread *thread)
+{
+	if (thread->founder)
+		outbox_of(thread->stream)->turn = thread;
+}
+
+static void left(struct mvx_thread *thread, bool killed)
+{
+	mvx_outbox_write_exit(thread, killed);
+	__mvx_turn_give(thread);
+}
+
+static void stop(struct mvx_stream *stream)
+{
+	mvx_holds_discard(stream);
+	wake_up_all(&outbox_of(stream)->confirm_wait);
+}
+
+static void review(struct mvx_stream *stream)
+{
+	struct mvx_outbox *out = outbox_of(stream);
+
+	scoped_guard(mutex, &stream->lock)
+		if (stream->nr_threads || out->settled < out->last_call)
+			return;
+	mvx_stream_retire(stream);
+}
+
+/* No other process may see the kernel's marks before the followers have the EXIT. */
+static void abandon_locks(struct mvx_thread *thread)
+{
+	struct robust_list_head __user *list = current->robust_list;
+	struct robust_list __user *first;
+
+	if (list && !get_user(first, &list->list.next) && first != &list->list)
+		mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_LAST);
+}
+
+static int await_turn(struct mvx_thread *thread)
+{
+	return mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_YIELD) ?:
+	       mvx_write_result(thread, 0, 0, NULL, 0);
+}
+
+static void hook_start(void)
+{
+	mvx_start_thread(await_turn);
+}
+
+static int hook_exec(struct linux_binprm *bprm)
+{
+	struct mvx_thread *thread = mvx_current();
+	int err = mvx_lead_exec(thread, bprm);
+
+	if (!err)
+		mvx_exec_committed(thread);
+	return err;
+}
+
+/* Make the parent see a plain exit, as if a wrapper had stood in between. */
+static void set_exit_code(int code)
+{
+	guard(spinlock_irq)(&current_sighand()->siglock);
+	current->signal->group_exit_code = code << 8;
+	current->exit_code = code << 8;
+}
+
+static void hook_exit(void)
+{
+	struct mvx_thread *thread = mvx_current();
+	struct mvx_session *session = thread->session;
+
+	mvx_end_thread(thread);
+	if (mvx_stopped(session) && session->exit_code)
+		set_exit_code(session->exit_code);
+}
+
+static const struct popcorn_task_ops task_ops = {
+	MVX_SHARED_HOOKS,
+	.syscall = mvx_syscall,
+	.forked = mvx_lead_forked,
+	.start = hook_start,
+	.exec = hook_exec,
+	.dequeue_signal = mvx_lead_dequeue,
+	.exit = hook_exit,
+};
+
+const struct mvx_role mvx_leader_role = {
+	.leads = true,
+	.task_ops = &task_ops,
+	.stream_size = sizeof(struct mvx_outbox),
+	.thread_size = sizeof(struct mvx_leader),
+
+	.stream_init = stream_init,
+	.stream_destroy = stream_destroy,
+	.thread_init = thread_init,
+	.thread_destroy = thread_destroy,
+	.joined = joined,
+	.left = left,
+	.stop = stop,
+	.waive = mvx_outbox_waive,
+	.review = review,
+	.check = mvx_leader_check,
+	.receive = mvx_leader_receive,
+
+	.call = mvx_lead,
+	.meet = mvx_lead_point,
+	.share = mvx_lead_share,
+	.tick = mvx_lead_tick,
+	.unblocked = mvx_lead_unblocked,
+	.abandon_locks = abandon_locks,
+};

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/* When a leader's threads take their signals; see mvx/signal.c. */
+
+#include <linux/sched/signal.h>
+
+#include "mvx/leader/outbox.h"
+#include "mvx/leader/signal.h"
+#include "mvx/signal.h"
+
+/* A thread that stopped with the turn would stop the process that is to wake it. */
+static unsigned long postponed_stops(struct mvx_thread *thread)
+{
+	struct mvx_stream *stream = thread->stream;
+
+	if (mvx_has_turn(thread) &&
+	    READ_ONCE(stream->nr_threads) > refcount_read(&thread->process->users))
+		return SIG_KERNEL_STOP_MASK;
+	return 0;
+}
+
+int mvx_lead_dequeue(kernel_siginfo_t *info, enum pid_type *type)
+{
+	struct mvx_thread *thread = mvx_current();
+
+	/* The thread may have been stopped for a long time, and is not to blame. */
+	WRITE_ONCE(outbox_of(thread->stream)->resumed_at, jiffies);
+	return mvx_dequeue_signal(postponed_stops(thread), info, type);
+}
+
+/* Write a SIGNAL record, for the signal that was taken or for none. */
+int mvx_signal_record(struct mvx_thread *thread)
+{
+	bool taken = thread->signal_state == MVX_SIGNAL_TAKEN;
+	struct mvx_signal body = {};
+	struct mvx_draft draft;
+
+	if (taken) {
+		body.info = thread->signal;
+		body.blocked = current->blocked.sig[0];
+		body.masked = test_restore_sigmask();
+	}
+	mvx_draft_init(&draft, MVX_REC_SIGNAL, 0, &body, sizeof(body));
+	if (mvx_outbox_write(thread, &draft, NULL) < 0)
+		return -EINTR;
+	if (taken)
+		mvx_signal_arm(thread);
+	return 0;
+}
+
+void mvx_lead_unblocked(struct mvx_thread *thread)
+{
+	mvx_signal_take(thread);
+	mvx_signal_record(thread);
+}

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A leader's streams and threads. */
+#ifndef _POPCORN_MVX_LEADER_STATE_H
+#define _POPCORN_MVX_LEADER_STATE_H
+
+#include <linux/hashtable.h>
+#include <linux/workqueue.h>
+
+#include "core/assert.h"
+#include "mvx/hold/arena.h"
+#include "mvx/thread.h"
+
+/**
+ * struct mvx_holds - what a stream keeps until its followers agree
+ * @list: the holds, oldest first.
+ * @count: how many.
+ * @bytes: their cost.
+ * @arena: their memory.
+ * @keyed: those that have a key.
+ * @nr_keyed: how many do.
+ * @nr_appends: how many of those are writes to logs.
+ * @nr_local: how many have a local reader.
+ * @work: makes deferred writes.
+ * @working: it has a reference to the stream, and is the only one to release holds.
+ * @proven: files that a write has worked on; see deferred_write.c.
+ * @nr_proofs: how many have pushed another out of there.
+ * @failed: a log whose deferred write failed, unknown to the program; or NULL.
+ * @error: why.
+ */
+struct mvx_holds {
+	struct list_head list;
+	unsigned int count;
+	size_t bytes;
+	struct mvx_arena arena;
+	DECLARE_HASHTABLE(keyed, 7);
+	unsigned int nr_keyed;
+	unsigned int nr_appends;
+	unsigned int nr_local;
+	struct delayed_work work;
+	bool working;
+	const struct file *proven[MVX_MAX_PROVEN];
+	unsigned int nr_proofs;
+	struct file *failed;
+	int error;
+};
+
+/**
+ * struct mvx_replica - a file that the followers may have; see replica.c
+ * @device: its file system.
+ * @number: its inode's.
+ * @id: its name on the wire.
+ * @offered: its path has been sent.
+ * @holders: a bit for each follower that has it.
+ */
+struct mvx_replica {
+	dev_t device;
+	unsigned long number;
+	u32 id;
+	bool offered;
+	u8 holders;
+};
+
+/**
+ * struct mvx_outbox - the leader's end of a stream
+ * @stream: what both ends have.
+ * @batch: a message in the making.
+ * @batch_len: its size so far.
+ * @batch_room: the size of its buffer.
+ * @batch_holds: how many of its records hold something back.
+ * @batch_held_bytes: the payloads of those.
+ * @batch_target: how many holds make a batch.
+ * @flush_work: sends a batch that nothing else does.
+ * @written: the position after the last record.
+ * @resumed_at: when a thread last made a call, or came back from a stop.
+ * @last_call: the position after the last record that must be checked.
+ * @agreed: how far each follower has agreed.
+ * @confirmed: how far all have.
+ * @settled: how far what was held has taken effect too.
+ * @awaited: how far they must agree before nothing waits on them.
+ * @awaited_id: the oldest call known to be among those.
+ * @progress_at: when the wait for them began, or they last agreed.
+ * @exec_error: an answer to the last EXEC record that was not 0.
+ * @exec_refuser: the follower that gave it.
+ * @confirm_wait: where threads wait for them.
+ * @holds: what is kept until they agree.
+ * @replicas: by id, modulo their number.
+ * @nr_replicas: the last id.
+ * @unfinished: how many calls have been recorded and could still be redirected.
+ * @turn: the thread that may run, or NULL.
+ * @turn_queue: the threads that want to.
+ * @turn_work: passes on a turn that was left for a call that then slept.
+ */
+struct mvx_outbox {
+	struct mvx_stream stream;
+	struct mvx_msg *batch;
+	size_t batch_len;
+	size_t batch_room;
+	unsigned int batch_holds;
+	size_t batch_held_bytes;
+	unsigned int batch_target;
+	struct delayed_work flush_work;
+
+	u64 written;
+	unsigned long resumed_at;
+	u64 last_call;
+	u64 agreed[MVX_MAX_FOLLOWERS];
+	u64 confirmed;
+	u64 settled;
+	u64 awaited;
+	u32 awaited_id;
+	unsigned long progress_at;
+	int exec_error;
+	unsigned int exec_refuser;
+	wait_queue_head_t confirm_wait;
+
+	struct mvx_holds holds;
+	struct mvx_replica replicas[MVX_MAX_REPLICAS];
+	u32 nr_replicas;
+
+	atomic_t unfinished;
+	struct mvx_thread *turn;
+	struct list_head turn_queue;
+	struct delayed_work turn_work;
+};
+
+/**
+ * struct mvx_plan - how a leader runs one call
+ * @wait: not before the follower agrees.
+ * @held: at once, with its effect held back.
+ * @deferred: it is held, and the hold is all that runs now.
+ * @replica: it is a read that the followers may be able to make for themselves.
+ * @lags: at once, effect and all; the follower checks it later.
+ * @any_write: it is a write that is not compared.
+ * @relaxed: that is the policy.
+ * @query: it has no effect and does not block; see reorder.c.
+ * @atomic: without giving up the turn.
+ * @hold: what to keep until the follower agrees, or NULL.
+ * @file: the call's first descriptor, or NULL. A held call acts on this very
+ *	  file, whatever another thread does to the descriptor.
+ * @closes: for a close, what @file was. It has no reference.
+ * @source: the file that a sendfile() reads, if the module can copy from it.
+ * @unfinished: the stream's count that the call is in, or NULL.
+ */
+struct mvx_plan {
+	bool wait;
+	bool held;
+	bool deferred;
+	bool replica;
+	bool lags;
+	bool any_write;
+	bool relaxed;
+	bool query;
+	bool atomic;
+	struct mvx_hold *hold;
+	struct file *file;
+	const struct file *closes;
+	struct file *source;
+	atomic_t *unfinished;
+};
+
+/**
+ * struct mvx_leader - one thread of a leader
+ * @thread: what every variant's has.
+ * @turn_node: its place in the queue for the turn.
+ * @queued_at: when it took that place.
+ * @spin_reported: it has been reported for running without calls.
+ * @epoll_fd: the epoll set that it last used.
+ * @bounce: a buffer for sendfile(), or NULL.
+ * @plan: for its call. Not on the stack, since a thread can exit from the middle of one.
+ */
+struct mvx_leader {
+	struct mvx_thread thread;
+	struct list_head turn_node;
+	unsigned long queued_at;
+	bool spin_reported;
+	int epoll_fd;
+	void *bounce;
+	struct mvx_plan plan;
+};
+
+#define outbox_of(base)	container_of_const(base, struct mvx_outbox, stream)
+#define leader_of(base)	container_of_const(base, struct mvx_leader, thread)
+
+static inline bool mvx_has_turn(const struct mvx_thread *thread)
+{
+	return READ_ONCE(outbox_of(thread->stream)->turn) == thread;
+}
+
+#endif /* _POPCORN_MVX_LEADER_STATE_H */

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A leader's timeouts. */
+#ifndef _POPCORN_MVX_LEADER_TIMEOUT_H
+#define _POPCORN_MVX_LEADER_TIMEOUT_H
+
+#include "mvx/stream.h"
+
+void mvx_leader_check(struct mvx_stream *stream);
+
+#endif /* _POPCORN_MVX_LEADER_TIMEOUT_H */

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A leader stops the tree, and says why. */
+#ifndef _POPCORN_MVX_LEADER_VERDICT_H
+#define _POPCORN_MVX_LEADER_VERDICT_H
+
+#include "mvx/leader/state.h"
+
+int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
+		       const struct mvx_msg_mismatch *msg, size_t len);
+void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link);
+bool mvx_runs_without_calls(struct mvx_stream *stream);
+
+#endif /* _POPCORN_MVX_LEADER_VERDICT_H */

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * All that a leader does one way and a follower another. The rest of MVX is
+ * written against this, and names neither.
+ */
+#ifndef _POPCORN_MVX_ROLE_H
+#define _POPCORN_MVX_ROLE_H
+
+#include <linux/types.h>
+
+struct link;
+struct mvx_msg;
+struct mvx_point;
+struct mvx_session;
+struct mvx_stream;
+struct mvx_thread;
+struct popcorn_task_ops;
+
+/* Finds out something that only a leader can. May fill in @data. */
+typedef long mvx_question_t(struct mvx_thread *thread, void *data);
+
+/**
+ * struct mvx_role - the leader's or the follower's half of MVX
+ * @leads: which.
+ * @task_ops: the hooks of its tasks.
+ * @stream_size: of its own struct, which starts with a &struct mvx_stream.
+ * @thread_size: the same for a &struct mvx_thread.
+ * @stream_init: returns 0 or -ENOMEM.
+ * @stream_destroy: undoes that.
+ * @thread_init: optional.
+ * @thread_destroy: frees what its own struct holds.
+ * @joined: a thread is in its stream. The stream's lock is held.
+ * @left: it is out again; @killed, if with its whole process. The same lock is held.
+ * @stop: the session has stopped. The same lock is held. Optional.
+ * @waive: it goes on alone. The same lock is held. Only a leader can.
+ * @review: act on a change in a stream, where that needs the session's lock.
+ * @check: the watchdog's look at a stream.
+ * @receive: a message for a session. Returns 0, or -EPROTO if it is malformed.
+ * @call: run the thread's captured call. *@more: go on with its next part.
+ * @meet: come to a point that has no result. @wait: the leader may not pass it first.
+ * @share: give every variant the leader's answer to @ask, and its @size bytes of @data.
+ * @tick: let the coarse clock move on.
+ * @unblocked: the thread has unblocked a signal that has a handler.
+ * @abandon_locks: it is about to leave its program, and still has its memory.
+ *
+ * Those that return an error give -EINTR if the thread is being killed.
+ */
+struct mvx_role {
+	bool leads;
+	const struct popcorn_task_ops *task_ops;
+	size_t stream_size;
+	size_t thread_size;
+
+	int (*stream_init)(struct mvx_stream *stream);
+	void (*stream_destroy)(struct mvx_stream *stream);
+	void (*thread_init)(struct mvx_thread *thread);
+	void (*thread_destroy)(struct mvx_thread *thread);
+	void (*joined)(struct mvx_thread *thread);
+	void (*left)(struct mvx_thread *thread, bool killed);
+	void (*stop)(struct mvx_stream *stream);
+	void (*waive)(struct mvx_stream *stream);
+	void (*review)(struct mvx_stream *stream);
+	void (*check)(struct mvx_stream *stream);
+	int (*receive)(struct mvx_session *session, struct link *link, u16 type,
+		       const struct mvx_msg *msg, u32 len);
+
+	long (*call)(struct mvx_thread *thread, bool *more);
+	int (*meet)(struct mvx_thread *thread, const struct mvx_point *point, bool wait);
+	long (*share)(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size);
+	int (*tick)(struct mvx_thread *thread);
+	void (*unblocked)(struct mvx_thread *thread);
+	void (*abandon_locks)(struct mvx_thread *thread);
+};
+
+#endif /* _POPCORN_MVX_ROLE_H */
