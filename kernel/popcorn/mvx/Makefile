@@ -9,21 +9,29 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/exit.o mvx/calls/identity.o mvx/calls
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/mmsg.o mvx/calls/private.o mvx/calls/select.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/signal.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/await.o mvx/follower/call.o mvx/follower/clone.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/compare.o mvx/follower/drift.o mvx/follower/exec.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/inbox.o mvx/follower/mismatch.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/reorder.o mvx/follower/replica.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/robust.o mvx/follower/role.o mvx/follower/signal.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/await.o mvx/follower/call.o mvx/follower/compare.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/drift.o mvx/follower/inbox.o mvx/follower/mismatch.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/reorder.o mvx/follower/robust.o mvx/follower/role.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/clone.o mvx/follower/process/exec.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/signal.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/replica.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/arena.o mvx/hold/defer.o mvx/hold/deferred_write.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/classify.o mvx/leader/clone.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/exec.o mvx/leader/outbox.o mvx/leader/plan.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/receive.o mvx/leader/replica.o mvx/leader/role.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/signal.o mvx/leader/start.o mvx/leader/status.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/timeout.o mvx/leader/transfer.o mvx/leader/turn.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/verdict.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/outbox.o mvx/leader/receive.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/role.o mvx/leader/status.o mvx/leader/timeout.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/turn.o mvx/leader/verdict.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/classify.o mvx/leader/policy/plan.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/transfer.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/clone.o mvx/leader/process/exec.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/signal.o mvx/leader/process/start.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/replica.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/mmap.o
 

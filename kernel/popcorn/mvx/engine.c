@@ -6,9 +6,9 @@
 
 #include <linux/init.h>
 
-#include "mvx/follower/exec.h"
+#include "mvx/follower/process/exec.h"
 #include "mvx/follower/role.h"
-#include "mvx/leader/start.h"
+#include "mvx/leader/process/start.h"
 #include "mvx/stop.h"
 
 static void refuse_start(struct link *link, u64 id, int err)

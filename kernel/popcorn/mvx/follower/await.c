@@ -4,7 +4,7 @@
 #include "mvx/follower/await.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/mismatch.h"
-#include "mvx/follower/signal.h"
+#include "mvx/follower/process/signal.h"
 #include "mvx/signal.h"
 
 static bool is_tick(const struct mvx_record *record)

@@ -7,14 +7,14 @@
 #include "mvx/dispatch.h"
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
-#include "mvx/follower/clone.h"
-#include "mvx/follower/exec.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/process/clone.h"
+#include "mvx/follower/process/exec.h"
+#include "mvx/follower/process/signal.h"
 #include "mvx/follower/reorder.h"
-#include "mvx/follower/replica.h"
 #include "mvx/follower/robust.h"
 #include "mvx/follower/role.h"
-#include "mvx/follower/signal.h"
+#include "mvx/follower/share/replica.h"
 #include "mvx/lifetime.h"
 
 static int stream_init(struct mvx_stream *stream)

@@ -8,7 +8,7 @@
 
 #include "mvx/hold/queue.h"
 #include "mvx/leader/outbox.h"
-#include "mvx/leader/plan.h"
+#include "mvx/leader/policy/plan.h"
 #include "mvx/leader/trace.h"
 
 static void flush(struct mvx_stream *stream)

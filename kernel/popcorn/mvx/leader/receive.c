@@ -3,7 +3,7 @@
 
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/receive.h"
-#include "mvx/leader/replica.h"
+#include "mvx/leader/share/replica.h"
 #include "mvx/leader/verdict.h"
 
 static int receive_mismatch(struct mvx_session *session, const struct link *link,

@@ -15,8 +15,8 @@
 
 #include "mvx/calls/identity.h"
 #include "mvx/image.h"
-#include "mvx/leader/exec.h"
 #include "mvx/leader/outbox.h"
+#include "mvx/leader/process/exec.h"
 #include "mvx/signal.h"
 
 struct exec_draft {

@@ -6,8 +6,8 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/calls/clone.h"
-#include "mvx/leader/clone.h"
 #include "mvx/leader/outbox.h"
+#include "mvx/leader/process/clone.h"
 #include "mvx/leader/turn.h"
 #include "mvx/lifetime.h"
 #include "mvx/report.h"

@@ -11,7 +11,7 @@
 #include <linux/splice.h>
 
 #include "mvx/hold/defer.h"
-#include "mvx/leader/transfer.h"
+#include "mvx/leader/policy/transfer.h"
 #include "mvx/leader/turn.h"
 
 #define SENDFILE_CHUNK	SZ_64K

@@ -7,9 +7,9 @@
 
 #include "core/peers.h"
 #include "link/nodes.h"
-#include "mvx/leader/exec.h"
+#include "mvx/leader/process/exec.h"
+#include "mvx/leader/process/start.h"
 #include "mvx/leader/role.h"
-#include "mvx/leader/start.h"
 #include "mvx/lifetime.h"
 
 static atomic64_t last_session_id;

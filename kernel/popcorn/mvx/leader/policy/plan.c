@@ -10,9 +10,9 @@
 #include <linux/poll.h>
 
 #include "mvx/hold/defer.h"
-#include "mvx/leader/classify.h"
-#include "mvx/leader/plan.h"
-#include "mvx/leader/replica.h"
+#include "mvx/leader/policy/classify.h"
+#include "mvx/leader/policy/plan.h"
+#include "mvx/leader/share/replica.h"
 #include "mvx/tolerate/relaxed.h"
 
 bool mvx_fast_paths = true;

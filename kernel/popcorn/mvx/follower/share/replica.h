@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A follower's own copies of files. */
-#ifndef _POPCORN_MVX_FOLLOWER_REPLICA_H
-#define _POPCORN_MVX_FOLLOWER_REPLICA_H
+#ifndef _POPCORN_MVX_FOLLOWER_SHARE_REPLICA_H
+#define _POPCORN_MVX_FOLLOWER_SHARE_REPLICA_H
 
 #include "mvx/thread.h"
 
 int mvx_follow_source(struct mvx_thread *thread, const struct mvx_record *record);
 int mvx_receive_data(struct mvx_stream *stream, const void *data, size_t len);
 
-#endif /* _POPCORN_MVX_FOLLOWER_REPLICA_H */
+#endif /* _POPCORN_MVX_FOLLOWER_SHARE_REPLICA_H */

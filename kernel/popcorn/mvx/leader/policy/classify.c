@@ -7,7 +7,7 @@
 #include <linux/namei.h>
 #include <asm/unistd.h>
 
-#include "mvx/leader/classify.h"
+#include "mvx/leader/policy/classify.h"
 
 /* Opening a FIFO or a device has effects even if it is only for reading. */
 static bool open_is_input(const struct sc_call *call, umode_t needed)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Letting a follower read its own copy of a file. */
-#ifndef _POPCORN_MVX_LEADER_REPLICA_H
-#define _POPCORN_MVX_LEADER_REPLICA_H
+#ifndef _POPCORN_MVX_LEADER_SHARE_REPLICA_H
+#define _POPCORN_MVX_LEADER_SHARE_REPLICA_H
 
 #include "mvx/thread.h"
 
@@ -10,4 +10,4 @@ int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes);
 int mvx_receive_copy(struct mvx_stream *stream, unsigned int follower,
 		     const struct mvx_msg_copy *msg);
 
-#endif /* _POPCORN_MVX_LEADER_REPLICA_H */
+#endif /* _POPCORN_MVX_LEADER_SHARE_REPLICA_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What a call can do. @file is its first descriptor, or NULL. */
-#ifndef _POPCORN_MVX_LEADER_CLASSIFY_H
-#define _POPCORN_MVX_LEADER_CLASSIFY_H
+#ifndef _POPCORN_MVX_LEADER_POLICY_CLASSIFY_H
+#define _POPCORN_MVX_LEADER_POLICY_CLASSIFY_H
 
 #include <linux/fs.h>
 
@@ -17,4 +17,4 @@ bool mvx_redirects(const struct sc_call *call, const struct file *file);
 bool mvx_is_public(const struct sc_call *call, struct file *file);
 bool mvx_is_privileged(const struct sc_call *call);
 
-#endif /* _POPCORN_MVX_LEADER_CLASSIFY_H */
+#endif /* _POPCORN_MVX_LEADER_POLICY_CLASSIFY_H */

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading this node's own copy of a file; see mvx/leader/replica.c. */
+/* Reading this node's own copy of a file; see mvx/leader/share/replica.c. */
 
 #include <linux/file.h>
 #include <linux/fs.h>
 
 #include "mvx/calls/private.h"
 #include "mvx/follower/inbox.h"
-#include "mvx/follower/replica.h"
+#include "mvx/follower/share/replica.h"
 
 static void open_copy(struct file **slot, const char *path)
 {

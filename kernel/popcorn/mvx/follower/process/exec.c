@@ -7,8 +7,8 @@
 
 #include "core/launch.h"
 #include "mvx/calls/native.h"
-#include "mvx/follower/exec.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/process/exec.h"
 #include "mvx/follower/robust.h"
 #include "mvx/image.h"
 #include "mvx/lifetime.h"

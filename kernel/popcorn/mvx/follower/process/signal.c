@@ -4,7 +4,7 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/follower/inbox.h"
-#include "mvx/follower/signal.h"
+#include "mvx/follower/process/signal.h"
 #include "mvx/signal.h"
 
 int mvx_follow_dequeue(kernel_siginfo_t *info, enum pid_type *type)

@@ -4,8 +4,8 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/calls/clone.h"
-#include "mvx/follower/clone.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/process/clone.h"
 #include "mvx/lifetime.h"
 
 /* What shapes a follower; namespaces and the like are the leader's alone. */

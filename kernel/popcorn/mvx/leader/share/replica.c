@@ -16,7 +16,7 @@
 #include "mvx/calls/private.h"
 #include "mvx/hold/queue.h"
 #include "mvx/leader/outbox.h"
-#include "mvx/leader/replica.h"
+#include "mvx/leader/share/replica.h"
 
 /* stdio's look-ups read 4 KiB at a time and must stay queries, but they make no pread(). */
 static u32 min_piece(const struct sc_call *call)

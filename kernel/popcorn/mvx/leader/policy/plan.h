@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The policies: what a leader does about a call before the follower agrees. */
-#ifndef _POPCORN_MVX_LEADER_PLAN_H
-#define _POPCORN_MVX_LEADER_PLAN_H
+#ifndef _POPCORN_MVX_LEADER_POLICY_PLAN_H
+#define _POPCORN_MVX_LEADER_POLICY_PLAN_H
 
 #include "mvx/leader/state.h"
 
@@ -12,4 +12,4 @@ void mvx_plan_finish(struct mvx_plan *plan);
 bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call);
 bool mvx_plan_continues(const struct mvx_plan *plan, const struct sc_call *call);
 
-#endif /* _POPCORN_MVX_LEADER_PLAN_H */
+#endif /* _POPCORN_MVX_LEADER_POLICY_PLAN_H */

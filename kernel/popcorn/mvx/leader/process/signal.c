@@ -4,7 +4,7 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/leader/outbox.h"
-#include "mvx/leader/signal.h"
+#include "mvx/leader/process/signal.h"
 #include "mvx/signal.h"
 
 /* A thread that stopped with the turn would stop the process that is to wake it. */
