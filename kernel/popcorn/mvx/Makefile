@@ -18,8 +18,9 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/signal.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/replica.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/arena.o mvx/hold/defer.o mvx/hold/deferred_write.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/arena.o mvx/hold/close.o mvx/hold/file.o mvx/hold/hold.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/kinds.o mvx/hold/miss.o mvx/hold/pending.o mvx/hold/pipe.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o mvx/hold/socket.o mvx/hold/tcp.o mvx/hold/write.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/outbox.o mvx/leader/receive.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/role.o mvx/leader/status.o mvx/leader/timeout.o

@@ -29,6 +29,8 @@
 #define MVX_MAX_DEFERRED_DATAGRAM SZ_8K
 /* How often a deferred write that found no room tries again. */
 #define MVX_RETRY_MS		10
+/* How long the exit of a killed thread waits for its deferred writes. */
+#define MVX_LINGER_MS		1000
 /* Of the files whose writes a stream defers. */
 #define MVX_MAX_PROVEN		16
 

@@ -23,8 +23,10 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * struct mvx_role - the leader's or the follower's half of MVX
  * @leads: which.
  * @task_ops: the hooks of its tasks.
- * @stream_size: of its own struct, which starts with a &struct mvx_stream.
+ * @session_size: of its own struct, which starts with a &struct mvx_session.
+ * @stream_size: the same for a &struct mvx_stream.
  * @thread_size: the same for a &struct mvx_thread.
+ * @session_init: fills in its own struct.
  * @stream_init: returns 0 or -ENOMEM.
  * @stream_destroy: undoes that.
  * @thread_init: optional.
@@ -48,9 +50,11 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
 struct mvx_role {
 	bool leads;
 	const struct popcorn_task_ops *task_ops;
+	size_t session_size;
 	size_t stream_size;
 	size_t thread_size;
 
+	void (*session_init)(struct mvx_session *session);
 	int (*stream_init)(struct mvx_stream *stream);
 	void (*stream_destroy)(struct mvx_stream *stream);
 	void (*thread_init)(struct mvx_thread *thread);

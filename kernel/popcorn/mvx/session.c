@@ -57,7 +57,7 @@ struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *co
 
 	if (!try_module_get(THIS_MODULE))
 		return ERR_PTR(-ENODEV);
-	session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	session = kzalloc(role->session_size, GFP_KERNEL_ACCOUNT);
 	if (!session) {
 		module_put(THIS_MODULE);
 		return ERR_PTR(-ENOMEM);
@@ -70,14 +70,13 @@ struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *co
 	}
 	session->id = start->msg.session;
 	session->role = role;
-	session->starting = leads;
 	session->key = start->key;
 	session->timeout = msecs_to_jiffies(start->timeout_ms);
 	atomic_set(&session->last_id, MVX_FIRST_ID);
 	mutex_init(&session->lock);
 	xa_init(&session->streams);
-	if (leads)
-		event_subject_of(&session->subject, current);
+	if (role->session_init)
+		role->session_init(session);
 
 	kref_get(&session->ref);
 	err = xa_insert(&sessions, index_of(session->links[0], session->id, leads), session,

@@ -13,13 +13,13 @@ struct mvx_stream *mvx_stream_new(struct mvx_session *session, u32 id)
 
 	if (!stream)
 		return NULL;
+	stream->session = session;
 	if (session->role->stream_init(stream)) {
 		kfree(stream);
 		return NULL;
 	}
 	kref_init(&stream->ref);
 	kref_get(&session->ref);
-	stream->session = session;
 	stream->id = id;
 	mutex_init(&stream->lock);
 	xa_init(&stream->threads);

@@ -45,6 +45,8 @@ enum sc_class {
 #define SC_POLLS	BIT(11)
 /* Changes which addresses are mapped, or how. */
 #define SC_REMAPS	BIT(12)
+/* Tells the size of the file that its path names. */
+#define SC_DESCRIBES	BIT(13)
 
 /* What a call does, where an engine needs more than its class and arguments. */
 enum sc_action {
@@ -66,6 +68,7 @@ enum sc_action {
 	SC_DO_SET_FLAGS,
 	SC_DO_SET_BLOCKING,
 	SC_DO_CHROOT,
+	SC_DO_WATCH,
 	/* Sockets, and waiting for them */
 	SC_DO_ACCEPT,
 	SC_DO_SHUTDOWN,

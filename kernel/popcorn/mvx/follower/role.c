@@ -151,6 +151,7 @@ static const struct popcorn_task_ops task_ops = {
 
 const struct mvx_role mvx_follower_role = {
 	.task_ops = &task_ops,
+	.session_size = sizeof(struct mvx_session),
 	.stream_size = sizeof(struct mvx_inbox),
 	.thread_size = sizeof(struct mvx_follower),
 

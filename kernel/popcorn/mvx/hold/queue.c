@@ -7,62 +7,12 @@
  * take long, so a worker goes on from there.
  */
 
-#include <linux/cred.h>
 #include <linux/file.h>
-#include <linux/memcontrol.h>
 
-#include "mvx/hold/defer.h"
+#include "core/assert.h"
+#include "mvx/hold/pending.h"
 #include "mvx/hold/queue.h"
-#include "mvx/record.h"
-
-/* Only the thread that has the turn adds holds, so the answer stays true. */
-bool mvx_hold_fits(const struct mvx_stream *stream, size_t len)
-{
-	return READ_ONCE(outbox_of(stream)->holds.bytes) + len + MVX_HOLD_COST <= MVX_MAX_HELD_BYTES;
-}
-
-/* A hold without an effect, with room for @extra bytes after its payload. */
-struct mvx_hold *mvx_hold_new(struct mvx_stream *stream, const void *data, u32 len, u32 extra)
-{
-	struct mvx_hold *hold;
-
-	hold = mvx_arena_alloc(&outbox_of(stream)->holds.arena, sizeof(*hold) + len + extra);
-	if (!hold)
-		return NULL;
-	*hold = (struct mvx_hold){ .len = len };
-	if (len)
-		memcpy(hold->payload, data, len);
-	return hold;
-}
-
-/* The same for a call, which need not have a @payload. */
-struct mvx_hold *mvx_hold_payload(struct mvx_stream *stream, const struct sc_field *payload)
-{
-	if (payload && mvx_is_digested(payload))
-		return mvx_hold_new(stream, payload->data, payload->len, 0);
-	return mvx_hold_new(stream, NULL, 0, 0);
-}
-
-void mvx_hold_free(struct mvx_hold *hold)
-{
-	if (!hold)
-		return;
-	if (hold->sk)
-		sock_put(hold->sk);
-	if (hold->cred)
-		put_cred(hold->cred);
-	mem_cgroup_put(hold->memcg);
-	/*
-	 * At once, since a call that waited may depend on this close. But another
-	 * process may have made it linger since, and the receiver must not wait.
-	 */
-	if (hold->effect == MVX_EFFECT_CLOSE &&
-	    !sock_flag(sock_from_file(hold->file)->sk, SOCK_LINGER))
-		__fput_sync(hold->file);
-	else if (hold->file)
-		fput(hold->file);
-	mvx_arena_free(hold);
-}
+#include "mvx/hold/write.h"
 
 static void count(struct mvx_holds *holds, const struct mvx_hold *hold, int step)
 {
@@ -70,138 +20,164 @@ static void count(struct mvx_holds *holds, const struct mvx_hold *hold, int step
 
 	WRITE_ONCE(holds->bytes, holds->bytes + step * bytes);
 	holds->count += step;
-	if (hold->key)
-		WRITE_ONCE(holds->nr_keyed, holds->nr_keyed + step);
-	if (hold->effect == MVX_EFFECT_APPEND)
-		WRITE_ONCE(holds->nr_appends, holds->nr_appends + step);
-	if (hold->local_reader)
-		WRITE_ONCE(holds->nr_local, holds->nr_local + step);
 }
 
-void mvx_hold_place(struct mvx_stream *stream, struct mvx_hold *hold, u64 position)
+void mvx_hold_place(struct mvx_hold *hold, u64 position)
 {
-	struct mvx_holds *holds = &outbox_of(stream)->holds;
+	struct mvx_holds *holds = hold->holds;
 
-	lockdep_assert_held(&stream->lock);
-	if (hold->sk) {
-		lock_sock(hold->sk);
-		tcp_hold_place(hold->sk, &hold->gate);
-		release_sock(hold->sk);
-	}
+	lockdep_assert_held(&holds->stream->lock);
+	popcorn_assert(position > holds->confirmed);
+	if (hold->kind->place)
+		hold->kind->place(hold);
 	hold->position = position;
 	list_add_tail(&hold->node, &holds->list);
-	if (hold->key)
-		hash_add(holds->keyed, &hold->key_node, (unsigned long)hold->key);
 	count(holds, hold, 1);
+	if (hold->to.key) {
+		WRITE_ONCE(holds->last_pending, position);
+		mvx_pending_add(hold);
+	}
 }
 
-static void drop(struct mvx_holds *holds, struct mvx_hold *hold)
+static void drop(struct mvx_hold *hold)
 {
-	if (hold->sk) {
-		lock_sock(hold->sk);
-		tcp_hold_release(hold->sk, &hold->gate);
-		release_sock(hold->sk);
-	}
 	list_del(&hold->node);
-	if (hold->key)
-		hash_del(&hold->key_node);
-	count(holds, hold, -1);
+	if (hold->to.key)
+		mvx_pending_remove(hold);
+	count(hold->holds, hold, -1);
 	mvx_hold_free(hold);
 }
 
 /* Returns the deferred write that is next, or NULL once all that is confirmed is done. */
-static struct mvx_hold *release_until_write(struct mvx_stream *stream)
+static struct mvx_hold *release_until_write(struct mvx_holds *holds)
 {
-	struct mvx_outbox *out = outbox_of(stream);
 	struct mvx_hold *hold, *next;
 
-	lockdep_assert_held(&stream->lock);
-	list_for_each_entry_safe(hold, next, &out->holds.list, node) {
-		if (hold->position > out->confirmed)
+	lockdep_assert_held(&holds->stream->lock);
+	list_for_each_entry_safe(hold, next, &holds->list, node) {
+		if (hold->position > holds->confirmed)
 			break;
-		if (mvx_is_deferred(hold))
+		if (hold->kind->write)
 			return hold;
-		if (hold->effect == MVX_EFFECT_SHUTDOWN)
-			kernel_sock_shutdown(sock_from_file(hold->file), SHUT_WR);
-		drop(&out->holds, hold);
+		if (hold->kind->release)
+			hold->kind->release(hold);
+		drop(hold);
 	}
 	/* Pairs with is_settled(), so that a thread that waited finds the effects done. */
-	smp_store_release(&out->settled, out->confirmed);
-	wake_up_all(&out->confirm_wait);
+	smp_store_release(&holds->settled, holds->confirmed);
+	wake_up_all(&holds->wait);
 	return NULL;
 }
 
 static void make_writes(struct work_struct *work)
 {
-	struct mvx_stream *stream = &container_of(work, struct mvx_outbox, holds.work.work)->stream;
-	struct mvx_holds *holds = &outbox_of(stream)->holds;
+	struct mvx_holds *holds = container_of(work, struct mvx_holds, work.work);
+	struct mvx_stream *stream = holds->stream;
 	struct mvx_hold *hold;
-	bool done;
+	bool done, stuck;
 
 	mutex_lock(&stream->lock);
-	while ((hold = release_until_write(stream))) {
+	while ((hold = release_until_write(holds))) {
 		mutex_unlock(&stream->lock);
-		done = mvx_write_deferred(stream, hold);
+		done = mvx_write_deferred(hold);
 		/* An exit or an exec waits for this, so a writer that is gone was killed. */
-		if (!done && !mvx_stopped(stream->session) && READ_ONCE(stream->nr_threads)) {
+		stuck = !done && !mvx_stopped(stream->session) && READ_ONCE(stream->nr_threads);
+		if (unlikely(stuck != holds->stuck))
+			mvx_pending_set_stuck(holds, stuck);
+		if (stuck) {
 			queue_delayed_work(mvx_write_queue, &holds->work,
 					   msecs_to_jiffies(MVX_RETRY_MS));
 			return;
 		}
 		if (!done)
-			mvx_report_failed_write(stream, hold, -EAGAIN);
+			mvx_report_failed_write(hold, -EAGAIN);
 		/* It may be the last reference, and closing can take as long as writing. */
 		__fput_sync(xchg(&hold->file, NULL));
 		mutex_lock(&stream->lock);
-		drop(holds, hold);
+		drop(hold);
 	}
 	holds->working = false;
 	mutex_unlock(&stream->lock);
-
 	mvx_stream_review(stream);
 	mvx_stream_put(stream);
 }
 
-void mvx_holds_init(struct mvx_holds *holds)
+void mvx_holds_init(struct mvx_holds *holds, struct mvx_stream *stream,
+		    struct mvx_pending *pending, struct delayed_work *flush)
 {
+	holds->stream = stream;
+	holds->pending = pending;
+	holds->flush = flush;
 	INIT_LIST_HEAD(&holds->list);
+	init_waitqueue_head(&holds->wait);
 	INIT_DELAYED_WORK(&holds->work, make_writes);
 }
 
-/* More has been confirmed. */
-void mvx_holds_release(struct mvx_stream *stream)
+void mvx_holds_destroy(struct mvx_holds *holds)
 {
-	struct mvx_holds *holds = &outbox_of(stream)->holds;
+	popcorn_assert(list_empty(&holds->list));
+	mvx_arena_destroy(&holds->arena);
+	if (holds->failed)
+		fput(holds->failed);
+}
 
-	if (holds->working || !release_until_write(stream))
+/* All followers agree up to @confirmed. */
+void mvx_holds_release(struct mvx_holds *holds, u64 confirmed)
+{
+	WRITE_ONCE(holds->confirmed, confirmed);
+	if (holds->working || !release_until_write(holds))
 		return;
 	holds->working = true;
-	mvx_stream_get(stream);
+	mvx_stream_get(holds->stream);
 	queue_delayed_work(mvx_write_queue, &holds->work, 0);
 }
 
-/* Drop all that is not confirmed. A send that is still under way finds its socket closed. */
-void mvx_holds_discard(struct mvx_stream *stream)
+/* The session has stopped. Drop all that is not confirmed. */
+void mvx_holds_discard(struct mvx_holds *holds)
 {
-	struct mvx_outbox *out = outbox_of(stream);
 	struct mvx_hold *hold, *next;
 
-	lockdep_assert_held(&stream->lock);
-	list_for_each_entry(hold, &out->holds.list, node)
-		if (hold->sk && hold->position > out->confirmed)
-			tcp_abort(hold->sk, ECONNABORTED);
-	list_for_each_entry_safe(hold, next, &out->holds.list, node)
-		if (hold->position > out->confirmed)
-			drop(&out->holds, hold);
+	lockdep_assert_held(&holds->stream->lock);
+	list_for_each_entry_safe(hold, next, &holds->list, node) {
+		if (hold->position <= holds->confirmed)
+			continue;
+		if (hold->kind->discard)
+			hold->kind->discard(hold);
+		drop(hold);
+	}
+	wake_up_all(&holds->wait);
 }
 
-struct sc_bytes mvx_held_payload(struct mvx_stream *stream, u64 position)
+static bool is_settled(const struct mvx_holds *holds, u64 position)
+{
+	/* Pairs with release_until_write(). */
+	return smp_load_acquire(&holds->settled) >= position || mvx_stopped(holds->stream->session);
+}
+
+/* Returns 0 once all up to @position is agreed and has taken effect, or -EINTR. */
+int mvx_holds_wait(struct mvx_holds *holds, u64 position)
+{
+	if (wait_event_killable(holds->wait, is_settled(holds, position)))
+		return -EINTR;
+	return mvx_stopped(holds->stream->session) ? -EINTR : 0;
+}
+
+/* Current was killed. Whoever learns of that should find what it wrote. */
+void mvx_holds_linger(struct mvx_holds *holds)
+{
+	u64 position = READ_ONCE(holds->last_pending);
+
+	wait_event_timeout(holds->wait, is_settled(holds, position),
+			   msecs_to_jiffies(MVX_LINGER_MS));
+}
+
+struct sc_bytes mvx_held_payload(struct mvx_holds *holds, u64 position)
 {
 	struct mvx_hold *hold;
 
-	lockdep_assert_held(&stream->lock);
-	list_for_each_entry(hold, &outbox_of(stream)->holds.list, node)
-		if (hold->position == position && position > outbox_of(stream)->confirmed)
+	lockdep_assert_held(&holds->stream->lock);
+	list_for_each_entry(hold, &holds->list, node)
+		if (hold->position == position && position > holds->confirmed)
 			return (struct sc_bytes){ hold->payload, hold->len };
 	return (struct sc_bytes){};
 }

@@ -5,7 +5,9 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/calls/native.h"
-#include "mvx/hold/defer.h"
+#include "mvx/hold/connection.h"
+#include "mvx/hold/queue.h"
+#include "mvx/hold/write.h"
 #include "mvx/leader/call.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/policy/plan.h"
@@ -43,14 +45,15 @@ static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
 }
 
 static int wait_for_followers(struct mvx_thread *thread, const struct mvx_point *point,
-			      u64 position)
+			      u64 position, unsigned long blocked_on)
 {
 	u64 start = trace_mvx_wait_enabled() ? ktime_get_ns() : 0;
 	bool has_fd = point->nr_fields && point->fields[0].kind == SC_FD;
 	int err;
 
 	mvx_count_wait(&thread->process->counts, point->id);
-	err = mvx_outbox_wait(thread->stream, position);
+	err = mvx_holds_wait(holds_of(thread), position) ?:
+	      mvx_pending_wait(holds_of(thread), blocked_on);
 	if (start)
 		trace_mvx_wait(mvx_point_name(point->id), has_fd ? point->fields[0].value : -1,
 			       ktime_get_ns() - start);
@@ -65,14 +68,39 @@ int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, boo
 	struct mvx_plan plan = {
 		.wait = wait || policy == MVX_POLICY_STRICT ||
 			(starts && policy != MVX_POLICY_NO_LEAK) ||
-			mvx_has_deferred(thread->stream),
+			mvx_any_pending(holds_of(thread)),
 		.relaxed = policy == MVX_POLICY_RELAXED,
 	};
 	s64 position = write_call(thread, point, &plan);
 
 	if (position < 0)
 		return position;
-	return plan.wait ? wait_for_followers(thread, point, position) : 0;
+	return plan.wait ? wait_for_followers(thread, point, position, 0) : 0;
+}
+
+/* The key of the file in which the call would wait for room, or 0. */
+static unsigned long blocked_on(const struct mvx_plan *plan, const struct sc_call *call)
+{
+	const struct socket *sock;
+
+	if (!plan->file || !sc_payload(call) || !mvx_plan_may_sleep(plan, call))
+		return 0;
+	sock = sock_from_file(plan->file);
+	return sock ? mvx_peer_key(sock->sk) : mvx_key(plan->file);
+}
+
+/* What a call that waited has shown about its file. */
+static void learn(struct mvx_thread *thread, struct file *file, long ret)
+{
+	const struct sc_call *call = &thread->call;
+
+	if ((call->row->flags & SC_SEND) && ret > 0 && ret == call->part)
+		mvx_prove(holds_of(thread), file);
+	else if (call->row->class != SC_INPUT && call->row->action != SC_DO_SYNC)
+		mvx_disprove(holds_of(thread), file);
+	/* A socket gets its key with its ports. */
+	if (READ_ONCE(file->f_ep))
+		mvx_note_polled(holds_of(thread)->pending, file);
 }
 
 /* Announce the call, and return when the policy lets it run. */
@@ -94,7 +122,7 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 			mvx_turn_leave(thread);
 	}
 	if (plan->wait)
-		return wait_for_followers(thread, &point, position);
+		return wait_for_followers(thread, &point, position, blocked_on(plan, &thread->call));
 	if (mvx_outbox_is_urgent(stream) && mvx_plan_may_sleep(plan, &thread->call))
 		mvx_outbox_idle(stream);
 	return 0;
@@ -181,8 +209,8 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 	flags = (*more ? MVX_MORE : 0) | (signalled ? MVX_SIGNALLED : 0);
 	if (plan->any_write)
 		flags |= MVX_ANY_WRITE | (ret == call->part ? MVX_WHOLE : 0);
-	if (plan->wait && ret > 0 && ret == call->part && (call->row->flags & SC_SEND))
-		mvx_prove(thread->stream, plan->file);
+	if (plan->wait && plan->file)
+		learn(thread, plan->file, ret);
 	if (write_outputs(thread, ret, flags, outputs))
 		return -EINTR;
 	if (sc_apply(call, &ret, outputs))

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Batching a leader's records, and waiting for the follower to confirm them. */
 
-#include <linux/file.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/time_namespace.h>
@@ -69,8 +68,8 @@ static int resize_batch(struct mvx_outbox *out, size_t room)
 int mvx_outbox_init(struct mvx_outbox *out)
 {
 	INIT_DELAYED_WORK(&out->flush_work, flush_late);
-	init_waitqueue_head(&out->confirm_wait);
-	mvx_holds_init(&out->holds);
+	mvx_holds_init(&out->holds, &out->stream, &tree_of(out->stream.session)->pending,
+		       &out->flush_work);
 	out->batch_target = MVX_MIN_BATCH_HOLDS;
 	WRITE_ONCE(out->resumed_at, jiffies);
 	return resize_batch(out, MVX_BATCH_BYTES);
@@ -80,9 +79,7 @@ void mvx_outbox_destroy(struct mvx_outbox *out)
 {
 	cancel_delayed_work_sync(&out->flush_work);
 	kvfree(out->batch);
-	mvx_arena_destroy(&out->holds.arena);
-	if (out->holds.failed)
-		fput(out->holds.failed);
+	mvx_holds_destroy(&out->holds);
 }
 
 static int append(struct mvx_thread *thread, const struct mvx_draft *draft)
@@ -107,27 +104,11 @@ static int append(struct mvx_thread *thread, const struct mvx_draft *draft)
 /* From here on the watchdog times the follower. */
 static void await(struct mvx_outbox *out, u64 position, u32 id)
 {
-	if (out->awaited <= out->confirmed) {
+	if (out->awaited <= out->holds.confirmed) {
 		out->progress_at = jiffies;
 		out->awaited_id = id;
 	}
 	out->awaited = max(out->awaited, position);
-}
-
-static bool is_settled(const struct mvx_outbox *out, u64 position)
-{
-	/* Pairs with release_until_write(). */
-	return smp_load_acquire(&out->settled) >= position;
-}
-
-int mvx_outbox_wait(struct mvx_stream *stream, u64 position)
-{
-	struct mvx_outbox *out = outbox_of(stream);
-
-	if (wait_event_killable(out->confirm_wait,
-				is_settled(out, position) || mvx_stopped(stream->session)))
-		return -EINTR;
-	return mvx_stopped(stream->session) ? -EINTR : 0;
 }
 
 /* Wait until nothing is held. The caller has the turn. */
@@ -139,7 +120,7 @@ int mvx_outbox_drain(struct mvx_stream *stream)
 		flush(stream);
 		position = outbox_of(stream)->awaited;
 	}
-	return mvx_outbox_wait(stream, position);
+	return mvx_holds_wait(&outbox_of(stream)->holds, position);
 }
 
 static u32 id_of(const struct mvx_draft *draft)
@@ -156,12 +137,12 @@ static int wait_for_credit(struct mvx_stream *stream, const struct mvx_draft *dr
 	u64 position;
 	int err = 0;
 
-	while (!err && out->written - out->confirmed > MVX_CREDIT) {
+	while (!err && out->written - out->holds.confirmed > MVX_CREDIT) {
 		position = out->written - MVX_CREDIT;
 		await(out, position, id_of(draft));
 		flush(stream);
 		mutex_unlock(&stream->lock);
-		err = mvx_outbox_wait(stream, position);
+		err = mvx_holds_wait(&out->holds, position);
 		mutex_lock(&stream->lock);
 	}
 	return err;
@@ -231,11 +212,12 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 	s64 position;
 	int err;
 
+	popcorn_assert(mvx_has_turn(thread));
 	mutex_lock(&stream->lock);
 	err = write_locked(thread, draft, hold);
 	position = outbox_of(stream)->written;
 	if (!err && hold)
-		mvx_hold_place(stream, hold, position);
+		mvx_hold_place(hold, position);
 	if (unlikely(mvx_is_alone(stream->session)))
 		mvx_outbox_waive(stream);
 	mutex_unlock(&stream->lock);
@@ -250,6 +232,7 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
 {
 	struct mvx_stream *stream = thread->stream;
+	struct mvx_outbox *out = outbox_of(stream);
 	u32 flags = killed ? MVX_KILLED : 0;
 	struct mvx_draft draft;
 
@@ -257,9 +240,9 @@ void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
 	if (!stream->nr_threads) {
 		/* Dying must not hide a divergence, so the last calls are checked too. */
 		flags |= MVX_LAST;
-		if (outbox_of(stream)->last_call > outbox_of(stream)->confirmed) {
+		if (out->last_call > out->holds.confirmed) {
 			flags |= MVX_WAITED;
-			await(outbox_of(stream), outbox_of(stream)->last_call, 0);
+			await(out, out->last_call, 0);
 		}
 	}
 	mvx_draft_init(&draft, MVX_REC_EXIT, flags, NULL, 0);
@@ -274,8 +257,7 @@ static void advance(struct mvx_stream *stream, u64 position)
 	struct mvx_outbox *out = outbox_of(stream);
 
 	out->progress_at = jiffies;
-	out->confirmed = position;
-	mvx_holds_release(stream);
+	mvx_holds_release(&out->holds, position);
 }
 
 /* The session goes on alone, so all that was recorded counts as agreed. */
@@ -316,7 +298,7 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	}
 	WRITE_ONCE(out->agreed[follower], msg->position);
 	position = out->agreed[mvx_slowest_follower(stream)];
-	if (position > out->confirmed)
+	if (position > out->holds.confirmed)
 		advance(stream, position);
 	trace_mvx_confirm(stream->session->id, stream->id, out->written - position,
 			  out->holds.count);

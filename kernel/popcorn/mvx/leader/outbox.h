@@ -9,7 +9,6 @@
 #include "mvx/leader/state.h"
 #include "mvx/stop.h"
 
-struct mvx_hold;
 
 int mvx_outbox_init(struct mvx_outbox *out);
 void mvx_outbox_destroy(struct mvx_outbox *out);
@@ -22,7 +21,6 @@ void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed);
 void mvx_outbox_waive(struct mvx_stream *stream);
 void mvx_outbox_flush(struct mvx_stream *stream);
 void mvx_outbox_idle(struct mvx_stream *stream);
-int mvx_outbox_wait(struct mvx_stream *stream, u64 position);
 int mvx_outbox_drain(struct mvx_stream *stream);
 int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 		       const struct mvx_msg_confirm *msg);

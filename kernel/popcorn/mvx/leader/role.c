@@ -23,6 +23,13 @@
 #include "mvx/lifetime.h"
 #include "mvx/signal.h"
 
+static void session_init(struct mvx_session *session)
+{
+	session->starting = true;
+	event_subject_of(&session->subject, current);
+	mvx_pending_init(&tree_of(session)->pending);
+}
+
 static int stream_init(struct mvx_stream *stream)
 {
 	struct mvx_outbox *out = outbox_of(stream);
@@ -63,8 +70,7 @@ static void left(struct mvx_thread *thread, bool killed)
 
 static void stop(struct mvx_stream *stream)
 {
-	mvx_holds_discard(stream);
-	wake_up_all(&outbox_of(stream)->confirm_wait);
+	mvx_holds_discard(&outbox_of(stream)->holds);
 }
 
 static void review(struct mvx_stream *stream)
@@ -72,7 +78,7 @@ static void review(struct mvx_stream *stream)
 	struct mvx_outbox *out = outbox_of(stream);
 
 	scoped_guard(mutex, &stream->lock)
-		if (stream->nr_threads || out->settled < out->last_call)
+		if (stream->nr_threads || out->holds.settled < out->last_call)
 			return;
 	mvx_stream_retire(stream);
 }
@@ -116,14 +122,28 @@ static void set_exit_code(int code)
 	current->exit_code = code << 8;
 }
 
+/* Whether current's exit status would say that output was made which was not. */
+static bool hides_lost_output(const struct mvx_thread *thread)
+{
+	const struct mvx_holds *holds = holds_of(thread);
+
+	return !current->exit_code && (READ_ONCE(current->signal->flags) & SIGNAL_GROUP_EXIT) &&
+	       (READ_ONCE(holds->lost) ||
+		(READ_ONCE(holds->pending->lost) && current->tgid == thread->session->subject.pid));
+}
+
 static void hook_exit(void)
 {
 	struct mvx_thread *thread = mvx_current();
 	struct mvx_session *session = thread->session;
 
 	mvx_end_thread(thread);
+	if (!thread->ending)
+		mvx_holds_linger(holds_of(thread));
 	if (mvx_stopped(session) && session->exit_code)
 		set_exit_code(session->exit_code);
+	else if (hides_lost_output(thread))
+		set_exit_code(POPCORN_EXIT_PEER_LOST);
 }
 
 static const struct popcorn_task_ops task_ops = {
@@ -139,9 +159,11 @@ static const struct popcorn_task_ops task_ops = {
 const struct mvx_role mvx_leader_role = {
 	.leads = true,
 	.task_ops = &task_ops,
+	.session_size = sizeof(struct mvx_tree),
 	.stream_size = sizeof(struct mvx_outbox),
 	.thread_size = sizeof(struct mvx_leader),
 
+	.session_init = session_init,
 	.stream_init = stream_init,
 	.stream_destroy = stream_destroy,
 	.thread_init = thread_init,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A leader's streams and threads. */
+/* A leader's sessions, streams and threads. */
 #ifndef _POPCORN_MVX_LEADER_STATE_H
 #define _POPCORN_MVX_LEADER_STATE_H
 
@@ -7,41 +7,17 @@
 #include <linux/workqueue.h>
 
 #include "core/assert.h"
-#include "mvx/hold/arena.h"
+#include "mvx/hold/pending.h"
 #include "mvx/thread.h"
 
 /**
- * struct mvx_holds - what a stream keeps until its followers agree
- * @list: the holds, oldest first.
- * @count: how many.
- * @bytes: their cost.
- * @arena: their memory.
- * @keyed: those that have a key.
- * @nr_keyed: how many do.
- * @nr_appends: how many of those are writes to logs.
- * @nr_local: how many have a local reader.
- * @work: makes deferred writes.
- * @working: it has a reference to the stream, and is the only one to release holds.
- * @proven: files that a write has worked on; see deferred_write.c.
- * @nr_proofs: how many have pushed another out of there.
- * @failed: a log whose deferred write failed, unknown to the program; or NULL.
- * @error: why.
+ * struct mvx_tree - a leader's session
+ * @session: what every variant's has.
+ * @pending: the output that its processes could miss.
  */
-struct mvx_holds {
-	struct list_head list;
-	unsigned int count;
-	size_t bytes;
-	struct mvx_arena arena;
-	DECLARE_HASHTABLE(keyed, 7);
-	unsigned int nr_keyed;
-	unsigned int nr_appends;
-	unsigned int nr_local;
-	struct delayed_work work;
-	bool working;
-	const struct file *proven[MVX_MAX_PROVEN];
-	unsigned int nr_proofs;
-	struct file *failed;
-	int error;
+struct mvx_tree {
+	struct mvx_session session;
+	struct mvx_pending pending;
 };
 
 /**
@@ -74,15 +50,12 @@ struct mvx_replica {
  * @resumed_at: when a thread last made a call, or came back from a stop.
  * @last_call: the position after the last record that must be checked.
  * @agreed: how far each follower has agreed.
- * @confirmed: how far all have.
- * @settled: how far what was held has taken effect too.
  * @awaited: how far they must agree before nothing waits on them.
  * @awaited_id: the oldest call known to be among those.
  * @progress_at: when the wait for them began, or they last agreed.
  * @exec_error: an answer to the last EXEC record that was not 0.
  * @exec_refuser: the follower that gave it.
- * @confirm_wait: where threads wait for them.
- * @holds: what is kept until they agree.
+ * @holds: what is kept until they agree, and how far they all have.
  * @replicas: by id, modulo their number.
  * @nr_replicas: the last id.
  * @unfinished: how many calls have been recorded and could still be redirected.
@@ -104,14 +77,11 @@ struct mvx_outbox {
 	unsigned long resumed_at;
 	u64 last_call;
 	u64 agreed[MVX_MAX_FOLLOWERS];
-	u64 confirmed;
-	u64 settled;
 	u64 awaited;
 	u32 awaited_id;
 	unsigned long progress_at;
 	int exec_error;
 	unsigned int exec_refuser;
-	wait_queue_head_t confirm_wait;
 
 	struct mvx_holds holds;
 	struct mvx_replica replicas[MVX_MAX_REPLICAS];
@@ -178,8 +148,14 @@ struct mvx_leader {
 	struct mvx_plan plan;
 };
 
+#define tree_of(base)	container_of_const(base, struct mvx_tree, session)
 #define outbox_of(base)	container_of_const(base, struct mvx_outbox, stream)
 #define leader_of(base)	container_of_const(base, struct mvx_leader, thread)
+
+static inline struct mvx_holds *holds_of(const struct mvx_thread *thread)
+{
+	return &outbox_of(thread->stream)->holds;
+}
 
 static inline bool mvx_has_turn(const struct mvx_thread *thread)
 {

@@ -29,7 +29,7 @@ static bool follower_is_late(struct mvx_stream *stream)
 
 	guard(mutex)(&stream->lock);
 	report_spinning(stream);
-	return out->awaited > out->confirmed &&
+	return out->awaited > out->holds.confirmed &&
 	       time_after(jiffies, out->progress_at + stream->session->timeout);
 }
 

@@ -137,7 +137,7 @@ static void find_offset(struct mvx_stream *stream, struct mvx_msg_mismatch *acco
 	struct sc_bytes ours;
 
 	guard(mutex)(&stream->lock);
-	ours = mvx_held_payload(stream, account->position);
+	ours = mvx_held_payload(&outbox_of(stream)->holds, account->position);
 	if (ours.len && (ours.len != len || memcmp(ours.data, theirs, len)))
 		account->offset = mvx_first_difference(ours.data, ours.len, theirs, len);
 }

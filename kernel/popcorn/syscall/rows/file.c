@@ -46,9 +46,10 @@ const struct sc_row sc_file_rows[] = {
 	CALL(open_by_handle_at, OUTPUT, 0, FD, FILE_HANDLE(SC_READS), OFLAGS),
 	CALL(memfd_create, INPUT, 0, MEMFD_NAME, INT),
 
-	CALL(newfstatat, INPUT, SC_QUERY | SC_SEARCHES | DOES(STAT), FD, PATH, STAT, INT),
+	CALL(newfstatat, INPUT, SC_QUERY | SC_SEARCHES | SC_DESCRIBES | DOES(STAT),
+	     FD, PATH, STAT, INT),
 	CALL(fstat, INPUT, SC_QUERY | DOES(STAT), FD, STAT),
-	CALL(statx, INPUT, SC_QUERY, FD, PATH, INT, INT, OUT(struct statx)),
+	CALL(statx, INPUT, SC_QUERY | SC_DESCRIBES, FD, PATH, INT, INT, OUT(struct statx)),
 	CALL(statfs, INPUT, 0, PATH, OUT(struct statfs)),
 	CALL(fstatfs, INPUT, 0, FD, OUT(struct statfs)),
 	CALL(faccessat, INPUT, SC_QUERY | SC_SEARCHES, FD, PATH, INT),
@@ -93,7 +94,7 @@ const struct sc_row sc_file_rows[] = {
 	CALL(fremovexattr, OUTPUT, SC_GRANTS, FD, XATTR_NAME),
 
 	CALL(inotify_init1, INPUT, 0, INT),
-	CALL(inotify_add_watch, INPUT, 0, FD, PATH, INT),
+	CALL(inotify_add_watch, INPUT, DOES(WATCH), FD, PATH, INT),
 	CALL(inotify_rm_watch, INPUT, 0, FD, INT),
 	CALL(fanotify_init, INPUT, 0, INT, OFLAGS),
 	/* A permission mark makes other processes wait. */

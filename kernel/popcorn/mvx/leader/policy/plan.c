@@ -9,7 +9,9 @@
 #include <linux/module.h>
 #include <linux/poll.h>
 
-#include "mvx/hold/defer.h"
+#include "mvx/hold/kinds.h"
+#include "mvx/hold/miss.h"
+#include "mvx/hold/write.h"
 #include "mvx/leader/policy/classify.h"
 #include "mvx/leader/policy/plan.h"
 #include "mvx/leader/share/replica.h"
@@ -56,18 +58,34 @@ static bool must_not_be_redirected(const struct sc_call *call, const struct mvx_
 	       call->row->action == SC_DO_OPEN;
 }
 
+static struct mvx_hold *try_to_hold(struct mvx_thread *thread, const struct mvx_plan *plan)
+{
+	const struct sc_call *call = &thread->call;
+
+	if (!plan->file || call->row->class != SC_OUTPUT || !READ_ONCE(mvx_fast_paths))
+		return NULL;
+	return mvx_hold_output(&(struct mvx_output){
+		.holds = holds_of(thread),
+		.call = call,
+		.payload = sc_payload(call),
+		.file = plan->file,
+		.from_file = plan->source,
+		.overlaps = atomic_read(&outbox_of(thread->stream)->unfinished),
+		.epoll_fd = leader_of(thread)->epoll_fd,
+	});
+}
+
 static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
 
 	if (atomic_read(&outbox_of(thread->stream)->unfinished) && mvx_redirects(call, plan->file))
 		return;
-	if (mvx_would_miss_deferred(thread, plan))
+	if (mvx_would_miss(holds_of(thread), call, plan->file, plan->source))
 		return;
-	if (READ_ONCE(mvx_fast_paths))
-		plan->hold = mvx_try_to_hold(thread, plan);
+	plan->hold = try_to_hold(thread, plan);
 	plan->held = plan->hold;
-	plan->deferred = plan->held && plan->hold->effect >= MVX_EFFECT_SHUTDOWN;
+	plan->deferred = plan->held && plan->hold->kind->replaces_call;
 	plan->wait = !plan->held && !mvx_is_input(call, plan->file);
 	plan->query = !plan->held && !plan->wait && is_query(thread, plan);
 }
@@ -81,15 +99,15 @@ static size_t bytes_moved(const struct sc_call *call)
 	return 0;
 }
 
-static struct mvx_hold *hold_lag(struct mvx_stream *stream, const struct sc_call *call)
+static struct mvx_hold *hold_lag(struct mvx_holds *holds, const struct sc_call *call)
 {
 	size_t moved = min_t(size_t, bytes_moved(call), MVX_MAX_HELD_BYTES);
 	const struct sc_field *payload = sc_payload(call);
 	struct mvx_hold *hold;
 
-	if (!mvx_hold_fits(stream, payload ? payload->len : moved))
+	if (!mvx_hold_fits(holds, payload ? payload->len : moved))
 		return NULL;
-	hold = mvx_hold_payload(stream, payload);
+	hold = mvx_hold_payload(holds, payload);
 	if (hold)
 		hold->moved = moved;
 	return hold;
@@ -108,12 +126,12 @@ static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 	if (atomic_read(&outbox_of(thread->stream)->unfinished) &&
 	    (!input || mvx_redirects(call, plan->file)))
 		return;
-	/* Nothing may overtake what was deferred under an earlier policy. */
-	if (mvx_has_deferred(thread->stream))
+	/* Nothing may overtake what was deferred under another policy. */
+	if (mvx_any_pending(holds_of(thread)))
 		return;
 
 	if (!input && !plan->any_write)
-		plan->hold = hold_lag(thread->stream, call);
+		plan->hold = hold_lag(holds_of(thread), call);
 	plan->lags = plan->hold;
 	plan->wait = !input && !plan->any_write && !plan->lags;
 	plan->query = input && is_query(thread, plan);
@@ -127,6 +145,7 @@ void mvx_plan_call(struct mvx_thread *thread)
 	const struct sc_call *call = &thread->call;
 	const struct sc_field *payload = sc_payload(call);
 
+	popcorn_assert(mvx_has_turn(thread));
 	*plan = (struct mvx_plan){ .wait = true, .relaxed = policy == MVX_POLICY_RELAXED };
 	if (call->row->args[0].kind == SC_FD && (int)call->args[0] >= 0)
 		plan->file = fget(call->args[0]);
@@ -134,11 +153,12 @@ void mvx_plan_call(struct mvx_thread *thread)
 		plan->source = plain_source(call, plan->file);
 	else if (call->row->action == SC_DO_EPOLL_WAIT || call->row->action == SC_DO_EPOLL_CTL)
 		leader_of(thread)->epoll_fd = call->args[0];
+	mvx_note_call(holds_of(thread)->pending, call);
 	plan->replica = mvx_may_use_replica(call, plan->file) && READ_ONCE(mvx_fast_paths) &&
 			!mvx_is_alone(thread->session);
 
 	if (mvx_is_alone(thread->session))
-		plan->wait = mvx_has_deferred(thread->stream);
+		plan->wait = mvx_any_pending(holds_of(thread));
 	else if (policy == MVX_POLICY_STRICT)
 		plan->query = is_query(thread, plan) && mvx_is_public(call, plan->file);
 	else if (policy == MVX_POLICY_NO_LEAK)
@@ -146,14 +166,14 @@ void mvx_plan_call(struct mvx_thread *thread)
 	else
 		plan_no_exec(thread, plan);
 	if (plan->wait && payload && mvx_is_digested(payload))
-		plan->hold = mvx_hold_payload(thread->stream, payload);
+		plan->hold = mvx_hold_payload(holds_of(thread), payload);
 
 	plan->atomic = call->row->flags & SC_ATOMIC;
 	if (call->row->action == SC_DO_CLOSE) {
 		/* No other thread may put another file behind the descriptor. */
 		plan->atomic = plan->held || (!plan->wait && mvx_is_input(call, plan->file));
 		plan->closes = plan->file;
-		mvx_disprove(thread->stream, plan->file);
+		mvx_disprove(holds_of(thread), plan->file);
 		mvx_plan_finish(plan);
 	} else if (call->row->action == SC_DO_SENDFILE && call->nr_outputs && !plan->source) {
 		/* The native handler reads the offset where other threads can write. */

@@ -10,7 +10,7 @@
 #include <linux/slab.h>
 #include <linux/splice.h>
 
-#include "mvx/hold/defer.h"
+#include "mvx/hold/write.h"
 #include "mvx/leader/policy/transfer.h"
 #include "mvx/leader/turn.h"
 
@@ -165,11 +165,11 @@ long mvx_plan_run(struct mvx_thread *thread)
 	if (plan->held && plan->source)
 		return send_file(thread);
 
-	ret = payload ? mvx_take_write_error(thread->stream, plan->file) : 0;
+	ret = payload ? mvx_take_write_error(holds_of(thread), plan->file) : 0;
 	ret = ret ?: run_native(thread);
 	if (call->row->action == SC_DO_CLOSE || call->row->action == SC_DO_SYNC)
-		ret = mvx_take_write_error(thread->stream, plan->closes ?: plan->file) ?: ret;
+		ret = mvx_take_write_error(holds_of(thread), plan->closes ?: plan->file) ?: ret;
 	else if (call->row->action == SC_DO_CLOSE_MANY)
-		mvx_forget_closed(thread->stream);
+		mvx_forget_closed(holds_of(thread));
 	return ret;
 }

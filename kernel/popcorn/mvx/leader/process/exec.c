@@ -14,6 +14,7 @@
 #include <linux/slab.h>
 
 #include "mvx/calls/identity.h"
+#include "mvx/hold/queue.h"
 #include "mvx/image.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/process/exec.h"
@@ -131,7 +132,7 @@ static int ask_follower(struct mvx_thread *thread, struct exec_draft *exec, u32 
 	position = mvx_outbox_write(thread, &draft, NULL);
 	if (position < 0)
 		return position;
-	return mvx_outbox_wait(thread->stream, position) ?: out->exec_error;
+	return mvx_holds_wait(&out->holds, position) ?: out->exec_error;
 }
 
 static int refuse_for_follower(const struct mvx_stream *stream, const char *name, int err)

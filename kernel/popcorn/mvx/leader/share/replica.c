@@ -71,9 +71,9 @@ static int refer(struct mvx_thread *thread, struct mvx_draft *draft, const struc
 	struct mvx_process *process = thread->process;
 	struct mvx_hold *hold;
 
-	if (!mvx_hold_fits(thread->stream, bytes->len) && mvx_outbox_drain(thread->stream))
+	if (!mvx_hold_fits(holds_of(thread), bytes->len) && mvx_outbox_drain(thread->stream))
 		return -EINTR;
-	hold = mvx_hold_new(thread->stream, bytes->data, bytes->len, 0);
+	hold = mvx_hold_new(holds_of(thread), bytes->data, bytes->len, 0);
 	if (!hold)
 		return 0;
 	draft->flags = MVX_OWED;
@@ -135,7 +135,7 @@ int mvx_receive_copy(struct mvx_stream *stream, unsigned int follower,
 	if (!msg->wanted || mvx_stopped(session) || mvx_is_alone(session))
 		return 0;
 
-	bytes = mvx_held_payload(stream, msg->wanted);
+	bytes = mvx_held_payload(&outbox_of(stream)->holds, msg->wanted);
 	if (!bytes.len)
 		return -EPROTO;
 	data = kvmalloc(sizeof(*data) + bytes.len, GFP_KERNEL);

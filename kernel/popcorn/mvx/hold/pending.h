@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A session's held effects that one of its own calls could miss. */
+#ifndef _POPCORN_MVX_HOLD_PENDING_H
+#define _POPCORN_MVX_HOLD_PENDING_H
+
+#include <linux/hashtable.h>
+
+#include "mvx/hold/hold.h"
+
+#define MVX_POLLED_BITS	15
+
+/**
+ * struct mvx_pending - the holds of all streams that have a key
+ * @lock: covers all but the last three. A stream's lock comes first.
+ * @list: oldest first.
+ * @count: how many.
+ * @last: the number of the newest.
+ * @nr_stored: how many of them are writes to files.
+ * @nr_polled: how many ends could show in an epoll set.
+ * @ends: by key.
+ * @wait: for holds to go.
+ * @watches_files: the tree uses inotify.
+ * @lost: one of its writes has failed after it returned.
+ * @polled: a bit for the hash of each key that has ever been in one of its epoll sets.
+ */
+struct mvx_pending {
+	spinlock_t lock;	/* see above */
+	struct list_head list;
+	unsigned int count;
+	u64 last;
+	unsigned int nr_stored;
+	unsigned int nr_polled;
+	DECLARE_HASHTABLE(ends, 8);
+	wait_queue_head_t wait;
+	bool watches_files;
+	bool lost;
+	DECLARE_BITMAP(polled, BIT(MVX_POLLED_BITS));
+};
+
+/**
+ * struct mvx_backlog - what is pending at one file
+ * @count: the holds that are on their way to it.
+ * @bytes: their payloads.
+ * @file_end: the size that they bring a log to, or 0.
+ * @ends: one of them is a close or a shutdown.
+ * @foreign: one of them is another stream's.
+ * @shows: polling the file could tell that something is missing.
+ * @any: something is on its way to it, or from it.
+ */
+struct mvx_backlog {
+	unsigned int count;
+	size_t bytes;
+	loff_t file_end;
+	bool ends;
+	bool foreign;
+	bool shows;
+	bool any;
+};
+
+void mvx_pending_init(struct mvx_pending *pending);
+
+static inline bool mvx_any_pending(const struct mvx_holds *holds)
+{
+	return READ_ONCE(holds->pending->count);
+}
+
+/* No pointer is as small as this. The ports are in host order. */
+static inline unsigned long mvx_port_key(u8 protocol, u16 own, u16 peers)
+{
+	return (unsigned long)protocol << 32 | (unsigned long)own << 16 | peers;
+}
+
+unsigned long mvx_key(struct file *file);
+bool mvx_may_be_loopback(const struct sock *sk);
+struct mvx_backlog mvx_backlog_at(const struct mvx_holds *holds, unsigned long key);
+bool mvx_is_sole_user(const struct mvx_output *output, unsigned long to);
+
+void mvx_pending_add(struct mvx_hold *hold);
+void mvx_pending_remove(struct mvx_hold *hold);
+void mvx_pending_set_stuck(struct mvx_holds *holds, bool stuck);
+int mvx_pending_wait(const struct mvx_holds *holds, unsigned long blocked_on);
+
+void mvx_note_polled(struct mvx_pending *pending, struct file *file);
+void mvx_note_unpolled(struct mvx_pending *pending, struct file *file);
+
+#endif /* _POPCORN_MVX_HOLD_PENDING_H */

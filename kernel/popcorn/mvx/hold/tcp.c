@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A send on a TCP connection runs at once, and its bytes wait behind a gate in the queue. */
+
+#include "mvx/hold/connection.h"
+#include "mvx/hold/kinds.h"
+#include "mvx/tolerate/relaxed.h"
+
+#define PLAIN_SEND_FLAGS	(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE | MSG_EOR)
+
+static bool is_plain_send(const struct sc_call *call)
+{
+	return (call->row->flags & SC_SEND) && mvx_is_plain_write(call) &&
+	       !(sc_msg_flags(call) & ~PLAIN_SEND_FLAGS);
+}
+
+static struct mvx_hold *tcp_claim(const struct mvx_output *output)
+{
+	struct sock *sk = mvx_output_sock(output);
+	struct mvx_hold *hold;
+	bool local;
+
+	if (!sk || !mvx_is_tcp_connection(sk) ||
+	    !(output->from_file || is_plain_send(output->call)) || mvx_send_must_wait(output, sk))
+		return NULL;
+	/* A local peer that has closed answers with a reset before the send returns. */
+	local = mvx_may_be_loopback(sk);
+	if (local && inet_sk_state_load(sk) == TCP_CLOSE_WAIT)
+		return NULL;
+
+	hold = mvx_hold_payload(output->holds, output->payload);
+	if (!hold)
+		return NULL;
+	if (local)
+		hold->to = (struct mvx_hold_end){ mvx_peer_key(sk), .shows = true };
+	hold->sk = sk;
+	sock_hold(sk);
+	return hold;
+}
+
+static void tcp_place(struct mvx_hold *hold)
+{
+	lock_sock(hold->sk);
+	tcp_hold_place(hold->sk, &hold->gate);
+	release_sock(hold->sk);
+}
+
+static void tcp_open_gate(struct mvx_hold *hold)
+{
+	lock_sock(hold->sk);
+	tcp_hold_release(hold->sk, &hold->gate);
+	release_sock(hold->sk);
+}
+
+/* A send that is still under way finds its socket closed. */
+static void tcp_discard(struct mvx_hold *hold)
+{
+	tcp_abort(hold->sk, ECONNABORTED);
+	tcp_open_gate(hold);
+}
+
+static void tcp_free(struct mvx_hold *hold)
+{
+	sock_put(hold->sk);
+}
+
+const struct mvx_hold_kind mvx_hold_tcp = {
+	.claim = tcp_claim,
+	.place = tcp_place,
+	.release = tcp_open_gate,
+	.discard = tcp_discard,
+	.free = tcp_free,
+};
