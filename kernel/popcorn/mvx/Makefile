@@ -27,12 +27,12 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/role.o mvx/leader/status.o mvx/leade
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/turn.o mvx/leader/verdict.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/classify.o mvx/leader/policy/plan.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/transfer.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/room.o mvx/leader/policy/transfer.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/clone.o mvx/leader/process/exec.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/signal.o mvx/leader/process/start.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/replica.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/replica.o mvx/leader/share/result.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/mmap.o
 

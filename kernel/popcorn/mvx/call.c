@@ -23,30 +23,18 @@ int mvx_meet_at_call(struct mvx_thread *thread, bool wait)
 	return thread->role->meet(thread, &point, wait);
 }
 
-/* A successful exec may free the thread before this returns. */
+/* A successful exec, which is never large, may free the thread before this returns. */
 long mvx_captured_call(struct mvx_thread *thread)
 {
-	struct sc_call *call = &thread->call;
-	size_t done = 0;
-	bool more;
-	long ret;
+	bool large = thread->call.wanted > SC_MAX_BUFFER;
+	long ret = thread->role->call(thread);
 
-	do {
-		more = false;
-		ret = thread->role->call(thread, &more);
-		if (ret < 0)
-			break;
-		done += ret;
-		if (!more || ret != call->part)
-			break;
-		call->done = done;
-		ret = mvx_capture(thread);
-	} while (!ret);
-	return done ?: ret;
+	if (unlikely(large))
+		sc_window_trim(&thread->window);
+	return ret;
 }
 
 long mvx_compared_call(struct mvx_thread *thread)
 {
-	thread->call.done = 0;
 	return mvx_capture(thread) ?: mvx_captured_call(thread);
 }

@@ -39,6 +39,10 @@
 #define MVX_MIN_REPLICA_READ	SZ_16K
 #define MVX_MIN_REPLICA_PREAD	SZ_4K
 
+/* A longer result travels in pieces of this size. */
+#define MVX_MAX_PIECE		SZ_256K
+/* What a large write may move, if it cannot block and its file has less room. */
+#define MVX_MIN_WRITE_ROOM	SZ_1M
 /* A longer payload travels as a digest. */
 #define MVX_MAX_INLINE_PAYLOAD	64
 

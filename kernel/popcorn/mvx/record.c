@@ -20,6 +20,19 @@ const char *mvx_point_name(u32 id)
 	return row ? row->name : "unknown";
 }
 
+u64 mvx_digest(const void *data, size_t len, const siphash_key_t *key)
+{
+	size_t done = min_t(size_t, len, MVX_MAX_PIECE), step;
+	u64 digest = siphash(data, done, key);
+
+	for (; done < len; done += step) {
+		cond_resched();
+		step = min_t(size_t, len - done, MVX_MAX_PIECE);
+		digest = siphash_2u64(digest, siphash(data + done, step, key), key);
+	}
+	return digest;
+}
+
 void mvx_draft_init(struct mvx_draft *draft, u32 type, u32 flags,
 		    const void *body, size_t size)
 {
@@ -49,6 +62,7 @@ void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
 	to->body.pc = instruction_pointer(current_pt_regs());
 	to->body.id = point->id;
 	to->body.nr_fields = point->nr_fields;
+	to->body.room = point->room / SC_MAX_BUFFER;
 	mvx_draft_init(&to->draft, MVX_REC_CALL, flags, &to->body,
 		       call_size(point->nr_fields));
 
@@ -63,7 +77,7 @@ void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
 			.digest = mvx_is_digested(field),
 		};
 		if (mvx_is_digested(field)) {
-			to->digest = siphash(field->data, field->len, key);
+			to->digest = mvx_digest(field->data, field->len, key);
 			mvx_draft_add(&to->draft, &to->digest, sizeof(to->digest));
 		} else {
 			mvx_draft_add(&to->draft, field->data, field->len);
@@ -132,7 +146,7 @@ struct mvx_point mvx_read_point(const struct mvx_record *record, struct sc_field
 		};
 		piece += piece_size(field_piece_len(field));
 	}
-	return (struct mvx_point){ call->id, call->nr_fields, fields };
+	return (struct mvx_point){ call->id, call->nr_fields, fields, call->room * SC_MAX_BUFFER };
 }
 
 static void read_pieces(const void *piece, const u32 *len, unsigned int count,
@@ -174,7 +188,8 @@ static bool call_is_valid(const struct mvx_call *call, size_t size)
 	u64 expected;
 	int i;
 
-	if (size < call_size(0) || call->nr_fields > SC_MAX_FIELDS)
+	if (size < call_size(0) || call->nr_fields > SC_MAX_FIELDS ||
+	    call->room > SC_MAX_TRANSFER / SC_MAX_BUFFER)
 		return false;
 	expected = call_size(call->nr_fields);
 	if (size < expected)
@@ -231,6 +246,7 @@ static bool record_is_valid(const struct mvx_record *record)
 {
 	size_t size = record->size - sizeof(*record);
 	const struct mvx_signal *signal = mvx_body(record);
+	const struct mvx_data *data = mvx_body(record);
 
 	switch (record->type) {
 	case MVX_REC_CALL:
@@ -247,6 +263,8 @@ static bool record_is_valid(const struct mvx_record *record)
 		return !size;
 	case MVX_REC_SOURCE:
 		return source_is_valid(mvx_body(record), size);
+	case MVX_REC_DATA:
+		return size >= sizeof(*data) && size == sizeof(*data) + piece_size(data->len);
 	default:
 		return false;
 	}

@@ -19,6 +19,7 @@ struct mvx_point {
 	u32 id;
 	unsigned int nr_fields;
 	const struct sc_field *fields;
+	size_t room;
 };
 
 /* The storage of a CALL's draft. */
@@ -30,7 +31,8 @@ struct mvx_call_draft {
 
 static inline struct mvx_point mvx_point_of(const struct sc_call *call)
 {
-	return (struct mvx_point){ sc_call_id(call->nr), call->nr_fields, call->fields };
+	return (struct mvx_point){ sc_call_id(call->nr), call->nr_fields, call->fields,
+				   call->room };
 }
 
 const char *mvx_point_name(u32 id);
@@ -39,6 +41,8 @@ static inline bool mvx_is_digested(const struct sc_field *field)
 {
 	return field->bulk && field->len > MVX_MAX_INLINE_PAYLOAD;
 }
+
+u64 mvx_digest(const void *data, size_t len, const siphash_key_t *key);
 
 void mvx_draft_init(struct mvx_draft *draft, u32 type, u32 flags,
 		    const void *body, size_t size);

@@ -38,7 +38,7 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @review: act on a change in a stream, where that needs the session's lock.
  * @check: the watchdog's look at a stream.
  * @receive: a message for a session. Returns 0, or -EPROTO if it is malformed.
- * @call: run the thread's captured call. *@more: go on with its next part.
+ * @call: run the thread's captured call.
  * @meet: come to a point that has no result. @wait: the leader may not pass it first.
  * @share: give every variant the leader's answer to @ask, and its @size bytes of @data.
  * @tick: let the coarse clock move on.
@@ -68,7 +68,7 @@ struct mvx_role {
 	int (*receive)(struct mvx_session *session, struct link *link, u16 type,
 		       const struct mvx_msg *msg, u32 len);
 
-	long (*call)(struct mvx_thread *thread, bool *more);
+	long (*call)(struct mvx_thread *thread);
 	int (*meet)(struct mvx_thread *thread, const struct mvx_point *point, bool wait);
 	long (*share)(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size);
 	int (*tick)(struct mvx_thread *thread);

@@ -74,6 +74,7 @@ struct mvx_thread *mvx_thread_new(struct mvx_stream *stream,
 	thread->id = id;
 	init_waitqueue_head(&thread->wait);
 	thread->call.window = &thread->window;
+	thread->call.runs = thread->role->leads;
 	thread->call.jar = process->jar;
 	if (thread->role->thread_init)
 		thread->role->thread_init(thread);

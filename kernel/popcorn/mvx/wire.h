@@ -116,6 +116,7 @@ enum mvx_record_type {
 	MVX_REC_EXEC,
 	MVX_REC_EXIT,		/* the header alone */
 	MVX_REC_SOURCE,
+	MVX_REC_DATA,
 	MVX_NR_RECORD_TYPES
 };
 
@@ -123,8 +124,8 @@ enum mvx_record_type {
 #define MVX_WAITED	BIT(0)
 /* CALL: the leader goes on, but holds the call's effect until then. */
 #define MVX_HELD	BIT(1)
-/* RESULT: the call goes on with its next part. */
-#define MVX_MORE	BIT(2)
+/* RESULT: its first output is left out, as DATA and SOURCE records have brought that. */
+#define MVX_IN_PIECES	BIT(2)
 /* RESULT: a SIGNAL record follows. */
 #define MVX_SIGNALLED	BIT(3)
 /* EXIT: the thread's whole process is ending. */
@@ -145,8 +146,6 @@ enum mvx_record_type {
 #define MVX_ANY_WRITE	BIT(11)
 /* RESULT: that write took all of its bytes. */
 #define MVX_WHOLE	BIT(12)
-/* RESULT: its output is left out, as the SOURCE before it stands for that. */
-#define MVX_FROM_COPY	BIT(13)
 
 /* A body follows, and then its pieces, each padded to MVX_ALIGN. */
 struct mvx_record {
@@ -170,11 +169,12 @@ struct mvx_field {
 	u8 reserved;
 };
 
-/* Only @nr_fields fields are sent. */
+/* Only @nr_fields fields are sent. A large read or write has @room times SC_MAX_BUFFER. */
 struct mvx_call {
 	u64 pc;
 	u32 id;
-	u32 nr_fields;
+	u16 nr_fields;
+	u16 room;
 	struct mvx_field fields[SC_MAX_FIELDS];
 };
 
@@ -198,7 +198,13 @@ struct mvx_signal {
 	u32 reserved;
 };
 
-/* Before the RESULT of a read: where its bytes are. With a path, it is only an offer. */
+/* Before the RESULT of a large read: its next @len bytes, as a piece. */
+struct mvx_data {
+	u32 len;
+	u32 reserved;
+};
+
+/* In place of that: where those bytes are. With a path, it is only an offer. */
 struct mvx_source {
 	s64 offset;
 	u64 digest;

@@ -25,7 +25,7 @@ void sc_select(struct sc_call *call, int nr)
 	mark_used(row);
 	call->nr = nr;
 	call->row = row;
-	call->done = 0;
+	call->room = SC_MAX_BUFFER;
 }
 
 /**
@@ -78,7 +78,7 @@ long sc_run(const struct sc_call *call)
 	return sc_native(call->nr, call->run_args);
 }
 
-/* The bytes that this part of a write carries, or NULL. */
+/* The bytes that a write carries, or NULL. */
 const struct sc_field *sc_payload(const struct sc_call *call)
 {
 	int i;

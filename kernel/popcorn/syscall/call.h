@@ -80,15 +80,16 @@ struct sc_output {
  * struct sc_call - a system call of one thread
  * @window: the thread's; the caller sets it.
  * @jar: the process's; the caller sets it.
+ * @runs: the handler will run on this node; the caller sets it.
  * @nr: the canonical call's number on this ISA.
  * @row: its row, or its command's. NULL if it has none.
  * @args: the arguments in canonical order.
  * @in_kernel: a bit for each argument that points into @scratch.
  * @scratch: arguments that a legacy spelling lacks.
  * @finish: turns the result into a legacy spelling's.
- * @done: the bytes that earlier parts of a split call have moved.
- * @part: the bytes that this part can move.
- * @partial: there are more after this part.
+ * @room: the most that a read or write may move. The caller can raise it, and capture again.
+ * @wanted: how many bytes the program asked to move, up to SC_MAX_TRANSFER.
+ * @len: how many the handler is asked to.
  * @run_args: what the native handler gets.
  * @nr_fields: how many @fields.
  * @fields: what is compared.
@@ -103,6 +104,7 @@ struct sc_call {
 	struct sc_window *window;
 	struct sc_jar *jar;
 
+	bool runs;
 	int nr;
 	const struct sc_row *row;
 	u64 args[SC_MAX_ARGS];
@@ -110,9 +112,9 @@ struct sc_call {
 	struct __kernel_timespec scratch[4];
 	long (*finish)(struct sc_call *call, long ret);
 
-	size_t done;
-	size_t part;
-	bool partial;
+	size_t room;
+	size_t wanted;
+	size_t len;
 
 	u64 run_args[SC_MAX_ARGS];
 	unsigned int nr_fields;

@@ -9,8 +9,10 @@
 #define SC_MAX_FIELDS		10
 #define SC_MAX_OUTPUTS		8
 
-/* Longer reads and writes run as several calls. */
+/* Of any buffer; and of a read or write, until its caller gives it more room. */
 #define SC_MAX_BUFFER		SZ_256K
+/* A longer read or write comes back short. */
+#define SC_MAX_TRANSFER		SZ_256M
 #define SC_MAX_CONTROL		SZ_32K
 /* Of the arguments and the environment of an exec, together. */
 #define SC_MAX_EXEC_STRINGS	SZ_2M
@@ -19,6 +21,8 @@
 #define SC_MAX_COOKIES		SZ_1M
 
 #define SC_MIN_WINDOW		SZ_16K
-#define SC_MAX_WINDOW		SZ_8M
+/* A larger window lasts for one call. */
+#define SC_MAX_KEPT_WINDOW	SZ_8M
+#define SC_MAX_WINDOW		(SC_MAX_TRANSFER + SC_MAX_KEPT_WINDOW)
 
 #endif /* _POPCORN_SYSCALL_LIMITS_H */

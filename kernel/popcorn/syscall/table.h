@@ -21,7 +21,7 @@ enum sc_class {
 
 /* Usually sleeps, whatever its descriptors are. */
 #define SC_SLEEPS	BIT(0)
-/* Moves bytes, and may be split into several calls. */
+/* Moves as many bytes as it can, and says how many. */
 #define SC_STREAM	BIT(1)
 /* On a connected socket, does what send() does. */
 #define SC_SEND		BIT(2)

@@ -11,10 +11,12 @@
 #include "syscall/limits.h"
 #include "syscall/window.h"
 
-/* madvise() may unmap the pages. The mapping cannot grow, so the page exists. */
+/* madvise() may unmap the pages. The last one is vmalloc()'s guard, and does not exist. */
 static vm_fault_t window_fault(struct vm_fault *vmf)
 {
 	vmf->page = vmalloc_to_page(vmf->vma->vm_private_data + (vmf->pgoff << PAGE_SHIFT));
+	if (!vmf->page)
+		return VM_FAULT_SIGBUS;
 	get_page(vmf->page);
 	return 0;
 }
@@ -36,11 +38,12 @@ static int window_mmap(struct file *file, struct vm_area_struct *vma)
 	if (!(vma->vm_flags & VM_WRITE))
 		vm_flags_clear(vma, VM_MAYWRITE);
 
-	for (offset = 0; offset < vma->vm_end - vma->vm_start; offset += PAGE_SIZE) {
+	for (offset = 0; offset < vma->vm_end - vma->vm_start - PAGE_SIZE; offset += PAGE_SIZE) {
 		err = vm_insert_page(vma, vma->vm_start + offset,
 				     vmalloc_to_page(base + offset));
 		if (err)
 			return err;
+		cond_resched();
 	}
 	return 0;
 }
@@ -78,7 +81,7 @@ static int area_map(struct sc_area *area, size_t size, unsigned long prot)
 		vfree(base);
 		return PTR_ERR(file);
 	}
-	address = vm_mmap(file, 0, size, prot, MAP_SHARED, 0);
+	address = vm_mmap(file, 0, size + PAGE_SIZE, prot, MAP_SHARED, 0);
 	if (IS_ERR_VALUE(address)) {
 		fput(file);
 		return address;
@@ -107,17 +110,17 @@ static void area_unmap(struct sc_area *area)
 
 	/* There may be several, since mlock() and madvise() split mappings. */
 	mmap_write_lock(mm);
-	for_each_vma_range(vmi, vma, area->address + area->size)
+	for_each_vma_range(vmi, vma, area->address + area->size + PAGE_SIZE)
 		vm_flags_clear(vma, VM_SEALED);
 	mmap_write_unlock(mm);
 
-	vm_munmap(area->address, area->size);
+	vm_munmap(area->address, area->size + PAGE_SIZE);
 	area_free(area);
 }
 
 static int area_grow(struct sc_area *area, unsigned long prot)
 {
-	size_t size = area->used;
+	size_t size = area->used + area->tail;
 
 	if (size <= area->size)
 		return 0;
@@ -125,7 +128,10 @@ static int area_grow(struct sc_area *area, unsigned long prot)
 		return -E2BIG;
 
 	area_unmap(area);
-	size = max_t(size_t, roundup_pow_of_two(size), SC_MIN_WINDOW);
+	if (size > SC_MAX_KEPT_WINDOW)
+		size += SC_MAX_BUFFER;
+	else
+		size = max_t(size_t, roundup_pow_of_two(size), SC_MIN_WINDOW);
 	return area_map(area, PAGE_ALIGN(size), prot);
 }
 
@@ -136,7 +142,14 @@ void *sc_area_take(struct sc_area *area, size_t size, size_t align)
 
 	/* Even an empty object needs an address that is not NULL. */
 	area->used = start + max_t(size_t, size, 1);
-	return area->used <= area->size ? area->base + start : NULL;
+	return area->used + area->tail <= area->size ? area->base + start : NULL;
+}
+
+/* The same, for a call's one object that a fault must follow. */
+void *sc_area_take_last(struct sc_area *area, size_t size)
+{
+	area->tail = size;
+	return sc_area_take(area, 0, 1) ? area->base + area->size - size : NULL;
 }
 
 /* Discards the contents. */
@@ -144,6 +157,15 @@ int sc_window_grow(struct sc_window *window)
 {
 	return area_grow(&window->in, PROT_READ) ?:
 	       area_grow(&window->out, PROT_READ | PROT_WRITE);
+}
+
+/* Give back what one large call has needed. */
+void sc_window_trim(struct sc_window *window)
+{
+	if (window->in.size > SC_MAX_KEPT_WINDOW)
+		area_unmap(&window->in);
+	if (window->out.size > SC_MAX_KEPT_WINDOW)
+		area_unmap(&window->out);
 }
 
 /* For a thread that is about to leave an address space that others keep. */

@@ -16,8 +16,9 @@ struct vm_area_struct;
  * @file: owns the pages.
  * @base: the kernel's view.
  * @address: the process's view.
- * @size: of both.
- * @used: by the current call. Past @size if that call does not fit.
+ * @size: of both. The process's has one more page, which always faults.
+ * @used: by the current call, from the start.
+ * @tail: the same, up to the end. The two pass @size if that call does not fit.
  */
 struct sc_area {
 	struct file *file;
@@ -25,6 +26,7 @@ struct sc_area {
 	unsigned long address;
 	size_t size;
 	size_t used;
+	size_t tail;
 };
 
 /**
@@ -40,6 +42,7 @@ struct sc_window {
 };
 
 void *sc_area_take(struct sc_area *area, size_t size, size_t align);
+void *sc_area_take_last(struct sc_area *area, size_t size);
 
 static inline void __user *sc_area_user(const struct sc_area *area, const void *p)
 {
@@ -49,10 +52,13 @@ static inline void __user *sc_area_user(const struct sc_area *area, const void *
 static inline void sc_window_reset(struct sc_window *window)
 {
 	window->in.used = 0;
+	window->in.tail = 0;
 	window->out.used = 0;
+	window->out.tail = 0;
 }
 
 int sc_window_grow(struct sc_window *window);
+void sc_window_trim(struct sc_window *window);
 void sc_window_unmap(struct sc_window *window);
 void sc_window_free(struct sc_window *window);
 bool sc_is_window(const struct vm_area_struct *vma);

@@ -39,7 +39,7 @@ long mvx_mmsg(struct mvx_thread *thread)
 		if (receives && (flags & MSG_WAITFORONE))
 			flags |= MSG_DONTWAIT;
 		/* Bytes of a later message must not follow a short send. */
-		if (!receives && ret < call->done + call->part)
+		if (!receives && (ret < call->wanted || ret == SC_MAX_TRANSFER))
 			break;
 	}
 	return done ?: ret;

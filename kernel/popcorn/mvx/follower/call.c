@@ -3,6 +3,7 @@
 
 #include <linux/slab.h>
 
+#include "mvx/call.h"
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
 #include "mvx/follower/compare.h"
@@ -61,7 +62,22 @@ static enum match reconcile(struct mvx_thread *thread, const struct mvx_point *p
 	return ALONE;
 }
 
-static enum match match_next(struct mvx_thread *thread, const struct mvx_point *point,
+/* Only the leader can tell how much of a large read or write is worth capturing. */
+static int take_room(struct mvx_thread *thread, struct mvx_point *point,
+		     const struct mvx_point *theirs)
+{
+	struct sc_call *call = &thread->call;
+	int err;
+
+	if (likely(theirs->room <= point->room) || point->id != theirs->id || !point->room)
+		return 0;
+	call->room = theirs->room;
+	err = mvx_capture(thread);
+	*point = mvx_point_of(call);
+	return err;
+}
+
+static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 			     bool query, long *ret)
 {
 	struct sc_field fields[SC_MAX_FIELDS];
@@ -79,12 +95,15 @@ static enum match match_next(struct mvx_thread *thread, const struct mvx_point *
 	}
 
 	theirs = mvx_read_point(record, fields);
+	*ret = record->flags & MVX_ANY_WRITE ? 0 : take_room(thread, point, &theirs);
+	if (*ret)
+		return ALONE;
 	if ((record->flags & MVX_RELAXED) && point->fields == thread->call.fields) {
 		writes = mvx_is_plain_write(&thread->call);
 		mvx_relax_read(&thread->call, fields, theirs.nr_fields);
 	}
 	if (writes && !(record->flags & MVX_ANY_WRITE)) {
-		*ret = thread->call.part;
+		*ret = thread->call.wanted;
 		return ALONE;
 	}
 	if (!writes && (record->flags & MVX_ANY_WRITE)) {
@@ -100,8 +119,7 @@ static enum match match_next(struct mvx_thread *thread, const struct mvx_point *
 	return MATCHED;
 }
 
-static enum match match(struct mvx_thread *thread, const struct mvx_point *point, bool query,
-			long *ret)
+static enum match match(struct mvx_thread *thread, struct mvx_point *point, bool query, long *ret)
 {
 	enum match result;
 
@@ -120,9 +138,10 @@ static enum match match(struct mvx_thread *thread, const struct mvx_point *point
 /* Returns 0 if the leader reached the same point, else the call's result. */
 int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait)
 {
+	struct mvx_point ours = *point;
 	long ret;
 
-	return match(thread, point, false, &ret) == MATCHED ? 0 : ret;
+	return match(thread, &ours, false, &ret) == MATCHED ? 0 : ret;
 }
 
 static void remember(struct mvx_thread *thread, long ret)
@@ -137,26 +156,21 @@ static void remember(struct mvx_thread *thread, long ret)
 	};
 }
 
-static long apply_result(struct mvx_thread *thread, const struct mvx_record *record,
-			 bool *more)
+static long apply_result(struct mvx_thread *thread, const struct mvx_record *record)
 {
 	const struct mvx_result *result = mvx_body(record);
 	bool signalled = record->flags & MVX_SIGNALLED;
 	struct sc_bytes outputs[SC_MAX_OUTPUTS];
 	struct sc_call *call = &thread->call;
-	unsigned int count = result->nr_outputs;
 	long ret = result->ret;
 
-	*more = record->flags & MVX_MORE;
 	if (record->flags & MVX_ANY_WRITE)
-		ret = mvx_relax_result(call, record, more);
+		ret = mvx_relax_result(call, record);
 	mvx_read_outputs(record, outputs);
-	if ((record->flags & MVX_FROM_COPY) && call->nr_outputs && ret > 0) {
-		outputs[0] = (struct sc_bytes){ call->outputs[0].buffer, ret };
-		count = 1;
-	}
-	if (sc_check_outputs(call, outputs, count) ||
-	    (*more && !call->partial) || (sc_interrupted(ret) && !signalled))
+	if (record->flags & MVX_IN_PIECES)
+		outputs[0] = (struct sc_bytes){ call->outputs[0].buffer, follower_of(thread)->filled };
+	if (sc_check_outputs(call, outputs, result->nr_outputs) ||
+	    (sc_interrupted(ret) && !signalled))
 		return mvx_out_of_step(thread);
 	if (sc_apply(call, &ret, outputs))
 		return mvx_out_of_memory(thread);
@@ -168,11 +182,10 @@ static long apply_result(struct mvx_thread *thread, const struct mvx_record *rec
 	return ret;
 }
 
-static long take_result(struct mvx_thread *thread, const struct mvx_record *record,
-			bool *more)
+static long take_result(struct mvx_thread *thread, const struct mvx_record *record)
 {
 	bool signalled = record->flags & MVX_SIGNALLED;
-	long ret = apply_result(thread, record, more);
+	long ret = apply_result(thread, record);
 
 	if (mvx_stopped(thread->session))
 		return -EINTR;
@@ -187,8 +200,7 @@ static long take_result(struct mvx_thread *thread, const struct mvx_record *reco
 	return ret;
 }
 
-static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point *point,
-			      bool *more)
+static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point *point)
 {
 	struct mvx_record *result = mvx_reorder(thread, point);
 	long ret;
@@ -197,19 +209,20 @@ static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point 
 		return PTR_ERR(result);
 	thread->process->loading = false;
 	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
-	ret = apply_result(thread, result, more);
+	ret = apply_result(thread, result);
 	kvfree(result);
 	return ret;
 }
 
 /* The call has matched. Act on the records that it led to. */
-static long finish(struct mvx_thread *thread, bool *more)
+static long finish(struct mvx_thread *thread)
 {
 	const struct mvx_record *record;
 	u8 action = thread->call.row->action;
 	int err = 0;
 	long ret;
 
+	follower_of(thread)->filled = 0;
 	while (!err) {
 		record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
 		if (unlikely(record == ERR_PTR(MVX_BORROWED))) {
@@ -222,8 +235,10 @@ static long finish(struct mvx_thread *thread, bool *more)
 			return PTR_ERR(record);
 
 		if (record->type == MVX_REC_RESULT)
-			return take_result(thread, record, more);
-		if (record->type == MVX_REC_SOURCE)
+			return take_result(thread, record);
+		if (record->type == MVX_REC_DATA)
+			err = mvx_follow_data(thread, record);
+		else if (record->type == MVX_REC_SOURCE)
 			err = mvx_follow_source(thread, record);
 		else if (record->type == MVX_REC_FORK && action == SC_DO_CLONE)
 			err = mvx_follow_fork(thread, record);
@@ -236,31 +251,31 @@ static long finish(struct mvx_thread *thread, bool *more)
 	return err;
 }
 
-static long follow(struct mvx_thread *thread, bool *more)
+static long follow(struct mvx_thread *thread)
 {
 	struct mvx_point point = mvx_point_of(&thread->call);
 	long ret;
 
 	switch (match(thread, &point, thread->call.row->flags & SC_QUERY, &ret)) {
 	case MATCHED:
-		return finish(thread, more);
+		return finish(thread);
 	case OUT_OF_ORDER:
 		WRITE_ONCE(follower_of(thread)->may_borrow, false);
-		return take_out_of_order(thread, &point, more);
+		return take_out_of_order(thread, &point);
 	default:
 		return ret;
 	}
 }
 
-/* Follow the thread's captured call. *@more: go on with its next part. */
-long mvx_follow(struct mvx_thread *thread, bool *more)
+/* Follow the thread's captured call. */
+long mvx_follow(struct mvx_thread *thread)
 {
 	long ret;
 
 	if (!mvx_may_drift(thread))
-		return follow(thread, more);
+		return follow(thread);
 	WRITE_ONCE(follower_of(thread)->may_borrow, true);
-	ret = follow(thread, more);
+	ret = follow(thread);
 	WRITE_ONCE(follower_of(thread)->may_borrow, false);
 	return ret;
 }

@@ -5,7 +5,7 @@
 
 #include "mvx/thread.h"
 
-long mvx_follow(struct mvx_thread *thread, bool *more);
+long mvx_follow(struct mvx_thread *thread);
 int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait);
 long mvx_follow_share(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size);
 

@@ -20,7 +20,7 @@ static bool field_differs(struct mvx_thread *thread, const struct mvx_point *poi
 		difference->digest = true;
 		return ours->value != theirs->value || ours->len != theirs->len ||
 		       !mvx_is_digested(ours) || *(const u64 *)theirs->data !=
-		       siphash(ours->data, ours->len, &thread->session->key);
+		       mvx_digest(ours->data, ours->len, &thread->session->key);
 	}
 
 	if (ours->len == theirs->len &&

@@ -75,7 +75,7 @@ void mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *poin
 			 const struct mvx_difference *difference)
 {
 	const struct sc_field *field = difference->field;
-	size_t extra = difference->digest ? field->len : 0;
+	size_t extra = difference->digest && field->len <= MVX_MAX_HELD_BYTES ? field->len : 0;
 	struct mvx_msg_mismatch *msg = new_account(thread, point, extra);
 	struct mvx_session *session = thread->session;
 

@@ -62,6 +62,7 @@ struct mvx_past_call {
  * @thread: what every variant's has.
  * @skips_result: its next RESULT is of no use to it.
  * @may_borrow: it waits in a call that a lent turn could end.
+ * @filled: how much of its call's first output has come in pieces.
  * @nr_passed: how many @passed.
  * @next_passed: the place in @passed after the last match.
  * @passed: oldest first; see reorder.c.
@@ -72,6 +73,7 @@ struct mvx_follower {
 	struct mvx_thread thread;
 	bool skips_result;
 	bool may_borrow;
+	u32 filled;
 	unsigned int nr_passed;
 	unsigned int next_passed;
 	struct mvx_query passed[MVX_MAX_PASSED];

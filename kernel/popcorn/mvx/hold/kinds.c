@@ -17,9 +17,11 @@ static const struct mvx_hold_kind *const kinds[] = {
 /* A hold for the effect of @output, or NULL if it has to wait. */
 struct mvx_hold *mvx_hold_output(const struct mvx_output *output)
 {
+	size_t len = output->payload ? output->payload->len : 0;
 	struct mvx_hold *hold;
 
-	if (!mvx_hold_fits(output->holds, output->payload ? output->payload->len : 0))
+	/* No hold keeps a longer payload, but a socket's queue can. */
+	if (!mvx_hold_fits(output->holds, len > MVX_MAX_HELD_BYTES ? 0 : len))
 		return NULL;
 	for (int i = 0; i < ARRAY_SIZE(kinds); i++) {
 		hold = kinds[i]->claim(output);

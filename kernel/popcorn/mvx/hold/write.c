@@ -69,7 +69,7 @@ bool mvx_is_deferrable(const struct mvx_output *output)
 	const struct sc_call *call = output->call;
 
 	if (!output->payload || !output->payload->len || !(call->row->flags & SC_SEND) ||
-	    call->control.len > MVX_HOLD_COST / 4 ||
+	    output->payload->len > MVX_MAX_HELD_BYTES || call->control.len > MVX_HOLD_COST / 4 ||
 	    (sc_msg_flags(call) & ~(MSG_DONTWAIT | MSG_NOSIGNAL)))
 		return false;
 	for (int i = 0; i < call->nr_fields; i++)

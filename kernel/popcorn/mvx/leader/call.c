@@ -4,6 +4,7 @@
 #include <linux/ktime.h>
 #include <linux/sched/signal.h>
 
+#include "mvx/call.h"
 #include "mvx/calls/native.h"
 #include "mvx/hold/connection.h"
 #include "mvx/hold/queue.h"
@@ -11,10 +12,11 @@
 #include "mvx/leader/call.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/policy/plan.h"
+#include "mvx/leader/policy/room.h"
 #include "mvx/leader/policy/transfer.h"
 #include "mvx/leader/process/clone.h"
 #include "mvx/leader/process/signal.h"
-#include "mvx/leader/share/replica.h"
+#include "mvx/leader/share/result.h"
 #include "mvx/leader/status.h"
 #include "mvx/leader/trace.h"
 #include "mvx/leader/turn.h"
@@ -94,7 +96,7 @@ static void learn(struct mvx_thread *thread, struct file *file, long ret)
 {
 	const struct sc_call *call = &thread->call;
 
-	if ((call->row->flags & SC_SEND) && ret > 0 && ret == call->part)
+	if ((call->row->flags & SC_SEND) && ret > 0 && ret == call->len)
 		mvx_prove(holds_of(thread), file);
 	else if (call->row->class != SC_INPUT && call->row->action != SC_DO_SYNC)
 		mvx_disprove(holds_of(thread), file);
@@ -183,53 +185,49 @@ static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *re
 	return false;
 }
 
-static int write_outputs(struct mvx_thread *thread, long ret, u32 flags,
-			 const struct sc_bytes *outputs)
-{
-	unsigned int count = thread->call.nr_outputs;
-	int named = leader_of(thread)->plan.replica && count ? mvx_name_source(thread, outputs) : 0;
-
-	if (named < 0)
-		return named;
-	return mvx_write_result(thread, ret, flags | (named ? MVX_FROM_COPY : 0), outputs,
-				named ? 0 : count);
-}
-
-static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long ret,
-		  bool *more)
+static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long ret)
 {
 	bool signalled = thread->signal_state == MVX_SIGNAL_TAKEN;
+	u32 flags = signalled ? MVX_SIGNALLED : 0;
 	struct sc_bytes outputs[SC_MAX_OUTPUTS];
 	struct sc_call *call = &thread->call;
-	u32 flags;
+	long neutral = sc_collect(call, ret, outputs);
 
-	*more = call->partial && ret == call->part && !signalled &&
-		mvx_plan_continues(plan, call);
-	ret = sc_collect(call, ret, outputs);
-	flags = (*more ? MVX_MORE : 0) | (signalled ? MVX_SIGNALLED : 0);
 	if (plan->any_write)
-		flags |= MVX_ANY_WRITE | (ret == call->part ? MVX_WHOLE : 0);
+		flags |= MVX_ANY_WRITE | (ret == call->wanted ? MVX_WHOLE : 0);
 	if (plan->wait && plan->file)
 		learn(thread, plan->file, ret);
-	if (write_outputs(thread, ret, flags, outputs))
-		return -EINTR;
+	ret = neutral;
 	if (sc_apply(call, &ret, outputs))
 		return mvx_out_of_memory(thread);
-	if (signalled && mvx_signal_record(thread))
+	if (mvx_write_outputs(thread, neutral, flags, outputs) ||
+	    (signalled && mvx_signal_record(thread)))
 		return -EINTR;
 	return ret;
 }
 
-/* Run the thread's captured call. *@more: go on with its next part. */
-long mvx_lead(struct mvx_thread *thread, bool *more)
+static int make_room(struct mvx_thread *thread)
+{
+	struct sc_call *call = &thread->call;
+
+	if (likely(call->wanted <= call->room))
+		return 0;
+	call->room = mvx_room_for(call);
+	return call->room > call->len ? mvx_capture(thread) : 0;
+}
+
+/* Run the thread's captured call. */
+long mvx_lead(struct mvx_thread *thread)
 {
 	struct mvx_plan *plan = &leader_of(thread)->plan;
-	long ret;
+	long ret = make_room(thread);
 
+	if (ret)
+		return ret;
 	mvx_plan_call(thread);
 	ret = enter(thread, plan);
 	if (!ret && run(thread, plan, &ret))
-		ret = leave(thread, plan, ret, more);
+		ret = leave(thread, plan, ret);
 	if (!has_execed(thread))
 		mvx_plan_finish(plan);
 	return ret;
@@ -240,10 +238,10 @@ long mvx_lead_share(struct mvx_thread *thread, mvx_question_t *ask, void *data, 
 	struct sc_bytes bytes = { data, size };
 	long ret = ask(thread, data);
 
-	return mvx_write_result(thread, ret, 0, &bytes, !!size) ?: ret;
+	return mvx_write_result(thread, ret, 0, size ? &bytes : NULL) ?: ret;
 }
 
 int mvx_lead_tick(struct mvx_thread *thread)
 {
-	return mvx_write_result(thread, 0, MVX_TICK, NULL, 0);
+	return mvx_write_result(thread, 0, MVX_TICK, NULL);
 }

@@ -3,7 +3,6 @@
 
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/time_namespace.h>
 
 #include "mvx/hold/queue.h"
 #include "mvx/leader/outbox.h"
@@ -303,31 +302,4 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	trace_mvx_confirm(stream->session->id, stream->id, out->written - position,
 			  out->holds.count);
 	return 0;
-}
-
-static u64 coarse_clock(void)
-{
-	struct timespec64 now;
-
-	ktime_get_coarse_ts64(&now);
-	timens_add_monotonic(&now);
-	return timespec64_to_ns(&now);
-}
-
-int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
-		     const struct sc_bytes *outputs, unsigned int count)
-{
-	struct mvx_result body = { .ret = ret, .clock = coarse_clock(), .nr_outputs = count };
-	struct mvx_draft draft;
-	int i;
-
-	mvx_set_clock(thread->process, body.clock);
-	if (unlikely(mvx_is_alone(thread->session)))
-		return 0;
-	mvx_draft_init(&draft, MVX_REC_RESULT, flags, &body, sizeof(body));
-	for (i = 0; i < count; i++) {
-		body.len[i] = outputs[i].len;
-		mvx_draft_add(&draft, outputs[i].data, outputs[i].len);
-	}
-	return mvx_outbox_write(thread, &draft, NULL) < 0 ? -EINTR : 0;
 }

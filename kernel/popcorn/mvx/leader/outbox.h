@@ -15,8 +15,6 @@ void mvx_outbox_destroy(struct mvx_outbox *out);
 
 s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 		     struct mvx_hold *hold);
-int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags,
-		     const struct sc_bytes *outputs, unsigned int count);
 void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed);
 void mvx_outbox_waive(struct mvx_stream *stream);
 void mvx_outbox_flush(struct mvx_stream *stream);

@@ -18,6 +18,7 @@
 #include "mvx/leader/process/signal.h"
 #include "mvx/leader/receive.h"
 #include "mvx/leader/role.h"
+#include "mvx/leader/share/result.h"
 #include "mvx/leader/timeout.h"
 #include "mvx/leader/turn.h"
 #include "mvx/lifetime.h"
@@ -96,7 +97,7 @@ static void abandon_locks(struct mvx_thread *thread)
 static int await_turn(struct mvx_thread *thread)
 {
 	return mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_YIELD) ?:
-	       mvx_write_result(thread, 0, 0, NULL, 0);
+	       mvx_write_result(thread, 0, 0, NULL);
 }
 
 static void hook_start(void)

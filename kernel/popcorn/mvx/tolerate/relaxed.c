@@ -37,10 +37,9 @@ void mvx_relax_read(const struct sc_call *call, struct sc_field *theirs, unsigne
 }
 
 /* What a follower's write returns, when the leader's may have had another length. */
-long mvx_relax_result(const struct sc_call *call, const struct mvx_record *result, bool *more)
+long mvx_relax_result(const struct sc_call *call, const struct mvx_record *result)
 {
 	const struct mvx_result *body = mvx_body(result);
 
-	*more &= call->partial;
-	return result->flags & MVX_WHOLE ? call->part : min_t(s64, body->ret, call->part);
+	return result->flags & MVX_WHOLE ? call->wanted : min_t(s64, body->ret, call->wanted);
 }

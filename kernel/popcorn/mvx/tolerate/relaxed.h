@@ -7,6 +7,6 @@
 
 bool mvx_is_plain_write(const struct sc_call *call);
 void mvx_relax_read(const struct sc_call *call, struct sc_field *theirs, unsigned int count);
-long mvx_relax_result(const struct sc_call *call, const struct mvx_record *result, bool *more);
+long mvx_relax_result(const struct sc_call *call, const struct mvx_record *result);
 
 #endif /* _POPCORN_MVX_TOLERATE_RELAXED_H */

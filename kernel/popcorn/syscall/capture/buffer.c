@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Capturing plain memory: objects, arrays, iovecs and strings. */
+/* Capturing plain memory: objects, arrays and strings. */
 
 #include <linux/binfmts.h>
 #include <linux/capability.h>
@@ -18,59 +18,6 @@ static void keep_spans(void *object, size_t size, const struct sc_span *span)
 		end = span->offset + span->size;
 	}
 	memset(object + end, 0, size - end);
-}
-
-/* Room for the next part of a read or write of @total bytes. */
-static void *take_part(struct sc_call *call, struct sc_area *area, u64 total)
-{
-	u64 left = min_t(u64, total, MAX_RW_COUNT) - call->done;
-
-	call->part = min_t(u64, left, SC_MAX_BUFFER);
-	call->partial = left > call->part;
-	/* Direct I/O needs an aligned buffer, and moves whole sectors. */
-	return sc_area_take(area, call->part,
-			    call->part % SZ_512 ? sizeof(long) : PAGE_SIZE);
-}
-
-/*
- * Input is consumed before it reaches the program's buffer, so one that is
- * plainly not there must fail the call first.
- */
-static bool is_missing(const char __user *buffer)
-{
-	char byte;
-
-	return get_user(byte, buffer);
-}
-
-static int capture_stream(struct sc_call *call, int i)
-{
-	const struct sc_arg *arg = sc_arg(call, i);
-	void __user *user = u64_to_user_ptr(call->args[i] + call->done);
-	struct sc_window *window = call->window;
-	u64 total = call->run_args[arg->ref];
-	void *buffer;
-
-	if ((s64)total < 0)
-		return -EFAULT;
-	buffer = take_part(call, arg->access & SC_READS ? &window->in : &window->out,
-			   total);
-	if (!buffer)
-		return -ENOBUFS;
-
-	if (arg->access & SC_READS) {
-		if (copy_from_user(buffer, user, call->part))
-			return -EFAULT;
-		sc_add_field(call, i, 1 + total, buffer, call->part)->bulk = true;
-	} else {
-		if (call->part && !call->done && is_missing(user))
-			return -EFAULT;
-		sc_add_field(call, i, 1 + total, NULL, 0);
-		sc_add_output(call, buffer, call->part, USER_SOCKPTR(user))->unit = 1;
-	}
-	sc_point_at(call, i, buffer);
-	call->run_args[arg->ref] = call->part;
-	return 0;
 }
 
 /* How many elements to capture, or -EFAULT if there are too many. */
@@ -143,7 +90,7 @@ int sc_capture_memory(struct sc_call *call, int i)
 	long count;
 
 	if ((call->row->flags & SC_STREAM) && (arg->access & SC_COUNTED))
-		return capture_stream(call, i);
+		return sc_capture_stream(call, i);
 
 	count = element_count(call, arg);
 	return count < 0 ? count : capture_objects(call, i, count);
@@ -189,88 +136,6 @@ int sc_capture_prefixed(struct sc_call *call, int i)
 	}
 	*object = length;
 	sc_point_at(call, i, object);
-	return 0;
-}
-
-/**
- * sc_capture_segments - capture an iovec as one flat buffer
- * @call: the call.
- * @i: the argument that the iovec is, or is part of.
- * @from: the program's entries.
- * @count: how many.
- * @flat: set to one entry, in the window, that covers the buffer.
- *
- * How the bytes are cut into segments has no effect, so it is not compared.
- *
- * Return: as a capture function.
- */
-int sc_capture_segments(struct sc_call *call, int i,
-			const struct iovec __user *from, u64 count,
-			struct iovec **flat)
-{
-	bool reads = sc_arg(call, i)->access & SC_READS;
-	struct sc_window *window = call->window;
-	struct sc_output *output;
-	struct iov_iter iter;
-	struct iovec *iov;
-	u64 n, total = 0;
-	void *buffer;
-
-	iov = sc_take_in(call, (count + 1) * sizeof(*iov));
-	if (!iov)
-		return -ENOBUFS;
-	if (copy_from_user(iov, from, count * sizeof(*iov)))
-		return -EFAULT;
-	for (n = 0; n < count; n++) {
-		if ((ssize_t)iov[n].iov_len < 0)
-			return -EINVAL;
-		iov[n].iov_len = min_t(u64, iov[n].iov_len, MAX_RW_COUNT - total);
-		total += iov[n].iov_len;
-	}
-	/* Another thread may have shortened it since the last part. */
-	if (total < call->done)
-		return -EFAULT;
-
-	buffer = take_part(call, reads ? &window->in : &window->out, total);
-	if (!buffer)
-		return -ENOBUFS;
-
-	if (reads) {
-		iov_iter_init(&iter, ITER_SOURCE, iov, count, total);
-		iov_iter_advance(&iter, call->done);
-		if (!copy_from_iter_full(buffer, call->part, &iter))
-			return -EFAULT;
-		sc_add_field(call, i, 1 + total, buffer, call->part)->bulk = true;
-	} else {
-		if (count && iov->iov_len && !call->done && is_missing(iov->iov_base))
-			return -EFAULT;
-		sc_add_field(call, i, 1 + total, NULL, 0);
-		output = sc_add_output(call, buffer, call->part, KERNEL_SOCKPTR(iov));
-		output->kind = SC_IOVEC;
-		output->unit = 1;
-		output->nr_segs = count;
-	}
-
-	*flat = &iov[count];
-	(*flat)->iov_base = sc_user_view(call, buffer);
-	(*flat)->iov_len = call->part;
-	return 0;
-}
-
-int sc_capture_iovec(struct sc_call *call, int i)
-{
-	u8 ref = sc_arg(call, i)->ref;
-	struct iovec *flat;
-	int err;
-
-	if (call->run_args[ref] > UIO_MAXIOV)
-		return -EFAULT;
-	err = sc_capture_segments(call, i, u64_to_user_ptr(call->args[i]),
-				  call->run_args[ref], &flat);
-	if (err)
-		return err;
-	sc_point_at(call, i, flat);
-	call->run_args[ref] = 1;
 	return 0;
 }
 

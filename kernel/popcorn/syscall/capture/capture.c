@@ -51,7 +51,7 @@ void __user *sc_user_view(const struct sc_call *call, const void *p)
 {
 	const struct sc_area *in = &call->window->in;
 
-	if (p >= in->base && p < in->base + in->size)
+	if (p >= in->base && p <= in->base + in->size)
 		return sc_area_user(in, p);
 	return sc_area_user(&call->window->out, p);
 }
@@ -109,8 +109,6 @@ static u64 scalar_to_run(const struct sc_call *call, int i)
 	case SC_OFLAGS:
 	case SC_MSG_FLAGS:
 		return (int)value;
-	case SC_OFFSET:
-		return (s64)value < 0 ? value : value + call->done;
 	case SC_SIZE_OF:
 		return call->args[arg->ref] ? value : 0;
 	case SC_SIZED_LENGTH:
@@ -177,8 +175,8 @@ static int capture_args(struct sc_call *call)
 	call->address.len = 0;
 	call->control.len = 0;
 	call->exec_bytes = 0;
-	call->part = 0;
-	call->partial = false;
+	call->wanted = 0;
+	call->len = 0;
 
 	for (i = 0; i < SC_MAX_ARGS; i++)
 		call->run_args[i] = scalar_to_run(call, i);

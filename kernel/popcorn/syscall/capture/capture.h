@@ -52,6 +52,7 @@ struct sc_output *sc_add_output(struct sc_call *call, void *buffer, size_t size,
 int sc_capture_memory(struct sc_call *call, int i);
 int sc_capture_prefixed(struct sc_call *call, int i);
 int sc_capture_cap_data(struct sc_call *call, int i);
+int sc_capture_stream(struct sc_call *call, int i);
 int sc_capture_iovec(struct sc_call *call, int i);
 int sc_capture_segments(struct sc_call *call, int i,
 			const struct iovec __user *from, u64 count,

@@ -126,14 +126,11 @@ int sc_check_outputs(const struct sc_call *call, const struct sc_bytes *bytes,
 	return 0;
 }
 
-static int put_segments(const struct sc_call *call, const struct sc_output *output,
-			const struct sc_bytes *bytes)
+static int put_segments(const struct sc_output *output, const struct sc_bytes *bytes)
 {
 	struct iov_iter iter;
 
-	iov_iter_init(&iter, ITER_DEST, output->target.kernel, output->nr_segs,
-		      call->done + bytes->len);
-	iov_iter_advance(&iter, call->done);
+	iov_iter_init(&iter, ITER_DEST, output->target.kernel, output->nr_segs, bytes->len);
 	return !copy_to_iter_full(bytes->data, bytes->len, &iter);
 }
 
@@ -173,7 +170,7 @@ static int put_output(const struct sc_call *call, const struct sc_output *output
 
 	switch (output->kind) {
 	case SC_IOVEC:
-		return put_segments(call, output, bytes);
+		return put_segments(output, bytes);
 	case SC_EPOLL_EVENTS:
 		return put_epoll_events(call, output, bytes);
 	case SC_SIGINFO:

@@ -212,8 +212,7 @@ static int capture_sent(struct sc_call *call, int i, const struct user_msghdr *u
 		msg->msg_namelen = user->msg_namelen;
 	}
 
-	/* Control data goes with the first part alone. */
-	if (!user->msg_controllen || call->done)
+	if (!user->msg_controllen)
 		return 0;
 	if (user->msg_controllen > SC_MAX_CONTROL)
 		return -EMSGSIZE;

@@ -61,7 +61,8 @@ const struct sc_row sc_identity_rows[] = {
 	/* An unknown version is answered with the kernel's own. */
 	CALL(capget, INPUT, 0,
 	     INOUT(struct __user_cap_header_struct, SC_ALWAYS, NULL), CAP_DATA(SC_WRITES)),
-	CALL(capset, CONTROL, 0, IN(struct __user_cap_header_struct), CAP_DATA(SC_READS)),
+	CALL(capset, CONTROL, SC_ATOMIC,
+	     INOUT(struct __user_cap_header_struct, SC_ALWAYS, NULL), CAP_DATA(SC_READS)),
 
 	CALL(add_key, OUTPUT, 0, KEY_TYPE, KEY_TEXT, IN_BYTES(3), LONG, INT),
 	CALL(request_key, OUTPUT, SC_SLEEPS, KEY_TYPE, KEY_TEXT, KEY_TEXT, INT),

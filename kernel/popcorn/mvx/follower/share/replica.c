@@ -64,28 +64,52 @@ int mvx_receive_data(struct mvx_stream *stream, const void *data, size_t len)
 	return 0;
 }
 
+/* Where the next @len bytes of the thread's read go, or NULL if they cannot be its. */
+static void *next_piece(struct mvx_thread *thread, u32 len)
+{
+	const struct sc_output *output = thread->call.outputs;
+	u32 filled = follower_of(thread)->filled;
+
+	if (!thread->call.nr_outputs || output->unit != 1 || len > output->size - filled)
+		return NULL;
+	return output->buffer + filled;
+}
+
+int mvx_follow_data(struct mvx_thread *thread, const struct mvx_record *record)
+{
+	const struct mvx_data *data = mvx_body(record);
+	void *buffer = next_piece(thread, data->len);
+
+	if (!buffer)
+		return mvx_out_of_step(thread);
+	memcpy(buffer, data + 1, data->len);
+	follower_of(thread)->filled += data->len;
+	mvx_inbox_consume(thread);
+	return 0;
+}
+
 /* Consume a SOURCE record. Unless it is an offer, its bytes are then in the call's buffer. */
 int mvx_follow_source(struct mvx_thread *thread, const struct mvx_record *record)
 {
 	const struct mvx_source *source = mvx_body(record);
-	const struct sc_output *output = thread->call.outputs;
 	struct mvx_stream *stream = thread->stream;
 	struct file **slot = &inbox_of(stream)->copies[source->id % MVX_MAX_REPLICAS];
 	struct mvx_msg_copy answer = { .id = source->id };
-	bool same;
+	void *buffer = next_piece(thread, source->len);
 
-	if (thread->call.nr_outputs != 1 || output->unit != 1 || source->len > output->size)
+	if (!buffer)
 		return mvx_out_of_step(thread);
-	if (source->path_len)
+	if (source->path_len) {
 		open_copy(slot, (const char *)(source + 1));
-	same = read_copy(thread, *slot, source, output->buffer);
-
-	if (source->path_len && same) {
-		mvx_send(thread->session, MVX_MSG_COPY, stream->id, &answer.msg, sizeof(answer));
-	} else if (!source->path_len && !same) {
+		if (read_copy(thread, *slot, source, buffer))
+			mvx_send(thread->session, MVX_MSG_COPY, stream->id, &answer.msg,
+				 sizeof(answer));
+	} else {
 		answer.wanted = READ_ONCE(inbox_of(stream)->consumed) + record->size;
-		if (fetch(thread, &answer, output->buffer, source->len))
+		if (!read_copy(thread, *slot, source, buffer) &&
+		    fetch(thread, &answer, buffer, source->len))
 			return -EINTR;
+		follower_of(thread)->filled += source->len;
 	}
 	mvx_inbox_consume(thread);
 	return 0;

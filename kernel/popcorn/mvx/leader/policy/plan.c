@@ -41,6 +41,7 @@ static struct file *plain_source(const struct sc_call *call, const struct file *
 static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
 	return (thread->call.row->flags & SC_QUERY) && !plan->replica &&
+	       thread->call.room == SC_MAX_BUFFER &&
 	       READ_ONCE(thread->stream->nr_threads) == 1 &&
 	       (!plan->file || is_file_or_directory(file_inode(plan->file)));
 }
@@ -210,18 +211,4 @@ bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call)
 	return plan->file && !plan->atomic && !plan->deferred &&
 	       !(plan->file->f_flags & O_NONBLOCK) && !(sc_msg_flags(call) & MSG_DONTWAIT) &&
 	       !is_file_or_directory(file_inode(plan->file));
-}
-
-/* Whether a native call that had moved all of this part would have gone on. */
-bool mvx_plan_continues(const struct mvx_plan *plan, const struct sc_call *call)
-{
-	umode_t mode;
-
-	if (!plan->file || sc_payload(call))
-		return true;
-	mode = file_inode(plan->file)->i_mode;
-	if (S_ISSOCK(mode))
-		return sock_from_file(plan->file)->type == SOCK_STREAM &&
-		       (sc_msg_flags(call) & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
-	return !S_ISFIFO(mode);
 }

@@ -10,6 +10,5 @@ extern bool mvx_fast_paths;
 void mvx_plan_call(struct mvx_thread *thread);
 void mvx_plan_finish(struct mvx_plan *plan);
 bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call);
-bool mvx_plan_continues(const struct mvx_plan *plan, const struct sc_call *call);
 
 #endif /* _POPCORN_MVX_LEADER_POLICY_PLAN_H */

@@ -60,6 +60,14 @@ static long copy_file(struct mvx_thread *thread, loff_t *pos, size_t count)
 	return sent ?: ret;
 }
 
+static size_t room_in_pipe(const struct pipe_inode_info *pipe)
+{
+	int slots = READ_ONCE(pipe->max_usage) -
+		    pipe_occupancy(READ_ONCE(pipe->head), READ_ONCE(pipe->tail));
+
+	return max(slots, 1) * PAGE_SIZE;
+}
+
 /*
  * The native handler would queue references to pages, which can change while they
  * are held, and would read the offset where other threads can write.
@@ -74,7 +82,7 @@ static long send_file(struct mvx_thread *thread)
 
 	/* Like the native call, this must not wait for a pipe that has some room. */
 	if (S_ISFIFO(file_inode(plan->file)->i_mode))
-		count = min_t(size_t, count, PIPE_BUF);
+		count = min(count, room_in_pipe(plan->file->private_data));
 	/* The third field is the offset as it was compared. */
 	if (call->nr_outputs)
 		pos = *(const loff_t *)call->fields[2].data;
@@ -134,7 +142,6 @@ static long run_native(struct mvx_thread *thread)
 {
 	const struct mvx_plan *plan = &leader_of(thread)->plan;
 	const struct sc_call *call = &thread->call;
-	const struct socket *sock;
 
 	/* Without other threads, nothing can change the offset. */
 	if (plan->source && call->nr_outputs && READ_ONCE(thread->stream->nr_threads) > 1)
@@ -142,12 +149,6 @@ static long run_native(struct mvx_thread *thread)
 	if (call->row->action == SC_DO_SPLICE && call->nr_outputs)
 		return splice_at_position(thread);
 
-	/* A datagram cannot be sent in parts. */
-	if (call->partial && plan->file && sc_payload(call)) {
-		sock = sock_from_file(plan->file);
-		if (sock && sock->type != SOCK_STREAM)
-			return -EMSGSIZE;
-	}
 	return sc_run(call);
 }
 

@@ -27,7 +27,7 @@ static u32 min_piece(const struct sc_call *call)
 bool mvx_may_use_replica(const struct sc_call *call, const struct file *file)
 {
 	return (call->row->action == SC_DO_READ || call->row->action == SC_DO_PREAD) && file &&
-	       call->part >= min_piece(call) && S_ISREG(file_inode(file)->i_mode) &&
+	       call->len >= min_piece(call) && S_ISREG(file_inode(file)->i_mode) &&
 	       i_size_read(file_inode(file)) >= min_piece(call) && !mvx_is_kernel_file(file);
 }
 
@@ -86,11 +86,12 @@ static int refer(struct mvx_thread *thread, struct mvx_draft *draft, const struc
 /**
  * mvx_name_source - tell the followers where a read got its bytes, if that may help
  * @thread: a leader, about to write the read's RESULT.
- * @bytes: what it read.
+ * @bytes: a piece of what it read.
+ * @at: where in the file that starts.
  *
- * Return: 1 if the RESULT need not have them, 0 if it must, or -EINTR.
+ * Return: 1 if they need not be sent, 0 if they must, or -EINTR.
  */
-int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes)
+int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes, loff_t at)
 {
 	struct mvx_session *session = thread->session;
 	const struct sc_call *call = &thread->call;
@@ -107,8 +108,7 @@ int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes)
 		return 0;
 
 	source = (struct mvx_source){
-		.offset = call->row->action == SC_DO_READ ?
-			  READ_ONCE(file->f_pos) - bytes->len : call->run_args[3],
+		.offset = at,
 		.digest = siphash(bytes->data, bytes->len, &session->key),
 		.id = replica->id,
 		.len = bytes->len,

@@ -6,7 +6,7 @@
 #include "mvx/thread.h"
 
 bool mvx_may_use_replica(const struct sc_call *call, const struct file *file);
-int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes);
+int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes, loff_t at);
 int mvx_receive_copy(struct mvx_stream *stream, unsigned int follower,
 		     const struct mvx_msg_copy *msg);
 

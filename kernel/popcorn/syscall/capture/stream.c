@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Capturing the bytes of a read or write, as one flat buffer.
+ *
+ * Where the program's memory ends before its buffer does, the good bytes go at the
+ * very end of the window. The handler then faults where it would have, and gives the
+ * short count or the error that is right for its kind of file.
+ */
+
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+
+#include "syscall/capture/capture.h"
+
+/* Direct I/O needs an aligned buffer, and moves whole sectors. */
+static void *take_whole(struct sc_area *area, size_t len)
+{
+	return sc_area_take(area, len, len % SZ_512 ? sizeof(long) : PAGE_SIZE);
+}
+
+static void *capture_source(struct sc_call *call, int i, const struct iovec *iov, u64 count,
+			    u64 total)
+{
+	void *buffer = take_whole(&call->window->in, call->len);
+	size_t good = call->len;
+	struct iov_iter iter;
+
+	if (!buffer)
+		return ERR_PTR(-ENOBUFS);
+	iov_iter_init(&iter, ITER_SOURCE, iov, count, call->len);
+	if (unlikely(!copy_from_iter_full(buffer, good, &iter))) {
+		good -= fault_in_iov_iter_readable(&iter, good);
+		call->window->in.used -= call->len;
+		buffer = sc_area_take_last(&call->window->in, good);
+		if (!buffer)
+			return ERR_PTR(-ENOBUFS);
+		if (!copy_from_iter_full(buffer, good, &iter))
+			return ERR_PTR(-EFAULT);
+	}
+	sc_add_field(call, i, 1 + total, buffer, good)->bulk = true;
+	if (good < call->len)
+		sc_add_field(call, i, SC_POINTER_BAD, NULL, 0);
+	return buffer;
+}
+
+static size_t writable_length(const struct iovec *segment)
+{
+	unsigned long start = (unsigned long)untagged_addr(segment->iov_base), end = start;
+	struct vm_area_struct *vma;
+
+	while (end - start < segment->iov_len && (vma = find_vma(current->mm, end))) {
+		if (!(vma->vm_flags & VM_WRITE) ||
+		    (vma->vm_start > end && !(vma->vm_flags & VM_GROWSDOWN)))
+			break;
+		end = vma->vm_end;
+	}
+	return min(end - start, segment->iov_len);
+}
+
+/* Input is consumed before it reaches the program, so what cannot must not be asked for. */
+static size_t writable_prefix(const struct iovec *iov, u64 count)
+{
+	size_t good = 0, len;
+
+	guard(rwsem_read)(&current->mm->mmap_lock);
+	for (; count; count--, iov++) {
+		len = writable_length(iov);
+		good += len;
+		if (len < iov->iov_len)
+			break;
+	}
+	return good;
+}
+
+static void *capture_sink(struct sc_call *call, int i, const struct iovec *iov, u64 count,
+			  u64 total)
+{
+	size_t good = call->runs ? min(writable_prefix(iov, count), call->len) : call->len;
+	struct sc_area *out = &call->window->out;
+	struct sc_output *output;
+	void *buffer;
+
+	buffer = likely(good == call->len) ? take_whole(out, good) : sc_area_take_last(out, good);
+	if (!buffer)
+		return ERR_PTR(-ENOBUFS);
+	sc_add_field(call, i, 1 + total, NULL, 0);
+	output = sc_add_output(call, buffer, good, KERNEL_SOCKPTR((void *)iov));
+	output->kind = SC_IOVEC;
+	output->unit = 1;
+	output->nr_segs = count;
+	return buffer;
+}
+
+/* @iov is in the window, and has @total bytes. Returns the handler's buffer. */
+static void *capture_bytes(struct sc_call *call, int i, const struct iovec *iov, u64 count,
+			   u64 total)
+{
+	call->wanted = min_t(u64, total, SC_MAX_TRANSFER);
+	call->len = min(call->wanted, call->room);
+	if (sc_arg(call, i)->access & SC_READS)
+		return capture_source(call, i, iov, count, total);
+	return capture_sink(call, i, iov, count, total);
+}
+
+int sc_capture_stream(struct sc_call *call, int i)
+{
+	u64 *total = &call->run_args[sc_arg(call, i)->ref];
+	struct iovec *iov = sc_take_in(call, sizeof(*iov));
+	void *buffer;
+
+	if (!iov)
+		return -ENOBUFS;
+	*iov = (struct iovec){ u64_to_user_ptr(call->args[i]), *total };
+	if ((s64)*total < 0 || !access_ok(iov->iov_base, 1))
+		return -EFAULT;
+	buffer = capture_bytes(call, i, iov, 1, *total);
+	if (IS_ERR(buffer))
+		return PTR_ERR(buffer);
+	sc_point_at(call, i, buffer);
+	*total = call->len;
+	return 0;
+}
+
+/**
+ * sc_capture_segments - capture an iovec
+ * @call: the call.
+ * @i: the argument that the iovec is, or is part of.
+ * @from: the program's entries.
+ * @count: how many.
+ * @flat: set to one entry, in the window, that covers the buffer.
+ *
+ * How the bytes are cut into segments has no effect, so it is not compared.
+ *
+ * Return: as a capture function.
+ */
+int sc_capture_segments(struct sc_call *call, int i,
+			const struct iovec __user *from, u64 count,
+			struct iovec **flat)
+{
+	struct iovec *iov = sc_take_in(call, (count + 1) * sizeof(*iov));
+	u64 total = 0;
+	void *buffer;
+
+	if (!iov)
+		return -ENOBUFS;
+	if (copy_from_user(iov, from, count * sizeof(*iov)))
+		return -EFAULT;
+	for (u64 n = 0; n < count; n++) {
+		if ((ssize_t)iov[n].iov_len < 0)
+			return -EINVAL;
+		iov[n].iov_len = min_t(u64, iov[n].iov_len, MAX_RW_COUNT - total);
+		total += iov[n].iov_len;
+	}
+	buffer = capture_bytes(call, i, iov, count, total);
+	if (IS_ERR(buffer))
+		return PTR_ERR(buffer);
+	*flat = &iov[count];
+	(*flat)->iov_base = sc_user_view(call, buffer);
+	(*flat)->iov_len = call->len;
+	return 0;
+}
+
+int sc_capture_iovec(struct sc_call *call, int i)
+{
+	u8 ref = sc_arg(call, i)->ref;
+	struct iovec *flat;
+	int err;
+
+	if (call->run_args[ref] > UIO_MAXIOV)
+		return -EFAULT;
+	err = sc_capture_segments(call, i, u64_to_user_ptr(call->args[i]),
+				  call->run_args[ref], &flat);
+	if (err)
+		return err;
+	sc_point_at(call, i, flat);
+	call->run_args[ref] = 1;
+	return 0;
+}
