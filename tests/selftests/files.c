@@ -79,14 +79,14 @@ SCENARIO(writes_through_a_mapping)
 	printf("writable: %d\n", mmap(NULL, 100, PROT_WRITE, MAP_SHARED, fd, 0) != MAP_FAILED);
 }
 
-TEST(a_mapping_is_a_snapshot)
+TEST(a_shared_mapping_cannot_be_written)
 {
 	struct run run;
 
 	EXPECT_EXIT(0, &run, run_scenario(&run, "writes_through_a_mapping", NULL));
 	EXPECT_STREQ("follows the file: 1\nmade writable: 1\nwritable: 1\n", run.output);
 	EXPECT_EXIT(0, &run, run_scenario(&run, "writes_through_a_mapping", "no-leak"));
-	EXPECT_STREQ("follows the file: 0\nmade writable: 0\nwritable: 0\n", run.output);
+	EXPECT_STREQ("follows the file: 1\nmade writable: 0\nwritable: 0\n", run.output);
 	EXPECT_TEXT("shared file mapping", run.events);
 }
 

@@ -16,7 +16,8 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/reorder.o mvx/follower/robust.o mv
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/clone.o mvx/follower/process/exec.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/signal.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/replica.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/fetch.o mvx/follower/share/replica.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/view.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/arena.o mvx/hold/close.o mvx/hold/file.o mvx/hold/hold.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/kinds.o mvx/hold/miss.o mvx/hold/pending.o mvx/hold/pipe.o
@@ -33,8 +34,10 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/clone.o mvx/leader/process/e
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/signal.o mvx/leader/process/start.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/replica.o mvx/leader/share/result.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/view.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/mmap.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/mapped.o mvx/memory/mapping.o mvx/memory/mmap.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/view.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/relaxed.o mvx/tolerate/tempname.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/triplet.o

@@ -89,6 +89,11 @@ long mvx_syscall(struct pt_regs *regs, int nr, bool compat)
 	mvx_notice_signals(thread);
 	WRITE_ONCE(thread->in_call, true);
 	ret = decode_and_run(thread, regs, nr);
-	WRITE_ONCE(mvx_current()->in_call, false);
+
+	/* An exec makes another thread. */
+	thread = mvx_current();
+	if (unlikely(READ_ONCE(thread->process->views->unmapped)) && !thread->successor)
+		thread->role->unmapped(thread);
+	WRITE_ONCE(thread->in_call, false);
 	return ret;
 }

@@ -9,6 +9,7 @@
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/role.h"
 #include "mvx/leader/process/start.h"
+#include "mvx/memory/mapped.h"
 #include "mvx/stop.h"
 
 static void refuse_start(struct link *link, u64 id, int err)
@@ -115,18 +116,28 @@ static const struct engine engine = {
 
 int __init mvx_init(void)
 {
+	int err = -ENOMEM;
+
 	mvx_workqueue = alloc_workqueue("popcorn_mvx", WQ_HIGHPRI, 0);
 	if (!mvx_workqueue)
-		return -ENOMEM;
+		return err;
 	mvx_write_queue = alloc_workqueue("popcorn_writes", WQ_HIGHPRI, 0);
-	if (!mvx_write_queue) {
-		destroy_workqueue(mvx_workqueue);
-		return -ENOMEM;
-	}
+	if (!mvx_write_queue)
+		goto err_workqueue;
+	err = mvx_mapped_init();
+	if (err)
+		goto err_write_queue;
+
 	watchdog_init(&mvx_watchdog, mvx_workqueue, check_sessions);
 	engine_register(ENGINE_MVX, &engine);
 	link_set_client(LINK_CHANNEL_MVX, &client);
 	return 0;
+
+err_write_queue:
+	destroy_workqueue(mvx_write_queue);
+err_workqueue:
+	destroy_workqueue(mvx_workqueue);
+	return err;
 }
 
 /* The links are closed, and no session is left to pin the module. */
@@ -135,4 +146,5 @@ void mvx_exit(void)
 	watchdog_stop(&mvx_watchdog);
 	destroy_workqueue(mvx_write_queue);
 	destroy_workqueue(mvx_workqueue);
+	mvx_mapped_exit();
 }

@@ -117,6 +117,9 @@ void mvx_start_thread(int (*await_turn)(struct mvx_thread *thread))
 		mvx_prepare_image(succeed(thread));
 		return;
 	}
+	/* A new address space has its parent's pages mapped, and its views have none. */
+	if (!thread->shares_memory)
+		mvx_views_unmap(thread->process->views);
 	if (!thread->founder && await_turn(thread))
 		return;
 	if (thread->set_tid)

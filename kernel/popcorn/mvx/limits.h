@@ -46,8 +46,13 @@
 /* A longer payload travels as a digest. */
 #define MVX_MAX_INLINE_PAYLOAD	64
 
-/* Of the file contents in one mapping. */
-#define MVX_MAX_SNAPSHOT	SZ_1G
+/* A process keeps pages of mapped files up to this part of its memory. */
+#define MVX_VIEW_SHARE		8
+/* How many pages one fault reads at most, once a mapping is being read in order. */
+#define MVX_MAX_READ_AHEAD	32
+#define MVX_MAX_PAGE_INDEX	(U64_MAX >> PAGE_SHIFT)
+/* Of the pages that a session's followers are waiting for. */
+#define MVX_MAX_FETCHES		65536
 
 /* Of the files that one thread has open for itself alone. */
 #define MVX_MAX_PRIVATE_FILES	4

@@ -242,6 +242,13 @@ static bool source_is_valid(const struct mvx_source *source, size_t size)
 	       (!source->path_len || !((const char *)(source + 1))[source->path_len - 1]);
 }
 
+static bool update_is_valid(const struct mvx_view_update *update, size_t size)
+{
+	return size >= sizeof(*update) && update->change < MVX_NR_VIEW_CHANGES &&
+	       update->index <= MVX_MAX_PAGE_INDEX &&
+	       size == sizeof(*update) + (update->change == MVX_VIEW_PAGE ? PAGE_SIZE : 0);
+}
+
 static bool record_is_valid(const struct mvx_record *record)
 {
 	size_t size = record->size - sizeof(*record);
@@ -265,6 +272,8 @@ static bool record_is_valid(const struct mvx_record *record)
 		return source_is_valid(mvx_body(record), size);
 	case MVX_REC_DATA:
 		return size >= sizeof(*data) && size == sizeof(*data) + piece_size(data->len);
+	case MVX_REC_VIEW:
+		return update_is_valid(mvx_body(record), size);
 	default:
 		return false;
 	}

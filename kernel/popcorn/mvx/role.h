@@ -41,6 +41,8 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @call: run the thread's captured call.
  * @meet: come to a point that has no result. @wait: the leader may not pass it first.
  * @share: give every variant the leader's answer to @ask, and its @size bytes of @data.
+ * @get_page: find out what page @index of a view has. The mapping stops before @end.
+ * @unmapped: the thread has unmapped part of a view.
  * @tick: let the coarse clock move on.
  * @unblocked: the thread has unblocked a signal that has a handler.
  * @abandon_locks: it is about to leave its program, and still has its memory.
@@ -71,6 +73,8 @@ struct mvx_role {
 	long (*call)(struct mvx_thread *thread);
 	int (*meet)(struct mvx_thread *thread, const struct mvx_point *point, bool wait);
 	long (*share)(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size);
+	void (*get_page)(struct mvx_thread *thread, u32 view, pgoff_t index, pgoff_t end);
+	void (*unmapped)(struct mvx_thread *thread);
 	int (*tick)(struct mvx_thread *thread);
 	void (*unblocked)(struct mvx_thread *thread);
 	void (*abandon_locks)(struct mvx_thread *thread);

@@ -7,18 +7,30 @@
 
 #include "mvx/thread.h"
 
+static void process_put(struct mvx_process *process)
+{
+	if (!process || !refcount_dec_and_test(&process->users))
+		return;
+	sc_jar_put(process->jar);
+	mvx_views_put(process->views);
+	kfree(process);
+}
+
+/* Takes over @views, which may be a failed allocation. */
 static struct mvx_process *process_alloc(const struct mvx_process *parent,
-					 struct sc_jar *jar)
+					 struct sc_jar *jar, struct mvx_views *views)
 {
 	struct mvx_process *process;
 
-	process = jar ? kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT) : NULL;
+	process = jar && views ? kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT) : NULL;
 	if (!process) {
 		sc_jar_put(jar);
+		mvx_views_put(views);
 		return NULL;
 	}
 	refcount_set(&process->users, 1);
 	process->jar = jar;
+	process->views = views;
 	if (parent) {
 		process->policy = READ_ONCE(parent->policy);
 		process->pid = parent->pid;
@@ -30,26 +42,20 @@ static struct mvx_process *process_alloc(const struct mvx_process *parent,
 /* For a new program. @parent may be NULL. */
 struct mvx_process *mvx_process_new(const struct mvx_process *parent)
 {
-	return process_alloc(parent, sc_jar_new());
+	return process_alloc(parent, sc_jar_new(), mvx_views_new(NULL));
 }
 
-struct mvx_process *mvx_process_fork(const struct mvx_process *parent)
+struct mvx_process *mvx_process_fork(const struct mvx_process *parent, bool shares_memory)
 {
-	struct mvx_process *process = process_alloc(parent, sc_jar_copy(parent->jar));
+	struct mvx_views *views = shares_memory ? mvx_views_get(parent->views) :
+						  mvx_views_new(parent->views);
+	struct mvx_process *process = process_alloc(parent, sc_jar_copy(parent->jar), views);
 
 	if (process) {
 		process->loader_start = parent->loader_start;
 		process->loader_end = parent->loader_end;
 	}
 	return process;
-}
-
-static void process_put(struct mvx_process *process)
-{
-	if (!process || !refcount_dec_and_test(&process->users))
-		return;
-	sc_jar_put(process->jar);
-	kfree(process);
 }
 
 /* Takes over both references, either of which may be a failed allocation. */

@@ -7,6 +7,7 @@
 #include <linux/wait.h>
 
 #include "core/task.h"
+#include "mvx/memory/view.h"
 #include "mvx/mvx.h"
 #include "mvx/record.h"
 #include "mvx/stream.h"
@@ -16,6 +17,7 @@
  * struct mvx_process - what the threads of a process share; the turn covers it
  * @users: its threads.
  * @jar: its cookies.
+ * @views: of the files that its address space maps.
  * @policy: on a leader; written from /proc at any time.
  * @pid: the leader's.
  * @loader_start: where the dynamic loader's code begins.
@@ -39,6 +41,7 @@
 struct mvx_process {
 	refcount_t users;
 	struct sc_jar *jar;
+	struct mvx_views *views;
 	enum mvx_policy policy;
 	pid_t pid;
 	unsigned long loader_start;
@@ -77,6 +80,7 @@ enum mvx_signal_state {
  * @identity: the leader's.
  * @task: set while it is in the stream, under the stream's lock.
  * @founder: it was the stream's first thread.
+ * @shares_memory: it was made in its parent's address space.
  * @wait: where it waits for its turn, or for its next record.
  * @in_call: it is in the module's system call hook.
  * @ending: on a follower, its exit is expected.
@@ -104,6 +108,7 @@ struct mvx_thread {
 	struct mvx_identity identity;
 	struct task_struct *task;
 	bool founder;
+	bool shares_memory;
 
 	wait_queue_head_t wait;
 	bool in_call;
@@ -138,7 +143,7 @@ static inline void mvx_set_clock(struct mvx_process *process, u64 clock)
 }
 
 struct mvx_process *mvx_process_new(const struct mvx_process *parent);
-struct mvx_process *mvx_process_fork(const struct mvx_process *parent);
+struct mvx_process *mvx_process_fork(const struct mvx_process *parent, bool shares_memory);
 
 static inline struct mvx_process *mvx_process_get(struct mvx_process *process)
 {

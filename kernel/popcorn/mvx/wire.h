@@ -31,12 +31,13 @@ enum mvx_message_type {
 	MVX_MSG_START,
 	MVX_MSG_BATCH,		/* the header, then whole records */
 	MVX_MSG_END,		/* the header alone */
-	MVX_MSG_DATA,		/* the header, then the bytes that a COPY wanted */
+	MVX_MSG_DATA,
 	/* To a leader */
 	MVX_MSG_CONFIRM,
 	MVX_MSG_MISMATCH,
 	MVX_MSG_LOST,
 	MVX_MSG_COPY,
+	MVX_MSG_FETCH,
 	MVX_NR_MESSAGE_TYPES
 };
 
@@ -69,12 +70,31 @@ struct mvx_msg_lost {
 	char reason[MVX_MAX_TEXT];
 };
 
-/* The follower has the file @id. Or it wants the bytes of the SOURCE that ends at @wanted. */
+/* The follower has the file @id. */
 struct mvx_msg_copy {
 	struct mvx_msg msg;
-	u64 wanted;
 	u32 id;
 	u32 reserved;
+};
+
+enum mvx_fetch_kind {
+	MVX_FETCH_SOURCE,	/* the bytes of file @id's SOURCE record that ends at @at */
+	MVX_FETCH_PAGE,		/* page @at of view @id */
+};
+
+/* The follower lacks some bytes. A DATA message with the same @tag answers. */
+struct mvx_msg_fetch {
+	struct mvx_msg msg;
+	u64 tag;
+	u64 at;
+	u32 id;
+	u32 kind;
+};
+
+/* The bytes follow. A page that is past the end of its file has none. */
+struct mvx_msg_data {
+	struct mvx_msg msg;
+	u64 tag;
 };
 
 struct mvx_variant_state {
@@ -117,6 +137,7 @@ enum mvx_record_type {
 	MVX_REC_EXIT,		/* the header alone */
 	MVX_REC_SOURCE,
 	MVX_REC_DATA,
+	MVX_REC_VIEW,
 	MVX_NR_RECORD_TYPES
 };
 
@@ -212,6 +233,25 @@ struct mvx_source {
 	u32 len;
 	u32 path_len;
 	u32 reserved;
+};
+
+enum mvx_view_change {
+	MVX_VIEW_PAGE,		/* page @index has the bytes that follow */
+	MVX_VIEW_ZEROES,	/* it has zeroes */
+	MVX_VIEW_SAME,		/* it has what it had before a DOUBT */
+	MVX_VIEW_MISSING,	/* it is past the end of the file, or cannot be read */
+	MVX_VIEW_DOUBT,		/* the file may have changed */
+	MVX_VIEW_CUT,		/* it ends before page @index, where written pages go too */
+	MVX_VIEW_EMPTY,		/* its pages are dropped, to save memory */
+	MVX_VIEW_CLOSE,		/* nothing maps it any more */
+	MVX_NR_VIEW_CHANGES
+};
+
+/* Anywhere among a thread's records; see mvx/memory/view.c. */
+struct mvx_view_update {
+	u64 index;
+	u32 view;
+	u32 change;
 };
 
 /* The tids are as the parent and the child see them. */

@@ -12,10 +12,11 @@ int mvx_prepare_child(struct mvx_thread *parent, struct mvx_stream *stream, u32 
 
 	parent->child = mvx_thread_new(stream, flags & CLONE_THREAD ?
 				       mvx_process_get(parent->process) :
-				       mvx_process_fork(parent->process), id);
+				       mvx_process_fork(parent->process, flags & CLONE_VM), id);
 	if (!parent->child)
 		return -ENOMEM;
 	parent->child->identity = parent->identity;
+	parent->child->shares_memory = flags & CLONE_VM;
 	if (flags & CLONE_NEWUSER)
 		parent->child->identity.settled = false;
 	if (flags & CLONE_CHILD_SETTID)

@@ -27,7 +27,7 @@ enum { ARG_FD, ARG_BUFFER, ARG_SIZE };
 #define LARGE_BUFFER	SZ_16K
 #define SPARE_ROOM	SZ_4K
 
-/* The first read-only mapping of a file that ends after *@start. */
+/* The first read-only mapping of a loaded file that ends after *@start. */
 static bool next_constants(unsigned long *start, unsigned long *end)
 {
 	VMA_ITERATOR(vmi, current->mm, *start);
@@ -35,7 +35,8 @@ static bool next_constants(unsigned long *start, unsigned long *end)
 
 	guard(rwsem_read)(&current->mm->mmap_lock);
 	for_each_vma(vmi, vma) {
-		if (vma->vm_file && (vma->vm_flags & (VM_READ | VM_WRITE | VM_SHARED)) == VM_READ) {
+		if (vma->vm_file && !mvx_view_id(vma) &&
+		    (vma->vm_flags & (VM_READ | VM_WRITE | VM_SHARED)) == VM_READ) {
 			*start = vma->vm_start;
 			*end = vma->vm_end;
 			return true;

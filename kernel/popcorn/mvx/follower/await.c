@@ -5,6 +5,7 @@
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/mismatch.h"
 #include "mvx/follower/process/signal.h"
+#include "mvx/follower/share/view.h"
 #include "mvx/signal.h"
 
 static bool is_tick(const struct mvx_record *record)
@@ -14,7 +15,7 @@ static bool is_tick(const struct mvx_record *record)
 
 int mvx_follow_tick(struct mvx_thread *thread)
 {
-	const struct mvx_record *record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+	const struct mvx_record *record = mvx_next_record(thread, MAX_SCHEDULE_TIMEOUT);
 
 	if (IS_ERR(record))
 		return PTR_ERR(record);
@@ -30,7 +31,7 @@ const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
 	const struct mvx_record *record;
 
 	for (;;) {
-		record = mvx_inbox_peek(thread, thread->session->timeout);
+		record = mvx_next_record(thread, thread->session->timeout);
 		/* Only the leader knows whether its thread is merely stopped. */
 		if (record == ERR_PTR(-ETIMEDOUT)) {
 			mvx_report_stall(thread, point);

@@ -15,6 +15,7 @@
 #include "mvx/follower/process/signal.h"
 #include "mvx/follower/reorder.h"
 #include "mvx/follower/share/replica.h"
+#include "mvx/follower/share/view.h"
 #include "mvx/tolerate/relaxed.h"
 #include "mvx/tolerate/tempname.h"
 
@@ -224,7 +225,7 @@ static long finish(struct mvx_thread *thread)
 
 	follower_of(thread)->filled = 0;
 	while (!err) {
-		record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+		record = mvx_next_record(thread, MAX_SCHEDULE_TIMEOUT);
 		if (unlikely(record == ERR_PTR(MVX_BORROWED))) {
 			if (!use_loan(thread, &ret))
 				continue;

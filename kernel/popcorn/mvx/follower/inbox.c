@@ -279,13 +279,3 @@ int mvx_out_of_step(struct mvx_thread *thread)
 		    link_this_node());
 	return -EINTR;
 }
-
-/* The thread's next record, which must be of @type, or ERR_PTR(-EINTR). */
-const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_type type)
-{
-	const struct mvx_record *record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
-
-	if (!IS_ERR(record) && record->type != type)
-		return ERR_PTR(mvx_out_of_step(thread));
-	return record;
-}

@@ -13,7 +13,6 @@ void mvx_inbox_report(struct mvx_stream *stream);
 
 const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout);
 const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread);
-const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_type type);
 int mvx_out_of_step(struct mvx_thread *thread);
 void mvx_inbox_answer(struct mvx_thread *thread, int exec_error);
 void mvx_inbox_skip_call(struct mvx_thread *thread);
@@ -23,6 +22,11 @@ void mvx_inbox_skip_call(struct mvx_thread *thread);
 
 bool mvx_inbox_lend(struct mvx_thread *thread);
 void mvx_inbox_use_loan(struct mvx_thread *thread, bool used);
+
+static inline bool mvx_inbox_is_lent(const struct mvx_thread *thread)
+{
+	return READ_ONCE(inbox_of(thread->stream)->borrower) == thread->id;
+}
 
 static inline void mvx_inbox_consume(struct mvx_thread *thread)
 {

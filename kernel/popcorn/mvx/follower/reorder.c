@@ -16,6 +16,7 @@
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/mismatch.h"
 #include "mvx/follower/reorder.h"
+#include "mvx/follower/share/view.h"
 
 static bool differs(struct mvx_thread *thread, const struct mvx_point *point,
 		    const struct mvx_record *record, struct mvx_difference *difference)

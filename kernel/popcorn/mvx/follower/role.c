@@ -14,7 +14,8 @@
 #include "mvx/follower/reorder.h"
 #include "mvx/follower/robust.h"
 #include "mvx/follower/role.h"
-#include "mvx/follower/share/replica.h"
+#include "mvx/follower/share/fetch.h"
+#include "mvx/follower/share/view.h"
 #include "mvx/lifetime.h"
 
 static int stream_init(struct mvx_stream *stream)
@@ -92,7 +93,7 @@ static int receive_data(struct mvx_session *session, const struct mvx_msg *msg, 
 
 	if (!stream)
 		return 0;
-	err = mvx_receive_data(stream, msg + 1, len - sizeof(*msg));
+	err = mvx_receive_data(stream, (const void *)msg, len);
 	mvx_stream_put(stream);
 	return err;
 }
@@ -111,6 +112,12 @@ static int receive(struct mvx_session *session, struct link *link, u16 type,
 	default:
 		return -EPROTO;
 	}
+}
+
+/* The leader says when a view is closed. */
+static void unmapped(struct mvx_thread *thread)
+{
+	WRITE_ONCE(thread->process->views->unmapped, false);
 }
 
 static int await_turn(struct mvx_thread *thread)
@@ -167,6 +174,8 @@ const struct mvx_role mvx_follower_role = {
 	.call = mvx_follow,
 	.meet = mvx_follow_point,
 	.share = mvx_follow_share,
+	.get_page = mvx_follow_page,
+	.unmapped = unmapped,
 	.tick = mvx_follow_tick,
 	.unblocked = mvx_follow_unblocked,
 	.abandon_locks = mvx_mark_locks,

@@ -8,6 +8,7 @@
 /* A thread that waits for @len bytes of a file, to go in @buffer. */
 struct mvx_fetch {
 	struct mvx_thread *thread;
+	u64 tag;
 	void *buffer;
 	u32 len;
 };
@@ -27,7 +28,7 @@ struct mvx_fetch {
  * @borrower: the id of a thread that runs on a turn that another has lent, or 0.
  * @loan_used: a borrower has got on with its program.
  * @copies: this node's copies of the leader's replicas, or NULL.
- * @fetch: for bytes that those lack.
+ * @fetch: for bytes that those, or the views, lack.
  */
 struct mvx_inbox {
 	struct mvx_stream stream;

@@ -17,6 +17,7 @@
 #include "mvx/leader/process/clone.h"
 #include "mvx/leader/process/signal.h"
 #include "mvx/leader/share/result.h"
+#include "mvx/leader/share/view.h"
 #include "mvx/leader/status.h"
 #include "mvx/leader/trace.h"
 #include "mvx/leader/turn.h"
@@ -197,6 +198,10 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 		flags |= MVX_ANY_WRITE | (ret == call->wanted ? MVX_WHOLE : 0);
 	if (plan->wait && plan->file)
 		learn(thread, plan->file, ret);
+
+	/* The outputs may go to a mapped file, whose pages a follower needs ahead of them. */
+	if (mvx_check_views(thread))
+		return -EINTR;
 	ret = neutral;
 	if (sc_apply(call, &ret, outputs))
 		return mvx_out_of_memory(thread);

@@ -4,6 +4,7 @@
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/receive.h"
 #include "mvx/leader/share/replica.h"
+#include "mvx/leader/share/view.h"
 #include "mvx/leader/verdict.h"
 
 static int receive_mismatch(struct mvx_session *session, const struct link *link,
@@ -37,11 +38,19 @@ static int receive_lost(struct mvx_session *session, const struct link *link,
 static int receive_in_stream(struct mvx_stream *stream, unsigned int follower, u16 type,
 			     const void *msg, u32 len)
 {
+	const struct mvx_msg_fetch *fetch = msg;
+
 	if (type == MVX_MSG_CONFIRM && len == sizeof(struct mvx_msg_confirm))
 		return mvx_outbox_confirm(stream, follower, msg);
-	if (type == MVX_MSG_COPY && len == sizeof(struct mvx_msg_copy))
-		return mvx_receive_copy(stream, follower, msg);
-	return -EPROTO;
+	if (type == MVX_MSG_COPY && len == sizeof(struct mvx_msg_copy)) {
+		mvx_receive_copy(stream, follower, msg);
+		return 0;
+	}
+	if (type != MVX_MSG_FETCH || len != sizeof(*fetch))
+		return -EPROTO;
+	if (fetch->kind == MVX_FETCH_PAGE)
+		return mvx_serve_page(stream->session, follower, fetch);
+	return fetch->kind == MVX_FETCH_SOURCE ? mvx_serve_source(stream, follower, fetch) : -EPROTO;
 }
 
 int mvx_leader_receive(struct mvx_session *session, struct link *link, u16 type,

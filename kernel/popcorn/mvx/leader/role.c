@@ -19,6 +19,7 @@
 #include "mvx/leader/receive.h"
 #include "mvx/leader/role.h"
 #include "mvx/leader/share/result.h"
+#include "mvx/leader/share/view.h"
 #include "mvx/leader/timeout.h"
 #include "mvx/leader/turn.h"
 #include "mvx/lifetime.h"
@@ -180,6 +181,8 @@ const struct mvx_role mvx_leader_role = {
 	.call = mvx_lead,
 	.meet = mvx_lead_point,
 	.share = mvx_lead_share,
+	.get_page = mvx_lead_page,
+	.unmapped = mvx_lead_unmapped,
 	.tick = mvx_lead_tick,
 	.unblocked = mvx_lead_unblocked,
 	.abandon_locks = abandon_locks,

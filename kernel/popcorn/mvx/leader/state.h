@@ -14,10 +14,12 @@
  * struct mvx_tree - a leader's session
  * @session: what every variant's has.
  * @pending: the output that its processes could miss.
+ * @fetches: how many pages its followers are waiting for.
  */
 struct mvx_tree {
 	struct mvx_session session;
 	struct mvx_pending pending;
+	atomic_t fetches;
 };
 
 /**

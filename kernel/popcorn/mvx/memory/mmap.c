@@ -1,28 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * mmap() and mprotect(). Anonymous memory is each variant's own business, until
- * it becomes executable. A mapped file could change under one variant alone, so
- * each maps a copy of what the leader read.
+ * it becomes executable. A file is mapped through a view; see view.c.
  */
 
 #include <linux/file.h>
 #include <linux/major.h>
 #include <linux/mm.h>
 #include <linux/mman.h>
-#include <linux/pagemap.h>
-#include <linux/shmem_fs.h>
 
 #include "mvx/call.h"
+#include "mvx/calls/private.h"
+#include "mvx/memory/mapped.h"
+#include "mvx/memory/mapping.h"
 #include "mvx/memory/mmap.h"
+#include "mvx/memory/view.h"
 #include "mvx/report.h"
 
 enum { ARG_ADDRESS, ARG_LEN, ARG_PROT, ARG_FLAGS, ARG_FD, ARG_OFFSET };
 
-/* In place of a size: the descriptor is /dev/zero's. */
-#define SOURCE_ZERO	(MVX_MAX_SNAPSHOT + 1L)
-
 #define PLACEMENT_FLAGS	(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_NORESERVE)
 #define DEV_ZERO	MKDEV(MEM_MAJOR, 5)
+
+/* What the leader found behind the descriptor. /dev/zero has no @view. */
+struct finding {
+	u32 view;
+	u32 may_execute;
+};
 
 static int meet(struct mvx_thread *thread)
 {
@@ -48,7 +52,8 @@ static long map(const u64 *args, struct file *file)
 {
 	return vm_mmap(file, args[ARG_ADDRESS], args[ARG_LEN], args[ARG_PROT],
 		       (args[ARG_FLAGS] & PLACEMENT_FLAGS) | (file ? 0 : MAP_ANONYMOUS) |
-		       (is_shared(args) ? MAP_SHARED : MAP_PRIVATE), 0);
+		       (is_shared(args) ? MAP_SHARED : MAP_PRIVATE),
+		       file ? args[ARG_OFFSET] : 0);
 }
 
 static long refuse(struct mvx_thread *thread, const char *why)
@@ -57,14 +62,37 @@ static long refuse(struct mvx_thread *thread, const char *why)
 	return -ENODEV;
 }
 
-/* Returns how many of the file's bytes are mapped, SOURCE_ZERO, or the call's error. */
-static long examine(struct mvx_thread *thread, void *unused)
+/* A stacked file system maps another file than the one that it was given. */
+static int open_view(struct mvx_thread *thread, unsigned long trial, struct finding *finding)
+{
+	struct file *file __free(fput) = NULL;
+	struct vm_area_struct *vma;
+	struct mvx_mapped *mapped;
+
+	scoped_guard(rwsem_read, &current->mm->mmap_lock) {
+		vma = vma_lookup(current->mm, trial);
+		if (!vma || !vma->vm_file)
+			return -EINTR;
+		file = get_file(vma->vm_file);
+		finding->may_execute = !!(vma->vm_flags & VM_MAYEXEC);
+	}
+	if (!file->f_op->read_iter || mvx_is_kernel_file(file))
+		return refuse(thread, "a file of the kernel's own cannot be mapped");
+	mapped = mvx_mapped_new(thread->session->id, file);
+	if (mapped && mvx_view_add(thread->process->views, mapped->id, mapped))
+		finding->view = mapped->id;
+	mvx_mapped_put(mapped);
+	return finding->view ? 0 : -ENOMEM;
+}
+
+/* Returns 0, or the call's error. */
+static long examine(struct mvx_thread *thread, void *finding)
 {
 	struct file *file __free(fput) = fget(thread->call.args[ARG_FD]);
 	const u64 *args = thread->call.args;
 	struct inode *inode;
 	unsigned long trial;
-	s64 size;
+	int err;
 
 	if (!file)
 		return -EBADF;
@@ -80,104 +108,33 @@ static long examine(struct mvx_thread *thread, void *unused)
 			args[ARG_FLAGS] & (MAP_TYPE | MAP_NORESERVE), args[ARG_OFFSET]);
 	if (IS_ERR_VALUE(trial))
 		return trial;
+	err = S_ISREG(inode->i_mode) ? open_view(thread, trial, finding) : 0;
 	vm_munmap(trial, args[ARG_LEN]);
-
-	if (!S_ISREG(inode->i_mode))
-		return SOURCE_ZERO;
-	size = clamp_t(s64, i_size_read(inode) - args[ARG_OFFSET], 0, PAGE_ALIGN(args[ARG_LEN]));
-	if (size > MVX_MAX_SNAPSHOT)
-		return refuse(thread, "a mapping may cover at most 1 GiB of a file");
-	return size;
-}
-
-/* Not by a write, which the process's limit on file sizes would apply to. */
-static int fill(struct file *copy, size_t at, const struct sc_bytes *bytes)
-{
-	struct page *page;
-	size_t done, len;
-
-	for (done = 0; done < bytes->len; done += len, at += len) {
-		page = shmem_read_mapping_page(copy->f_mapping, at >> PAGE_SHIFT);
-		if (IS_ERR(page))
-			return PTR_ERR(page);
-		len = min(bytes->len - done, PAGE_SIZE - offset_in_page(at));
-		memcpy_to_page(page, offset_in_page(at), bytes->data + done, len);
-		set_page_dirty_lock(page);
-		put_page(page);
-	}
-	return 0;
-}
-
-struct part {
-	u64 at;
-	u64 len;
-	u8 bytes[];
-};
-
-static long read_part(struct mvx_thread *thread, void *data)
-{
-	struct file *file __free(fput) = fget(thread->call.args[ARG_FD]);
-	struct part *part = data;
-	loff_t pos = thread->call.args[ARG_OFFSET] + part->at;
-	struct kvec vec = { memset(part->bytes, 0, part->len), part->len };
-	struct iov_iter iter;
-	long got;
-
-	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
-	do {
-		got = file ? vfs_iter_read(file, &iter, &pos, 0) : -EBADF;
-	} while (got > 0 && iov_iter_count(&iter));
-	return sc_interrupted(got) ? -EINTR : min(got, 0L);
-}
-
-static int share_contents(struct mvx_thread *thread, struct file *copy, size_t size)
-{
-	struct part *part __free(kvfree) =
-		kvmalloc(sizeof(*part) + min_t(size_t, size, SC_MAX_BUFFER), GFP_KERNEL_ACCOUNT);
-	size_t at, len;
-	int err = 0;
-
-	for (at = 0; part && !err && at < size; at += len) {
-		len = min_t(size_t, size - at, SC_MAX_BUFFER);
-		*part = (struct part){ at, len };
-		err = mvx_share(thread, read_part, part, sizeof(*part) + len);
-		if (!err && fill(copy, at, &(struct sc_bytes){ part->bytes, len }))
-			return mvx_out_of_memory(thread);
-	}
-	return part ? err : mvx_out_of_memory(thread);
-}
-
-/* Or mprotect() could make a shared mapping writable, and its stores would be lost. */
-static long map_read_only(struct mvx_thread *thread, struct file *copy)
-{
-	struct file *reader = dentry_open(&copy->f_path, O_RDONLY | O_LARGEFILE, current_cred());
-	long address;
-
-	if (IS_ERR(reader))
-		return mvx_out_of_memory(thread);
-	address = map(thread->call.args, reader);
-	fput(reader);
-	return address;
+	return err;
 }
 
 static long map_file(struct mvx_thread *thread)
 {
-	struct file *copy;
-	long size, ret;
+	struct mvx_views *views = thread->process->views;
+	struct finding finding = {};
+	struct file *file;
+	long ret;
 
-	size = mvx_share(thread, examine, NULL, 0);
-	if (size < 0)
-		return size;
-	if (size == SOURCE_ZERO)
+	ret = mvx_share(thread, examine, &finding, sizeof(finding));
+	if (ret < 0)
+		return ret;
+	if (!finding.view)
 		return map(thread->call.args, NULL);
 
-	/* A file, so that dropped pages come back and the end raises SIGBUS. */
-	copy = shmem_kernel_file_setup("popcorn", size, VM_NORESERVE);
-	if (IS_ERR(copy))
+	if (!thread->role->leads && !mvx_view_add(views, finding.view, NULL))
 		return mvx_out_of_memory(thread);
-	ret = share_contents(thread, copy, size);
-	ret = ret ?: map_read_only(thread, copy);
-	fput(copy);
+	file = mvx_view_file(finding.view, finding.may_execute);
+	if (IS_ERR(file))
+		return mvx_out_of_memory(thread);
+	ret = map(thread->call.args, file);
+	fput(file);
+	if (IS_ERR_VALUE(ret))
+		WRITE_ONCE(views->unmapped, true);
 	return ret;
 }
 

@@ -10,6 +10,7 @@
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/robust.h"
+#include "mvx/follower/share/view.h"
 #include "mvx/image.h"
 #include "mvx/lifetime.h"
 #include "mvx/tolerate/triplet.h"
@@ -188,7 +189,7 @@ static long become_follower(struct mvx_session *session)
 		if (!IS_ERR(record) && !mvx_follow_exec(thread, record))
 			return 0;
 		/* The leader ends the session once it has read the answer. */
-		mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+		mvx_next_record(thread, MAX_SCHEDULE_TIMEOUT);
 	}
 	/* This task is a variant now, with no program to run. */
 	send_sig(SIGKILL, current, 1);

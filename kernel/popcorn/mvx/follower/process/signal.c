@@ -5,6 +5,7 @@
 
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/process/signal.h"
+#include "mvx/follower/share/view.h"
 #include "mvx/signal.h"
 
 int mvx_follow_dequeue(kernel_siginfo_t *info, enum pid_type *type)
@@ -31,7 +32,7 @@ void mvx_signal_replay(struct mvx_thread *thread, const struct mvx_record *recor
 
 void mvx_follow_unblocked(struct mvx_thread *thread)
 {
-	const struct mvx_record *record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+	const struct mvx_record *record = mvx_next_record(thread, MAX_SCHEDULE_TIMEOUT);
 
 	if (!IS_ERR(record) && record->type == MVX_REC_SIGNAL)
 		mvx_signal_replay(thread, record);

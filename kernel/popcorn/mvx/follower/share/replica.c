@@ -6,6 +6,7 @@
 
 #include "mvx/calls/private.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/share/fetch.h"
 #include "mvx/follower/share/replica.h"
 
 static void open_copy(struct file **slot, const char *path)
@@ -30,38 +31,17 @@ static bool read_copy(struct mvx_thread *thread, struct file *file,
 	       siphash(buffer, source->len, &thread->session->key) == source->digest;
 }
 
-static int fetch(struct mvx_thread *thread, struct mvx_msg_copy *request, void *buffer, u32 len)
+static int fetch(struct mvx_thread *thread, const struct mvx_record *record, void *buffer)
 {
-	struct mvx_stream *stream = thread->stream;
-	struct mvx_inbox *in = inbox_of(stream);
-	int err;
+	const struct mvx_source *source = mvx_body(record);
+	struct mvx_msg_fetch request = {
+		.at = READ_ONCE(inbox_of(thread->stream)->consumed) + record->size,
+		.id = source->id,
+		.kind = MVX_FETCH_SOURCE,
+	};
+	int len = mvx_fetch(thread, &request, buffer, source->len);
 
-	scoped_guard(mutex, &stream->lock)
-		in->fetch = (struct mvx_fetch){ thread, buffer, len };
-	mvx_send(thread->session, MVX_MSG_COPY, stream->id, &request->msg, sizeof(*request));
-	err = wait_event_killable(thread->wait,
-				  !READ_ONCE(in->fetch.thread) || mvx_stopped(thread->session));
-	guard(mutex)(&stream->lock);
-	in->fetch.thread = NULL;
-	return err || mvx_stopped(thread->session) ? -EINTR : 0;
-}
-
-/* Returns 0, or -EPROTO if it is not what was asked for. The thread may have been killed. */
-int mvx_receive_data(struct mvx_stream *stream, const void *data, size_t len)
-{
-	struct mvx_fetch *fetch = &inbox_of(stream)->fetch;
-	struct mvx_thread *thread;
-
-	guard(mutex)(&stream->lock);
-	thread = fetch->thread;
-	if (!thread)
-		return 0;
-	if (len != fetch->len)
-		return -EPROTO;
-	memcpy(fetch->buffer, data, len);
-	WRITE_ONCE(fetch->thread, NULL);
-	wake_up(&thread->wait);
-	return 0;
+	return len ? min(len, 0) : mvx_out_of_step(thread);
 }
 
 /* Where the next @len bytes of the thread's read go, or NULL if they cannot be its. */
@@ -105,9 +85,7 @@ int mvx_follow_source(struct mvx_thread *thread, const struct mvx_record *record
 			mvx_send(thread->session, MVX_MSG_COPY, stream->id, &answer.msg,
 				 sizeof(answer));
 	} else {
-		answer.wanted = READ_ONCE(inbox_of(stream)->consumed) + record->size;
-		if (!read_copy(thread, *slot, source, buffer) &&
-		    fetch(thread, &answer, buffer, source->len))
+		if (!read_copy(thread, *slot, source, buffer) && fetch(thread, record, buffer))
 			return -EINTR;
 		follower_of(thread)->filled += source->len;
 	}

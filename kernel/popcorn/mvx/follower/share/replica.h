@@ -7,6 +7,5 @@
 
 int mvx_follow_data(struct mvx_thread *thread, const struct mvx_record *record);
 int mvx_follow_source(struct mvx_thread *thread, const struct mvx_record *record);
-int mvx_receive_data(struct mvx_stream *stream, const void *data, size_t len);
 
 #endif /* _POPCORN_MVX_FOLLOWER_SHARE_REPLICA_H */

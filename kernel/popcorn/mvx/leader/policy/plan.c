@@ -131,6 +131,9 @@ static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 	if (mvx_any_pending(holds_of(thread)))
 		return;
 
+	/* A follower that is behind may yet ask for a page, and must not get a later one. */
+	if (!input && mvx_views_show(process->views, plan->file))
+		return;
 	if (!input && !plan->any_write)
 		plan->hold = hold_lag(holds_of(thread), call);
 	plan->lags = plan->hold;

@@ -120,30 +120,50 @@ int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes, lof
 	return offer(thread, &draft, &source);
 }
 
-/* Returns 0, -ENOMEM or -EPROTO. */
-int mvx_receive_copy(struct mvx_stream *stream, unsigned int follower,
-		     const struct mvx_msg_copy *msg)
+static struct mvx_replica *replica_by_id(struct mvx_stream *stream, u32 id)
 {
-	struct mvx_replica *replica = &outbox_of(stream)->replicas[msg->id % MVX_MAX_REPLICAS];
-	struct mvx_msg *data __free(kvfree) = NULL;
+	struct mvx_replica *replica = &outbox_of(stream)->replicas[id % MVX_MAX_REPLICAS];
+
+	lockdep_assert_held(&stream->lock);
+	return replica->id == id ? replica : NULL;
+}
+
+void mvx_receive_copy(struct mvx_stream *stream, unsigned int follower,
+		      const struct mvx_msg_copy *msg)
+{
+	struct mvx_replica *replica;
+
+	guard(mutex)(&stream->lock);
+	replica = replica_by_id(stream, msg->id);
+	if (replica)
+		WRITE_ONCE(replica->holders, replica->holders | BIT(follower));
+}
+
+/* A follower's copy has other bytes. Returns 0, -ENOMEM or -EPROTO. */
+int mvx_serve_source(struct mvx_stream *stream, unsigned int follower,
+		     const struct mvx_msg_fetch *msg)
+{
+	struct mvx_msg_data *reply __free(kvfree) = NULL;
 	struct mvx_session *session = stream->session;
+	struct mvx_replica *replica;
 	struct sc_bytes bytes;
 
 	guard(mutex)(&stream->lock);
-	if (replica->id == msg->id)
-		WRITE_ONCE(replica->holders, msg->wanted ? 0 : replica->holders | BIT(follower));
-	if (!msg->wanted || mvx_stopped(session) || mvx_is_alone(session))
+	replica = replica_by_id(stream, msg->id);
+	if (replica)
+		WRITE_ONCE(replica->holders, 0);
+	if (mvx_stopped(session) || mvx_is_alone(session))
 		return 0;
 
-	bytes = mvx_held_payload(&outbox_of(stream)->holds, msg->wanted);
+	bytes = mvx_held_payload(&outbox_of(stream)->holds, msg->at);
 	if (!bytes.len)
 		return -EPROTO;
-	data = kvmalloc(sizeof(*data) + bytes.len, GFP_KERNEL);
-	if (!data)
+	reply = kvmalloc(sizeof(*reply) + bytes.len, GFP_KERNEL);
+	if (!reply)
 		return -ENOMEM;
-	*data = (struct mvx_msg){ .session = session->id, .stream = stream->id };
-	memcpy(data + 1, bytes.data, bytes.len);
-	link_send(session->links[follower], LINK_CHANNEL_MVX, MVX_MSG_DATA, data,
-		  sizeof(*data) + bytes.len);
+	*reply = (struct mvx_msg_data){ msg->msg, msg->tag };
+	memcpy(reply + 1, bytes.data, bytes.len);
+	link_send(session->links[follower], LINK_CHANNEL_MVX, MVX_MSG_DATA, reply,
+		  sizeof(*reply) + bytes.len);
 	return 0;
 }

@@ -7,7 +7,9 @@
 
 bool mvx_may_use_replica(const struct sc_call *call, const struct file *file);
 int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes, loff_t at);
-int mvx_receive_copy(struct mvx_stream *stream, unsigned int follower,
-		     const struct mvx_msg_copy *msg);
+void mvx_receive_copy(struct mvx_stream *stream, unsigned int follower,
+		      const struct mvx_msg_copy *msg);
+int mvx_serve_source(struct mvx_stream *stream, unsigned int follower,
+		     const struct mvx_msg_fetch *msg);
 
 #endif /* _POPCORN_MVX_LEADER_SHARE_REPLICA_H */

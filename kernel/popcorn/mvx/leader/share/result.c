@@ -7,6 +7,7 @@
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/share/replica.h"
 #include "mvx/leader/share/result.h"
+#include "mvx/leader/share/view.h"
 
 static u64 coarse_clock(void)
 {
@@ -37,7 +38,7 @@ static int write_record(struct mvx_thread *thread, long ret, u32 flags,
 /* For what is not the thread's captured call. @bytes may be NULL. */
 int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags, const struct sc_bytes *bytes)
 {
-	return write_record(thread, ret, flags, bytes, !!bytes);
+	return mvx_check_views(thread) ?: write_record(thread, ret, flags, bytes, !!bytes);
 }
 
 static int write_data(struct mvx_thread *thread, const struct sc_bytes *piece)
@@ -72,7 +73,7 @@ static int write_pieces(struct mvx_thread *thread, const struct sc_bytes *bytes)
 	return sent;
 }
 
-/* For that call. */
+/* For that call, after mvx_check_views(). */
 int mvx_write_outputs(struct mvx_thread *thread, long ret, u32 flags, struct sc_bytes *outputs)
 {
 	const struct sc_call *call = &thread->call;

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A follower takes VIEW records when it needs a page, and otherwise on its way to its
+ * next record. So it holds about as many pages as the leader did at the same point.
+ *
+ * If it touches a page that the leader did not, it fetches what the file has now.
+ * The leader will not say when that changes, so such a page lasts until the next call.
+ */
+
+#include <linux/mm.h>
+
+#include "mvx/follower/inbox.h"
+#include "mvx/follower/share/fetch.h"
+#include "mvx/follower/share/view.h"
+
+/* Consume a VIEW record. Returns 0 or -EINTR. */
+static int take_update(struct mvx_thread *thread, const struct mvx_record *record)
+{
+	const struct mvx_view_update *update = mvx_body(record);
+	struct page *page = NULL;
+	int err;
+
+	if (update->change == MVX_VIEW_PAGE || update->change == MVX_VIEW_ZEROES) {
+		page = alloc_page(GFP_KERNEL_ACCOUNT);
+		if (!page)
+			return mvx_out_of_memory(thread);
+		if (update->change == MVX_VIEW_PAGE)
+			memcpy(page_address(page), update + 1, PAGE_SIZE);
+		else
+			clear_page(page_address(page));
+	}
+	err = mvx_view_update(thread->process->views, update, page);
+	if (page)
+		put_page(page);
+	if (err == -ENOMEM)
+		return mvx_out_of_memory(thread);
+	/* A file can shrink before the result of the mmap() that names its view. */
+	if (err && update->change != MVX_VIEW_CUT)
+		return mvx_out_of_step(thread);
+	mvx_inbox_consume(thread);
+	return 0;
+}
+
+/* As mvx_inbox_peek(), for the next record that is not about a view. */
+const struct mvx_record *mvx_next_record(struct mvx_thread *thread, long timeout)
+{
+	struct mvx_views *views = thread->process->views;
+	const struct mvx_record *record;
+
+	if (unlikely(views->fetched.page)) {
+		mvx_views_set_fetched(views, 0, 0, NULL);
+		mvx_views_unmap(views);
+	}
+	for (;;) {
+		record = mvx_inbox_peek(thread, timeout);
+		if (IS_ERR(record) || likely(record->type != MVX_REC_VIEW))
+			return record;
+		if (take_update(thread, record))
+			return ERR_PTR(-EINTR);
+	}
+}
+
+/* The same for one that must be of @type. The only error is -EINTR. */
+const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_type type)
+{
+	const struct mvx_record *record = mvx_next_record(thread, MAX_SCHEDULE_TIMEOUT);
+
+	if (!IS_ERR(record) && record->type != type)
+		return ERR_PTR(mvx_out_of_step(thread));
+	return record;
+}
+
+static void fetch_page(struct mvx_thread *thread, u32 id, pgoff_t index)
+{
+	struct mvx_msg_fetch request = { .at = index, .id = id, .kind = MVX_FETCH_PAGE };
+	struct page *page = alloc_page(GFP_KERNEL_ACCOUNT);
+	int len;
+
+	if (!page) {
+		mvx_out_of_memory(thread);
+		return;
+	}
+	len = mvx_fetch(thread, &request, page_address(page), PAGE_SIZE);
+	if (len <= 0)
+		put_page(page);
+	if (len >= 0)
+		mvx_views_set_fetched(thread->process->views, id, index, len ? page : MVX_NO_PAGE);
+}
+
+static bool closes(const struct mvx_record *record, u32 id)
+{
+	const struct mvx_view_update *update = mvx_body(record);
+
+	return update->view == id && update->change == MVX_VIEW_CLOSE;
+}
+
+void mvx_follow_page(struct mvx_thread *thread, u32 id, pgoff_t index, pgoff_t end)
+{
+	const struct mvx_record *record;
+	struct mvx_view *view;
+
+	/* The records of a thread that has been lent the turn are yet to come. */
+	while (!mvx_inbox_is_lent(thread)) {
+		record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+		if (IS_ERR(record))
+			return;
+		if (record->type != MVX_REC_VIEW || closes(record, id))
+			break;
+		if (take_update(thread, record))
+			return;
+		view = mvx_view_find(thread->process->views, id);
+		if (!view || mvx_view_page(view, index))
+			return;
+	}
+	fetch_page(thread, id, index);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files that a leader's views show, and whether they have changed. */
+#ifndef _POPCORN_MVX_MEMORY_MAPPED_H
+#define _POPCORN_MVX_MEMORY_MAPPED_H
+
+#include <linux/fs.h>
+#include <linux/kref.h>
+
+struct mvx_watch;
+
+/**
+ * struct mvx_mapped - the file behind the views of one mmap()
+ * @ref: held by each view.
+ * @id: theirs, in all sessions of this node.
+ * @session: the id of the session that may read it.
+ * @file: what Linux would have mapped.
+ * @watch: counts its changes; or NULL, if not all of them would be counted.
+ * @rcu: for look-ups by @id.
+ */
+struct mvx_mapped {
+	struct kref ref;
+	u32 id;
+	u64 session;
+	struct file *file;
+	struct mvx_watch *watch;
+	struct rcu_head rcu;
+};
+
+int mvx_mapped_init(void);
+void mvx_mapped_exit(void);
+
+struct mvx_mapped *mvx_mapped_new(u64 session, struct file *file);
+struct mvx_mapped *mvx_mapped_find(u64 session, u32 id);
+void mvx_mapped_put(struct mvx_mapped *mapped);
+u64 mvx_mapped_version(const struct mvx_mapped *mapped);
+int mvx_mapped_read(const struct mvx_mapped *mapped, pgoff_t index, struct page *page);
+
+static inline struct mvx_mapped *mvx_mapped_get(struct mvx_mapped *mapped)
+{
+	if (mapped)
+		kref_get(&mapped->ref);
+	return mapped;
+}
+
+/* The first page past its end. */
+static inline pgoff_t mvx_mapped_end(const struct mvx_mapped *mapped)
+{
+	return DIV_ROUND_UP((u64)i_size_read(file_inode(mapped->file)), PAGE_SIZE);
+}
+
+#endif /* _POPCORN_MVX_MEMORY_MAPPED_H */
