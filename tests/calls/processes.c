@@ -208,6 +208,20 @@ static void move_waiter(int op)
 		usleep(1000);
 }
 
+CASE(futex_owners)
+{
+	uint32_t word = 0;
+
+	FAILS(EPERM, futex(&word, FUTEX_UNLOCK_PI, 0, NULL, NULL, 0));
+	OK(futex(&word, FUTEX_LOCK_PI, 0, NULL, NULL, 0));
+	EQ(gettid(), word);
+	FAILS(EDEADLK, futex(&word, FUTEX_LOCK_PI2, 0, NULL, NULL, 0));
+	OK(futex(&word, FUTEX_UNLOCK_PI, 0, NULL, NULL, 0));
+	EQ(0, word);
+	OK(futex(&word, FUTEX_TRYLOCK_PI, 0, NULL, NULL, 0));
+	EQ(gettid(), word);
+}
+
 CASE(futex_wakes)
 {
 	pthread_t thread;

@@ -30,7 +30,7 @@ EXCEPTIONS = {
     "core/close_range_test": (None, "calls clone3 with no fallback"),
     "core/unshare_test": (None, "calls clone3 with no fallback"),
     "futex/functional/futex_wait": ("unsupported", "uses System V shared memory"),
-    "futex/functional/futex_wait_timeout": ("unsupported", "uses PI futexes and futex_waitv"),
+    "futex/functional/futex_wait_timeout": ("unsupported", "requeues to a PI futex"),
     "futex/functional/futex_wait_wouldblock": (None, "uses futex_waitv"),
     "kcmp/kcmp_test": ("divergence", "makes calls in printf's arguments, in the ISA's order"),
     "mm/map_fixed_noreplace": ("divergence", "prints addresses"),

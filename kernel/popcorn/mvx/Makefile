@@ -5,13 +5,15 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/record.o mvx/report.o mvx/session.o mvx/sig
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/stop.o mvx/stream.o mvx/thread.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/clock.o mvx/calls/clone.o mvx/calls/directory.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/exit.o mvx/calls/identity.o mvx/calls/loader.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/mmsg.o mvx/calls/private.o mvx/calls/select.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/signal.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/exit.o mvx/calls/futex.o mvx/calls/identity.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/loader.o mvx/calls/mmsg.o mvx/calls/private.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/select.o mvx/calls/signal.o
+
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/cookie/restore.o mvx/cookie/table.o mvx/cookie/timer.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/await.o mvx/follower/call.o mvx/follower/compare.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/drift.o mvx/follower/inbox.o mvx/follower/mismatch.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/reorder.o mvx/follower/robust.o mvx/follower/role.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/reorder.o mvx/follower/role.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/clone.o mvx/follower/process/exec.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/signal.o
@@ -33,8 +35,8 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/room.o mvx/leader/policy/tran
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/clone.o mvx/leader/process/exec.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/signal.o mvx/leader/process/start.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/replica.o mvx/leader/share/result.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/view.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/cookie.o mvx/leader/share/replica.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/result.o mvx/leader/share/view.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/mapped.o mvx/memory/mapping.o mvx/memory/mmap.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/view.o

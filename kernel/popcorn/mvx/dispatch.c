@@ -7,6 +7,7 @@
 #include "mvx/calls/clock.h"
 #include "mvx/calls/directory.h"
 #include "mvx/calls/exit.h"
+#include "mvx/calls/futex.h"
 #include "mvx/calls/identity.h"
 #include "mvx/calls/loader.h"
 #include "mvx/calls/mmsg.h"
@@ -31,6 +32,8 @@ static long (*const handlers[SC_NR_ACTIONS])(struct mvx_thread *thread) = {
 	[SC_DO_SET_TID]		= mvx_set_tid_address,
 	[SC_DO_GET_ID]		= mvx_get_id,
 	[SC_DO_SET_ID]		= mvx_set_id,
+	[SC_DO_PI_LOCK]		= mvx_lock_pi,
+	[SC_DO_PI_UNLOCK]	= mvx_unlock_pi,
 	[SC_DO_SIGMASK]		= mvx_change_mask,
 	[SC_DO_SIGRETURN]	= mvx_change_mask,
 	[SC_DO_READ_CLOCK]	= mvx_read_clock,

@@ -75,10 +75,7 @@ static const struct link_client client = {
 
 static void check_session(struct mvx_session *session)
 {
-	struct mvx_stream *stream;
-	unsigned long id;
-
-	for (id = 0; id < session->nr_links && !mvx_is_alone(session); id++) {
+	for (unsigned int id = 0; id < session->nr_links && !mvx_is_alone(session); id++) {
 		/* One interval early, so that the tree ends within its timeout. */
 		if (link_silence(session->links[id]) + msecs_to_jiffies(WATCHDOG_MS) >=
 		    session->timeout) {
@@ -86,8 +83,7 @@ static void check_session(struct mvx_session *session)
 			return;
 		}
 	}
-	for_each_mvx_stream(session, stream, id)
-		session->role->check(stream);
+	session->role->check(session);
 }
 
 static bool check_sessions(bool judge)

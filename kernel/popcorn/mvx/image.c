@@ -4,6 +4,7 @@
 #include <linux/auxvec.h>
 #include <linux/binfmts.h>
 #include <linux/elf.h>
+#include <linux/mman.h>
 #include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
 #include <linux/mm.h>
@@ -43,6 +44,18 @@ static void find_loader(struct mvx_process *process, unsigned long base)
 	}
 }
 
+/* The leader's name may be longer than the one on this variant's stack. */
+static unsigned long map_name(struct mvx_thread *thread)
+{
+	size_t size = strlen(thread->exec_name) + 1;
+	unsigned long address;
+
+	address = vm_mmap(NULL, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);
+	if (IS_ERR_VALUE(address) || copy_to_user((void __user *)address, thread->exec_name, size))
+		mvx_out_of_memory(thread);
+	return address;
+}
+
 static void adjust_entry(struct mvx_thread *thread, unsigned long *entry)
 {
 	const struct mvx_exec *image = &thread->image;
@@ -55,6 +68,10 @@ static void adjust_entry(struct mvx_thread *thread, unsigned long *entry)
 		break;
 	case AT_BASE:
 		find_loader(thread->process, entry[1]);
+		break;
+	case AT_EXECFN:
+		if (thread->exec_name)
+			entry[1] = map_name(thread);
 		break;
 	case AT_UID:
 		entry[1] = image->identity.uid;

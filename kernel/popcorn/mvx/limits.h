@@ -54,6 +54,13 @@
 /* Of the pages that a session's followers are waiting for. */
 #define MVX_MAX_FETCHES		65536
 
+/* Of a tree's epoll registrations. */
+#define MVX_MAX_REGISTRATIONS	4000000
+/* Of the signals whose value differs between the variants, the latest keep theirs. */
+#define MVX_MAX_SIGNAL_VALUES	65536
+/* Of a process's deleted timers, the latest keep theirs for a signal that is still queued. */
+#define MVX_MAX_DELETED_TIMERS	64
+
 /* Of the files that one thread has open for itself alone. */
 #define MVX_MAX_PRIVATE_FILES	4
 

@@ -75,6 +75,7 @@ void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
 			.arg = field->arg,
 			.kind = field->kind,
 			.digest = mvx_is_digested(field),
+			.cookie = field->cookie,
 		};
 		if (mvx_is_digested(field)) {
 			to->digest = mvx_digest(field->data, field->len, key);
@@ -140,6 +141,7 @@ struct mvx_point mvx_read_point(const struct mvx_record *record, struct sc_field
 			.arg = field->arg,
 			.kind = field->kind,
 			.bulk = field->digest,
+			.cookie = field->cookie,
 			.len = field->len,
 			.value = field->value,
 			.data = piece,
@@ -198,7 +200,8 @@ static bool call_is_valid(const struct mvx_call *call, size_t size)
 		const struct mvx_field *field = &call->fields[i];
 
 		if (field->arg >= SC_MAX_ARGS || field->kind >= SC_NR_KINDS ||
-		    (field->digest && field->kind == SC_PATH))
+		    (field->digest && field->kind == SC_PATH) ||
+		    (field->cookie && field->len && field->len != sizeof(u64)))
 			return false;
 		expected += piece_size(field_piece_len(field));
 	}

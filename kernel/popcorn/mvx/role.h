@@ -36,7 +36,7 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @stop: the session has stopped. The same lock is held. Optional.
  * @waive: it goes on alone. The same lock is held. Only a leader can.
  * @review: act on a change in a stream, where that needs the session's lock.
- * @check: the watchdog's look at a stream.
+ * @check: the watchdog's look at a session.
  * @receive: a message for a session. Returns 0, or -EPROTO if it is malformed.
  * @call: run the thread's captured call.
  * @meet: come to a point that has no result. @wait: the leader may not pass it first.
@@ -66,7 +66,7 @@ struct mvx_role {
 	void (*stop)(struct mvx_stream *stream);
 	void (*waive)(struct mvx_stream *stream);
 	void (*review)(struct mvx_stream *stream);
-	void (*check)(struct mvx_stream *stream);
+	void (*check)(struct mvx_session *session);
 	int (*receive)(struct mvx_session *session, struct link *link, u16 type,
 		       const struct mvx_msg *msg, u32 len);
 

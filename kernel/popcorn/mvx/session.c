@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "mvx/cookie/table.h"
 #include "mvx/session.h"
 
 #define INDEX_NODE	GENMASK(7, 0)
@@ -38,6 +39,7 @@ static void session_release(struct kref *ref)
 		else
 			link_put(session->links[i]);
 	}
+	mvx_cookies_put(session->cookies);
 	memzero_explicit(&session->key, sizeof(session->key));
 	kfree_rcu(session, rcu);
 	module_put(THIS_MODULE);
@@ -79,7 +81,9 @@ struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *co
 		role->session_init(session);
 
 	kref_get(&session->ref);
-	err = xa_insert(&sessions, index_of(session->links[0], session->id, leads), session,
+	session->cookies = mvx_cookies_new(session->id);
+	err = !session->cookies ? -ENOMEM :
+	      xa_insert(&sessions, index_of(session->links[0], session->id, leads), session,
 			GFP_KERNEL);
 	if (err) {
 		mvx_session_put(session);

@@ -27,6 +27,7 @@
  * @id: chosen by the leader.
  * @role: which variant this node runs.
  * @key: of the digests. No process ever sees it.
+ * @cookies: this variant's.
  * @timeout: in jiffies.
  * @options: on a leader, POPCORN_MVX_*.
  * @subject: the tree's first process.
@@ -49,6 +50,7 @@ struct mvx_session {
 	u64 id;
 	const struct mvx_role *role;
 	siphash_key_t key;
+	struct mvx_cookies *cookies;
 	unsigned long timeout;
 	u32 options;
 	struct event_subject subject;

@@ -12,6 +12,7 @@
 #include <linux/freezer.h>
 #include <linux/sched/signal.h>
 
+#include "mvx/cookie/restore.h"
 #include "mvx/signal.h"
 
 static_assert(_NSIG_WORDS == 1);
@@ -70,7 +71,6 @@ int mvx_dequeue_signal(unsigned long postponed, kernel_siginfo_t *info, enum pid
 	if (mvx_signal_is_armed(thread)) {
 		thread->signal_state = MVX_SIGNAL_NONE;
 		*info = thread->signal;
-		sc_siginfo_restore(thread->process->jar, info);
 		return info->si_signo;
 	}
 
@@ -130,6 +130,8 @@ bool mvx_signal_take(struct mvx_thread *thread)
 /* The thread gets its @signal on its way back to user mode. */
 void mvx_signal_arm(struct mvx_thread *thread)
 {
+	if (mvx_restore_siginfo(thread, &thread->signal))
+		return;
 	thread->signal_state = MVX_SIGNAL_ARMED;
 	set_thread_flag(TIF_SIGPENDING);
 }

@@ -11,25 +11,23 @@ static void process_put(struct mvx_process *process)
 {
 	if (!process || !refcount_dec_and_test(&process->users))
 		return;
-	sc_jar_put(process->jar);
+	mvx_timers_destroy(&process->timers);
 	mvx_views_put(process->views);
 	kfree(process);
 }
 
 /* Takes over @views, which may be a failed allocation. */
-static struct mvx_process *process_alloc(const struct mvx_process *parent,
-					 struct sc_jar *jar, struct mvx_views *views)
+static struct mvx_process *process_alloc(const struct mvx_process *parent, struct mvx_views *views)
 {
 	struct mvx_process *process;
 
-	process = jar && views ? kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT) : NULL;
+	process = views ? kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT) : NULL;
 	if (!process) {
-		sc_jar_put(jar);
 		mvx_views_put(views);
 		return NULL;
 	}
 	refcount_set(&process->users, 1);
-	process->jar = jar;
+	xa_init_flags(&process->timers.values, XA_FLAGS_ACCOUNT);
 	process->views = views;
 	if (parent) {
 		process->policy = READ_ONCE(parent->policy);
@@ -42,14 +40,14 @@ static struct mvx_process *process_alloc(const struct mvx_process *parent,
 /* For a new program. @parent may be NULL. */
 struct mvx_process *mvx_process_new(const struct mvx_process *parent)
 {
-	return process_alloc(parent, sc_jar_new(), mvx_views_new(NULL));
+	return process_alloc(parent, mvx_views_new(NULL));
 }
 
 struct mvx_process *mvx_process_fork(const struct mvx_process *parent, bool shares_memory)
 {
 	struct mvx_views *views = shares_memory ? mvx_views_get(parent->views) :
 						  mvx_views_new(parent->views);
-	struct mvx_process *process = process_alloc(parent, sc_jar_copy(parent->jar), views);
+	struct mvx_process *process = process_alloc(parent, views);
 
 	if (process) {
 		process->loader_start = parent->loader_start;
@@ -81,7 +79,6 @@ struct mvx_thread *mvx_thread_new(struct mvx_stream *stream,
 	init_waitqueue_head(&thread->wait);
 	thread->call.window = &thread->window;
 	thread->call.runs = thread->role->leads;
-	thread->call.jar = process->jar;
 	if (thread->role->thread_init)
 		thread->role->thread_init(thread);
 	return thread;
@@ -98,6 +95,7 @@ void mvx_thread_free(struct mvx_thread *thread)
 	for (int i = 0; i < MVX_MAX_PRIVATE_FILES; i++)
 		if (thread->private_files[i])
 			fput(thread->private_files[i]);
+	kfree(thread->exec_name);
 	sc_window_free(&thread->window);
 	process_put(thread->process);
 	mvx_stream_put(thread->stream);

@@ -7,6 +7,7 @@
 #include <linux/wait.h>
 
 #include "core/task.h"
+#include "mvx/cookie/timer.h"
 #include "mvx/memory/view.h"
 #include "mvx/mvx.h"
 #include "mvx/record.h"
@@ -16,7 +17,7 @@
 /**
  * struct mvx_process - what the threads of a process share; the turn covers it
  * @users: its threads.
- * @jar: its cookies.
+ * @timers: their values.
  * @views: of the files that its address space maps.
  * @policy: on a leader; written from /proc at any time.
  * @pid: the leader's.
@@ -40,7 +41,7 @@
  */
 struct mvx_process {
 	refcount_t users;
-	struct sc_jar *jar;
+	struct mvx_timers timers;
 	struct mvx_views *views;
 	enum mvx_policy policy;
 	pid_t pid;
@@ -88,10 +89,12 @@ enum mvx_signal_state {
  * @signal_state: of @signal.
  * @signal: the next to be handled.
  * @left_pending: the signals that get_signal() last had to leave pending.
+ * @pi_word: the priority-inheriting futex that it waits for, or NULL.
  * @child: the thread that its clone() is making.
  * @set_tid: where a new thread is to find its id.
  * @successor: what it becomes once its exec is complete.
  * @image: for a successor, what the leader's exec was.
+ * @exec_name: on a follower, the name that that exec was given.
  * @private_files: see loader.c.
  * @window: for its calls.
  * @call: the one that it is making.
@@ -119,11 +122,13 @@ struct mvx_thread {
 	kernel_siginfo_t signal;
 	unsigned long left_pending;
 
+	u32 __user *pi_word;
 	struct mvx_thread *child;
 	int __user *set_tid;
 	struct mvx_thread *successor;
 	struct mvx_exec image;
 
+	char *exec_name;
 	struct file *private_files[MVX_MAX_PRIVATE_FILES];
 
 	struct sc_window window;

@@ -54,11 +54,20 @@ struct mvx_msg_start {
 	u32 reserved;
 };
 
-/* Every call up to @position matched. @exec_error answers an EXEC record. */
+/* How a follower's cookie compares with the leader's. */
+enum mvx_cookie_answer {
+	MVX_SAME_COOKIE,
+	MVX_OTHER_COOKIE,
+};
+
+/*
+ * Every call up to @position matched. If the leader waits for the last record, @answer is
+ * the error of an EXEC, or about the cookie of a CALL.
+ */
 struct mvx_msg_confirm {
 	struct mvx_msg msg;
 	u64 position;
-	u32 exec_error;
+	u32 answer;
 	u32 reserved;
 };
 
@@ -167,6 +176,8 @@ enum mvx_record_type {
 #define MVX_ANY_WRITE	BIT(11)
 /* RESULT: that write took all of its bytes. */
 #define MVX_WHOLE	BIT(12)
+/* RESULT: of a read from a signalfd. */
+#define MVX_SIGNALFD	BIT(13)
 
 /* A body follows, and then its pieces, each padded to MVX_ALIGN. */
 struct mvx_record {
@@ -180,14 +191,17 @@ struct mvx_record {
 #define MVX_CALL_FAULT		1
 #define MVX_CALL_LIBRARY	2
 
-/* A field that has data has a piece: the data, or if @digest is set, that. */
+/*
+ * A field that has data has a piece: the data, or if @digest is set, that. The data of a
+ * cookie is its key. One that has no key must be the same integer in every variant.
+ */
 struct mvx_field {
 	u64 value;
 	u32 len;
 	u8 arg;
 	u8 kind;
 	u8 digest;
-	u8 reserved;
+	u8 cookie;
 };
 
 /* Only @nr_fields fields are sent. A large read or write has @room times SC_MAX_BUFFER. */
@@ -254,18 +268,21 @@ struct mvx_view_update {
 	u32 change;
 };
 
-/* The tids are as the parent and the child see them. */
+/* The tids are as the parent and the child see them. @pidfd is for CLONE_PIDFD. */
 struct mvx_fork {
 	u32 stream;
 	u32 thread;
 	s32 parents_tid;
 	s32 own_tid;
+	s32 pidfd;
+	u32 reserved;
 };
 
 enum mvx_exec_piece {
 	MVX_EXEC_DIRECTORY,
 	MVX_EXEC_NAME,		/* the binary, as it was asked for */
 	MVX_EXEC_FILE,		/* the same with no links in it */
+	MVX_EXEC_GIVEN,		/* what execve() was given, for AT_EXECFN */
 	MVX_EXEC_STRINGS,	/* the arguments, then the environment */
 	MVX_NR_EXEC_PIECES
 };
@@ -294,6 +311,7 @@ struct mvx_exec {
 	u32 argc;
 	u32 envc;
 	u32 len[MVX_NR_EXEC_PIECES];
+	u32 padding;
 };
 
 static_assert(sizeof(struct mvx_msg_start) == 40);
@@ -301,6 +319,6 @@ static_assert(sizeof(struct mvx_msg_mismatch) == 1680);
 static_assert(sizeof(struct mvx_field) == 16);
 static_assert(sizeof(struct mvx_result) == 56);
 static_assert(sizeof(struct mvx_signal) == 64);
-static_assert(sizeof(struct mvx_exec) == 88);
+static_assert(sizeof(struct mvx_exec) == 96);
 
 #endif /* _POPCORN_MVX_WIRE_H */

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-popcorn-y += syscall/call.o syscall/cookie.o syscall/format.o syscall/listing.o syscall/table.o
+popcorn-y += syscall/call.o syscall/format.o syscall/listing.o syscall/table.o
 popcorn-y += syscall/native.o syscall/window.o
 
 popcorn-y += syscall/abi/abi.o syscall/abi/legacy.o

@@ -13,11 +13,11 @@
 #ifndef _POPCORN_SYSCALL_CALL_H
 #define _POPCORN_SYSCALL_CALL_H
 
+#include <linux/signal_types.h>
 #include <linux/sockptr.h>
 #include <linux/time_types.h>
 #include <linux/uio.h>
 
-#include "syscall/cookie.h"
 #include "syscall/table.h"
 #include "syscall/window.h"
 
@@ -33,6 +33,7 @@ struct seq_buf;
  * @arg: the argument that it is, or is part of.
  * @kind: that argument's &enum sc_kind.
  * @bulk: @data is the payload of a write.
+ * @cookie: @value is the call's cookie, which need not be the same.
  * @len: of @data.
  * @value: a scalar, or what a pointer points to.
  * @data: the bytes that the handler reads, or NULL.
@@ -41,6 +42,7 @@ struct sc_field {
 	u8 arg;
 	u8 kind;
 	bool bulk;
+	bool cookie;
 	u32 len;
 	u64 value;
 	const void *data;
@@ -79,7 +81,6 @@ struct sc_output {
 /**
  * struct sc_call - a system call of one thread
  * @window: the thread's; the caller sets it.
- * @jar: the process's; the caller sets it.
  * @runs: the handler will run on this node; the caller sets it.
  * @nr: the canonical call's number on this ISA.
  * @row: its row, or its command's. NULL if it has none.
@@ -98,11 +99,11 @@ struct sc_output {
  * @address: the socket address that the call reads, if any.
  * @control: the same for control data.
  * @exec_bytes: the size of the string vectors so far.
- * @cookie: a word to keep if the call succeeds.
+ * @cookie: a word that the program gives the kernel only to get it back.
+ * @cookie_at: where the handler reads that, which starts as 0; or NULL if it has none.
  */
 struct sc_call {
 	struct sc_window *window;
-	struct sc_jar *jar;
 
 	bool runs;
 	int nr;
@@ -125,6 +126,7 @@ struct sc_call {
 	struct sc_bytes control;
 	size_t exec_bytes;
 	u64 cookie;
+	void *cookie_at;
 };
 
 int sc_decode(struct sc_call *call, struct pt_regs *regs, int nr);
@@ -135,7 +137,7 @@ long sc_native(int nr, const u64 *args);
 long sc_collect(struct sc_call *call, long ret, struct sc_bytes *bytes);
 int sc_check_outputs(const struct sc_call *call, const struct sc_bytes *bytes,
 		     unsigned int count);
-int sc_apply(struct sc_call *call, long *ret, const struct sc_bytes *bytes);
+long sc_apply(const struct sc_call *call, long ret, const struct sc_bytes *bytes);
 
 const struct sc_field *sc_payload(const struct sc_call *call);
 unsigned int sc_msg_flags(const struct sc_call *call);

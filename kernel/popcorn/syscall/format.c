@@ -52,6 +52,8 @@ void sc_format(struct seq_buf *out, const char *name,
 
 	seq_buf_printf(out, "%s(", name);
 	for (i = 0; i < count; i++) {
+		if (fields[i].cookie)
+			continue;
 		if (i)
 			seq_buf_puts(out, fields[i].arg < arg ? " " : ", ");
 		for (; arg < min_t(int, fields[i].arg, SC_MAX_ARGS); arg++)

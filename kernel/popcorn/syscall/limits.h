@@ -17,8 +17,6 @@
 /* Of the arguments and the environment of an exec, together. */
 #define SC_MAX_EXEC_STRINGS	SZ_2M
 #define SC_MAX_EPOLL_EVENTS	4096
-/* Of the epoll registrations and timers that one process has made. */
-#define SC_MAX_COOKIES		SZ_1M
 
 #define SC_MIN_WINDOW		SZ_16K
 /* A larger window lasts for one call. */

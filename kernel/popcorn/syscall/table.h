@@ -74,6 +74,7 @@ enum sc_action {
 	SC_DO_SHUTDOWN,
 	SC_DO_MANY_MESSAGES,
 	SC_DO_SELECT,
+	SC_DO_EPOLL_CREATE,
 	SC_DO_EPOLL_CTL,
 	SC_DO_EPOLL_WAIT,
 	/* Memory */
@@ -95,6 +96,8 @@ enum sc_action {
 	SC_DO_SET_ID,
 	SC_DO_FUTEX_WAIT,
 	SC_DO_FUTEX_WAKE,
+	SC_DO_PI_LOCK,
+	SC_DO_PI_UNLOCK,
 	SC_DO_YIELD,
 	SC_DO_BARRIER,
 	/* Signals, time and chance */
@@ -102,6 +105,8 @@ enum sc_action {
 	SC_DO_SIGRETURN,
 	SC_DO_ALTSTACK,
 	SC_DO_READ_CLOCK,
+	SC_DO_TIMER_CREATE,
+	SC_DO_TIMER_DELETE,
 	SC_DO_RANDOM,
 	SC_NR_ACTIONS
 };

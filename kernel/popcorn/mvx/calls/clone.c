@@ -41,12 +41,12 @@ long mvx_run_clone(struct mvx_thread *parent, u32 flags)
 void mvx_set_child_ids(struct mvx_thread *parent, struct mvx_thread *child,
 		       const struct mvx_fork *fork)
 {
-	int __user *parent_tid = u64_to_user_ptr(parent->call.args[CLONE_ARG_PARENT_TID]);
-
 	child->tid = fork->own_tid;
 	if (child->process != parent->process)
 		child->process->pid = fork->own_tid;
 	/* As in a native clone, a bad address is ignored. */
 	if (mvx_clone_flags(parent) & CLONE_PARENT_SETTID)
-		put_user(fork->parents_tid, parent_tid);
+		put_user(fork->parents_tid, mvx_parent_tid(parent));
+	else if (mvx_clone_flags(parent) & CLONE_PIDFD)
+		put_user(fork->pidfd, mvx_parent_tid(parent));
 }

@@ -12,6 +12,11 @@ static inline u32 mvx_clone_flags(const struct mvx_thread *thread)
 	return thread->call.args[CLONE_ARG_FLAGS];
 }
 
+static inline int __user *mvx_parent_tid(const struct mvx_thread *thread)
+{
+	return u64_to_user_ptr(thread->call.args[CLONE_ARG_PARENT_TID]);
+}
+
 int mvx_prepare_child(struct mvx_thread *parent, struct mvx_stream *stream, u32 id);
 long mvx_run_clone(struct mvx_thread *parent, u32 flags);
 void mvx_set_child_ids(struct mvx_thread *parent, struct mvx_thread *child,

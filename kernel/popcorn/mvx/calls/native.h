@@ -5,6 +5,7 @@
 
 #include <linux/unistd.h>
 #include <uapi/linux/eventpoll.h>
+#include <uapi/linux/futex.h>
 
 #include "syscall/call.h"
 
@@ -28,6 +29,11 @@ static inline long mvx_native_restart(void)
 static inline long mvx_native_epoll_remove(int epoll_fd, int fd)
 {
 	return mvx_native(__NR_epoll_ctl, epoll_fd, EPOLL_CTL_DEL, fd);
+}
+
+static inline long mvx_native_wake_all(u32 __user *word, u32 flags)
+{
+	return mvx_native(__NR_futex, (uintptr_t)word, FUTEX_WAKE | flags, INT_MAX);
 }
 
 #endif /* _POPCORN_MVX_CALLS_NATIVE_H */

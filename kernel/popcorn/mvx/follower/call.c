@@ -4,6 +4,8 @@
 #include <linux/slab.h>
 
 #include "mvx/call.h"
+#include "mvx/cookie/restore.h"
+#include "mvx/cookie/table.h"
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
 #include "mvx/follower/compare.h"
@@ -78,6 +80,26 @@ static int take_room(struct mvx_thread *thread, struct mvx_point *point,
 	return err;
 }
 
+/* Consume a CALL that has matched, and has a cookie. Returns 0 or -EINTR. */
+static int take_cookie(struct mvx_thread *thread, const struct mvx_record *record,
+		       const struct sc_field *theirs)
+{
+	enum mvx_cookie_answer answer = MVX_SAME_COOKIE;
+	u64 own = thread->call.cookie;
+	int err = 0;
+
+	while (!theirs->cookie)
+		theirs++;
+	if (theirs->len)
+		err = mvx_cookie_store(thread->session->cookies, *(const u64 *)theirs->data, own);
+	if (err)
+		return err == -ENOMEM ? mvx_out_of_memory(thread) : mvx_out_of_step(thread);
+	if ((record->flags & MVX_WAITED) && own != theirs->value)
+		answer = MVX_OTHER_COOKIE;
+	mvx_inbox_answer(thread, answer);
+	return 0;
+}
+
 static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 			     bool query, long *ret)
 {
@@ -116,8 +138,11 @@ static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 
 	thread->process->loading = false;
 	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
-	mvx_inbox_consume(thread);
-	return MATCHED;
+	if (point->room && thread->call.cookie_at)
+		*ret = take_cookie(thread, record, fields);
+	else
+		mvx_inbox_consume(thread);
+	return *ret ? ALONE : MATCHED;
 }
 
 static enum match match(struct mvx_thread *thread, struct mvx_point *point, bool query, long *ret)
@@ -173,9 +198,9 @@ static long apply_result(struct mvx_thread *thread, const struct mvx_record *rec
 	if (sc_check_outputs(call, outputs, result->nr_outputs) ||
 	    (sc_interrupted(ret) && !signalled))
 		return mvx_out_of_step(thread);
-	if (sc_apply(call, &ret, outputs))
-		return mvx_out_of_memory(thread);
-	/* Whether it works here matters only to this variant's dynamic loader. */
+	if (mvx_apply(thread, &ret, record->flags, outputs))
+		return -EINTR;
+	/* Whether it works here matters only to this variant's local calls. */
 	if ((call->row->flags & SC_MIRRORED) && ret >= 0)
 		sc_run(call);
 	mvx_drift_matched(thread, outputs);

@@ -13,9 +13,12 @@ static bool field_differs(struct mvx_thread *thread, const struct mvx_point *poi
 	bool paired;
 
 	*difference = (struct mvx_difference){ .field = ours, .offset = -1 };
-	if (ours->arg != theirs->arg || ours->kind != theirs->kind)
+	if (ours->arg != theirs->arg || ours->kind != theirs->kind ||
+	    ours->cookie != theirs->cookie)
 		return true;
 
+	if (ours->cookie)
+		return !theirs->len && lower_32_bits(ours->value) != lower_32_bits(theirs->value);
 	if (theirs->bulk) {
 		difference->digest = true;
 		return ours->value != theirs->value || ours->len != theirs->len ||

@@ -37,12 +37,12 @@ static const struct mvx_record *head(struct mvx_inbox *in)
 	return batch ? (void *)&batch->records[batch->next] : NULL;
 }
 
-static void confirm(struct mvx_stream *stream, int exec_error)
+static void confirm(struct mvx_stream *stream, int answer)
 {
 	struct mvx_inbox *in = inbox_of(stream);
 	struct mvx_msg_confirm msg = {
 		.position = in->consumed,
-		.exec_error = exec_error,
+		.answer = answer,
 	};
 
 	if (in->confirmed == in->consumed)
@@ -65,7 +65,7 @@ static void take_clock(struct mvx_process *process, const struct mvx_record *res
 }
 
 /* One confirmation serves all the holds of a batch. */
-static void pop(struct mvx_stream *stream, int exec_error)
+static void pop(struct mvx_stream *stream, int answer)
 {
 	struct mvx_inbox *in = inbox_of(stream);
 	struct batch *batch = list_first_entry(&in->batches, struct batch, node);
@@ -81,7 +81,7 @@ static void pop(struct mvx_stream *stream, int exec_error)
 		now |= in->owed;
 	}
 	if (now || in->consumed - in->confirmed >= MVX_CREDIT_STEP)
-		confirm(stream, exec_error);
+		confirm(stream, answer);
 }
 
 /*
@@ -211,14 +211,14 @@ const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread)
 }
 
 /* Consume the record that mvx_inbox_peek() gave. For a CALL, that agrees to it. */
-void mvx_inbox_answer(struct mvx_thread *thread, int exec_error)
+void mvx_inbox_answer(struct mvx_thread *thread, int answer)
 {
 	struct mvx_stream *stream = thread->stream;
 
 	mutex_lock(&stream->lock);
 	if (head(inbox_of(stream))->type == MVX_REC_RESULT)
 		take_clock(thread->process, head(inbox_of(stream)));
-	pop(stream, exec_error);
+	pop(stream, answer);
 	mvx_inbox_advance(stream);
 	mutex_unlock(&stream->lock);
 

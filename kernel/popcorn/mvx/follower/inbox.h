@@ -14,7 +14,7 @@ void mvx_inbox_report(struct mvx_stream *stream);
 const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout);
 const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread);
 int mvx_out_of_step(struct mvx_thread *thread);
-void mvx_inbox_answer(struct mvx_thread *thread, int exec_error);
+void mvx_inbox_answer(struct mvx_thread *thread, int answer);
 void mvx_inbox_skip_call(struct mvx_thread *thread);
 
 /* From mvx_inbox_peek(), to a thread with @may_borrow set: it has been lent the turn. */

@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 
+#include "mvx/calls/futex.h"
 #include "mvx/dispatch.h"
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
@@ -12,7 +13,6 @@
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/process/signal.h"
 #include "mvx/follower/reorder.h"
-#include "mvx/follower/robust.h"
 #include "mvx/follower/role.h"
 #include "mvx/follower/share/fetch.h"
 #include "mvx/follower/share/view.h"
@@ -59,9 +59,12 @@ static void review(struct mvx_stream *stream)
 }
 
 /* A follower that is slow but moving must not time out. */
-static void check(struct mvx_stream *stream)
+static void check(struct mvx_session *session)
 {
-	if (READ_ONCE(inbox_of(stream)->received) != READ_ONCE(inbox_of(stream)->consumed))
+	struct mvx_stream *stream;
+	unsigned long id;
+
+	for_each_mvx_stream(session, stream, id)
 		mvx_inbox_report(stream);
 }
 
@@ -178,5 +181,5 @@ const struct mvx_role mvx_follower_role = {
 	.unmapped = unmapped,
 	.tick = mvx_follow_tick,
 	.unblocked = mvx_follow_unblocked,
-	.abandon_locks = mvx_mark_locks,
+	.abandon_locks = mvx_abandon_robust_locks,
 };

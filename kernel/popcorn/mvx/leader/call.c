@@ -6,6 +6,7 @@
 
 #include "mvx/call.h"
 #include "mvx/calls/native.h"
+#include "mvx/cookie/restore.h"
 #include "mvx/hold/connection.h"
 #include "mvx/hold/queue.h"
 #include "mvx/hold/write.h"
@@ -16,6 +17,7 @@
 #include "mvx/leader/policy/transfer.h"
 #include "mvx/leader/process/clone.h"
 #include "mvx/leader/process/signal.h"
+#include "mvx/leader/share/cookie.h"
 #include "mvx/leader/share/result.h"
 #include "mvx/leader/share/view.h"
 #include "mvx/leader/status.h"
@@ -162,6 +164,8 @@ static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *re
 			return false;
 		if (mvx_turn_take(thread, flags))
 			break;
+		if (thread->call.row->action == SC_DO_EPOLL_WAIT && *ret > 0)
+			*ret = mvx_screen_events(thread, *ret);
 		if (mvx_signal_take(thread))
 			return true;
 
@@ -196,6 +200,8 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 
 	if (plan->any_write)
 		flags |= MVX_ANY_WRITE | (ret == call->wanted ? MVX_WHOLE : 0);
+	if (call->len && plan->file && mvx_is_signalfd(plan->file))
+		flags |= MVX_SIGNALFD;
 	if (plan->wait && plan->file)
 		learn(thread, plan->file, ret);
 
@@ -203,9 +209,8 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 	if (mvx_check_views(thread))
 		return -EINTR;
 	ret = neutral;
-	if (sc_apply(call, &ret, outputs))
-		return mvx_out_of_memory(thread);
-	if (mvx_write_outputs(thread, neutral, flags, outputs) ||
+	if (mvx_apply(thread, &ret, flags, outputs) ||
+	    mvx_write_outputs(thread, neutral, flags, outputs) ||
 	    (signalled && mvx_signal_record(thread)))
 		return -EINTR;
 	return ret;
@@ -230,11 +235,17 @@ long mvx_lead(struct mvx_thread *thread)
 	if (ret)
 		return ret;
 	mvx_plan_call(thread);
+	if (thread->call.cookie_at)
+		mvx_plan_cookie(thread);
 	ret = enter(thread, plan);
+	if (!ret && thread->call.cookie_at)
+		mvx_settle_cookie(thread);
 	if (!ret && run(thread, plan, &ret))
 		ret = leave(thread, plan, ret);
-	if (!has_execed(thread))
-		mvx_plan_finish(plan);
+	if (has_execed(thread))
+		return ret;
+	mvx_finish_cookies(thread, ret);
+	mvx_plan_finish(plan);
 	return ret;
 }
 

@@ -287,13 +287,13 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	guard(mutex)(&stream->lock);
 	if (mvx_is_alone(stream->session) || mvx_stopped(stream->session))
 		return 0;
-	if (msg->position <= out->agreed[follower] || msg->exec_error > MAX_ERRNO ||
+	if (msg->position <= out->agreed[follower] || msg->answer > MAX_ERRNO ||
 	    msg->position > out->written - (out->batch_len - sizeof(*out->batch)))
 		return -EPROTO;
 
-	if (msg->exec_error) {
-		out->exec_error = msg->exec_error;
-		out->exec_refuser = follower;
+	if (msg->answer > out->answer) {
+		out->answer = msg->answer;
+		out->answerer = follower;
 	}
 	WRITE_ONCE(out->agreed[follower], msg->position);
 	position = out->agreed[mvx_slowest_follower(stream)];

@@ -2,12 +2,10 @@
 /* The leader's operations, and the hooks of its tasks. */
 
 #include <linux/module.h>
-/* This one needs a mutex first. */
-#include <linux/futex.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
+#include "mvx/calls/futex.h"
 #include "mvx/dispatch.h"
 #include "mvx/hold/queue.h"
 #include "mvx/leader/call.h"
@@ -85,14 +83,12 @@ static void review(struct mvx_stream *stream)
 	mvx_stream_retire(stream);
 }
 
-/* No other process may see the kernel's marks before the followers have the EXIT. */
+/* No other process may see the marks before the followers have the EXIT. */
 static void abandon_locks(struct mvx_thread *thread)
 {
-	struct robust_list_head __user *list = current->robust_list;
-	struct robust_list __user *first;
-
-	if (list && !get_user(first, &list->list.next) && first != &list->list)
+	if (mvx_holds_robust_locks())
 		mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_LAST);
+	mvx_abandon_robust_locks(thread);
 }
 
 static int await_turn(struct mvx_thread *thread)
@@ -111,9 +107,11 @@ static int hook_exec(struct linux_binprm *bprm)
 	struct mvx_thread *thread = mvx_current();
 	int err = mvx_lead_exec(thread, bprm);
 
-	if (!err)
-		mvx_exec_committed(thread);
-	return err;
+	if (err)
+		return err;
+	mvx_abandon_robust_locks(thread);
+	mvx_exec_committed(thread);
+	return 0;
 }
 
 /* Make the parent see a plain exit, as if a wrapper had stood in between. */

@@ -55,9 +55,11 @@ struct mvx_replica {
  * @awaited: how far they must agree before nothing waits on them.
  * @awaited_id: the oldest call known to be among those.
  * @progress_at: when the wait for them began, or they last agreed.
- * @exec_error: an answer to the last EXEC record that was not 0.
- * @exec_refuser: the follower that gave it.
+ * @answer: the highest that a follower has given to the last record that asked for one.
+ * @answerer: the follower that gave it.
  * @holds: what is kept until they agree, and how far they all have.
+ * @last_key: the position after the last record that has a cookie's key.
+ * @dead_keys: what that was when the watchdog last found dead ones.
  * @replicas: by id, modulo their number.
  * @nr_replicas: the last id.
  * @unfinished: how many calls have been recorded and could still be redirected.
@@ -82,10 +84,12 @@ struct mvx_outbox {
 	u64 awaited;
 	u32 awaited_id;
 	unsigned long progress_at;
-	int exec_error;
-	unsigned int exec_refuser;
+	int answer;
+	unsigned int answerer;
 
 	struct mvx_holds holds;
+	u64 last_key;
+	u64 dead_keys;
 	struct mvx_replica replicas[MVX_MAX_REPLICAS];
 	u32 nr_replicas;
 
@@ -106,6 +110,8 @@ struct mvx_outbox {
  * @relaxed: that is the policy.
  * @query: it has no effect and does not block; see reorder.c.
  * @atomic: without giving up the turn.
+ * @asks: the followers say whether its cookie is the same as theirs.
+ * @key: for that cookie, or 0.
  * @hold: what to keep until the follower agrees, or NULL.
  * @file: the call's first descriptor, or NULL. A held call acts on this very
  *	  file, whatever another thread does to the descriptor.
@@ -123,6 +129,8 @@ struct mvx_plan {
 	bool relaxed;
 	bool query;
 	bool atomic;
+	bool asks;
+	u64 key;
 	struct mvx_hold *hold;
 	struct file *file;
 	const struct file *closes;

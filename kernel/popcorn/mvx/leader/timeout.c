@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The watchdog's look at a leader's stream. The leader judges every timeout. */
+/* The watchdog's look at a leader's streams. The leader judges every timeout. */
 
 #include "mvx/leader/outbox.h"
+#include "mvx/leader/share/cookie.h"
 #include "mvx/leader/timeout.h"
 #include "mvx/leader/verdict.h"
 #include "mvx/signal.h"
@@ -33,7 +34,7 @@ static bool follower_is_late(struct mvx_stream *stream)
 	       time_after(jiffies, out->progress_at + stream->session->timeout);
 }
 
-void mvx_leader_check(struct mvx_stream *stream)
+static void check_stream(struct mvx_stream *stream)
 {
 	struct mvx_session *session = stream->session;
 	const struct link *link;
@@ -51,4 +52,14 @@ void mvx_leader_check(struct mvx_stream *stream)
 		else
 			mvx_judge_timeout(stream, link);
 	}
+}
+
+void mvx_leader_check(struct mvx_session *session)
+{
+	struct mvx_stream *stream;
+	unsigned long id;
+
+	for_each_mvx_stream(session, stream, id)
+		check_stream(stream);
+	mvx_age_cookies(session);
 }

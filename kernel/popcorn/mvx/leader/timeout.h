@@ -5,6 +5,6 @@
 
 #include "mvx/stream.h"
 
-void mvx_leader_check(struct mvx_stream *stream);
+void mvx_leader_check(struct mvx_session *session);
 
 #endif /* _POPCORN_MVX_LEADER_TIMEOUT_H */

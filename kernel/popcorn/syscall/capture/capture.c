@@ -175,6 +175,7 @@ static int capture_args(struct sc_call *call)
 	call->address.len = 0;
 	call->control.len = 0;
 	call->exec_bytes = 0;
+	call->cookie_at = NULL;
 	call->wanted = 0;
 	call->len = 0;
 

@@ -5,7 +5,6 @@
 #include <linux/net.h>
 #include <linux/poll.h>
 #include <linux/uaccess.h>
-#include <linux/unistd.h>
 #include <net/sock.h>
 /* This one needs the others first. */
 #include <linux/eventpoll.h>
@@ -134,21 +133,18 @@ static int put_segments(const struct sc_output *output, const struct sc_bytes *b
 	return !copy_to_iter_full(bytes->data, bytes->len, &iter);
 }
 
-static int put_epoll_events(const struct sc_call *call, const struct sc_output *output,
-			    const struct sc_bytes *bytes)
+static int put_epoll_events(const struct sc_output *output, const struct sc_bytes *bytes)
 {
 	struct epoll_event __user *to = output->target.user;
 	const struct sc_epoll_event *from = bytes->data;
 	unsigned int count = bytes->len / sizeof(*from);
 
 	for (; count && to; count--, from++)
-		to = epoll_put_uevent((__force __poll_t)from->events,
-				      sc_epoll_cookie(call->jar, from->key), to);
+		to = epoll_put_uevent((__force __poll_t)from->events, from->key, to);
 	return !to;
 }
 
-static int put_siginfo(const struct sc_call *call, const struct sc_output *output,
-		       const struct sc_bytes *bytes)
+static int put_siginfo(const struct sc_output *output, const struct sc_bytes *bytes)
 {
 	union {
 		kernel_siginfo_t kernel;
@@ -157,13 +153,11 @@ static int put_siginfo(const struct sc_call *call, const struct sc_output *outpu
 
 	memset(&info, 0, sizeof(info));
 	memcpy(&info.kernel, bytes->data, sizeof(info.kernel));
-	sc_siginfo_restore(call->jar, &info.kernel);
 	return copy_to_sockptr(output->target, &info, sizeof(info));
 }
 
 /* Returns 0 unless the program's memory could not be written. */
-static int put_output(const struct sc_call *call, const struct sc_output *output,
-		      const struct sc_bytes *bytes)
+static int put_output(const struct sc_output *output, const struct sc_bytes *bytes)
 {
 	struct semid64_ds semid;
 	struct stat native;
@@ -172,9 +166,9 @@ static int put_output(const struct sc_call *call, const struct sc_output *output
 	case SC_IOVEC:
 		return put_segments(output, bytes);
 	case SC_EPOLL_EVENTS:
-		return put_epoll_events(call, output, bytes);
+		return put_epoll_events(output, bytes);
 	case SC_SIGINFO:
-		return put_siginfo(call, output, bytes);
+		return put_siginfo(output, bytes);
 	case SC_STAT:
 		sc_stat_unpack(&native, bytes->data);
 		return copy_to_sockptr(output->target, &native, sizeof(native));
@@ -186,56 +180,24 @@ static int put_output(const struct sc_call *call, const struct sc_output *output
 	}
 }
 
-static int keep_cookie(struct sc_call *call, const struct sc_bytes *bytes)
-{
-	u64 key;
-
-	switch (call->nr) {
-	case __NR_epoll_ctl:
-		/* Another thread may be about to return an event with the cookie. */
-		if ((int)call->args[1] == EPOLL_CTL_DEL)
-			return 0;
-		key = sc_epoll_key(call->jar, call->args[0], call->args[1], call->args[2]);
-		return sc_jar_store(call->jar, key, call->cookie);
-	case __NR_timer_create:
-		/* Without a sigevent the value is the timer's id, on every node. */
-		if (!call->args[1] || !call->nr_outputs || !bytes[0].len)
-			return 0;
-		key = sc_timer_key(*(const int *)bytes[0].data);
-		return sc_jar_store(call->jar, key, call->cookie);
-	case __NR_timer_delete:
-		sc_jar_remove(call->jar, sc_timer_key(call->args[0]));
-		return 0;
-	default:
-		return 0;
-	}
-}
-
 /**
  * sc_apply - give the program what a call wrote
  * @call: a captured call.
- * @ret: the ISA-neutral result; set to the one that the program gets.
+ * @ret: the ISA-neutral result.
  * @bytes: from sc_collect(), or checked by sc_check_outputs().
  *
- * Return: 0, or -ENOMEM if this node is short of memory.
+ * Return: the result that the program gets.
  */
-int sc_apply(struct sc_call *call, long *ret, const struct sc_bytes *bytes)
+long sc_apply(const struct sc_call *call, long ret, const struct sc_bytes *bytes)
 {
-	int i, err;
-
-	if (*ret >= 0) {
-		err = keep_cookie(call, bytes);
-		if (err)
-			return err;
-		if (call->row->flags & SC_RET_OFLAGS)
-			*ret = sc_oflags_unpack(*ret);
-	}
-	for (i = 0; i < call->nr_outputs; i++) {
-		if (!bytes[i].len || !put_output(call, &call->outputs[i], &bytes[i]))
+	if (ret >= 0 && (call->row->flags & SC_RET_OFLAGS))
+		ret = sc_oflags_unpack(ret);
+	for (int i = 0; i < call->nr_outputs; i++) {
+		if (!bytes[i].len || !put_output(&call->outputs[i], &bytes[i]))
 			continue;
 		/* Native calls do not let a timeout that is read-only fail them. */
 		if (call->outputs[i].when != SC_ALWAYS)
-			*ret = -EFAULT;
+			ret = -EFAULT;
 	}
-	return 0;
+	return ret;
 }

@@ -88,6 +88,13 @@ int sc_capture_sigset_pair(struct sc_call *call, int i)
 	return 0;
 }
 
+static void add_cookie(struct sc_call *call, int i, u64 value, void *at)
+{
+	call->cookie = value;
+	call->cookie_at = memset(at, 0, sizeof(value));
+	sc_add_field(call, i, value, NULL, 0)->cookie = true;
+}
+
 /* The last argument of epoll_ctl(epoll_fd, op, fd, event). */
 int sc_capture_epoll_event(struct sc_call *call, int i)
 {
@@ -95,14 +102,11 @@ int sc_capture_epoll_event(struct sc_call *call, int i)
 
 	if (!event)
 		return -ENOBUFS;
-	if (sc_jar_is_full(call->jar))
-		return -ENOSPC;
 	if (copy_from_sockptr(event, sc_pointer(call, i), sizeof(*event)))
 		return -EFAULT;
 
-	call->cookie = event->data;
-	event->data = sc_epoll_key(call->jar, call->args[0], call->args[1], call->args[2]);
 	sc_add_field(call, i, 1 + sizeof(event->events), event, sizeof(event->events));
+	add_cookie(call, i, event->data, (void *)event + offsetof(struct epoll_event, data));
 	sc_point_at(call, i, event);
 	return 0;
 }
@@ -129,8 +133,6 @@ int sc_capture_sigevent(struct sc_call *call, int i)
 
 	if (!event)
 		return -ENOBUFS;
-	if (sc_jar_is_full(call->jar))
-		return -ENOSPC;
 	if (copy_from_sockptr(&user, sc_pointer(call, i), sizeof(user)))
 		return -EFAULT;
 
@@ -162,15 +164,14 @@ int sc_capture_siginfo(struct sc_call *call, int i)
 	if (copy_from_sockptr(&user, sc_pointer(call, i), sizeof(user)))
 		return -EFAULT;
 
-	/* The value is a union, whose upper half an integer leaves unset. */
 	memset(info, 0, sizeof(*info));
 	info->si_signo = user.si_signo;
 	info->si_errno = user.si_errno;
 	info->si_code = user.si_code;
 	info->si_pid = user.si_pid;
 	info->si_uid = user.si_uid;
-	info->si_int = user.si_int;
-	sc_add_field(call, i, 1 + sizeof(*info), info, sizeof(*info));
+	sc_add_field(call, i, 1 + sizeof(*info), info, offsetof(siginfo_t, si_value));
+	add_cookie(call, i, (unsigned long)user.si_ptr, &info->si_value);
 	sc_point_at(call, i, info);
 	return 0;
 }

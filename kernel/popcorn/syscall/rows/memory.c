@@ -18,6 +18,7 @@ static const struct sc_row advice[] = {
 	LOCAL_COMMAND(MADV_WILLNEED),
 	/* A window that these unmap faults back in, unchanged. */
 	LOCAL_COMMAND(MADV_DONTNEED),
+	LOCAL_COMMAND(MADV_DONTNEED_LOCKED),
 	LOCAL_COMMAND(MADV_FREE),
 	LOCAL_COMMAND(MADV_COLD),
 	LOCAL_COMMAND(MADV_POPULATE_READ),
@@ -49,12 +50,12 @@ const struct sc_row sc_memory_rows[] = {
 	CALL(mmap, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(MMAP), PRIVATE, LONG, INT, INT, FD, LONG),
 	CALL(mprotect, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(MPROTECT), PRIVATE, PRIVATE, INT),
 
-	/* Their results depend on limits and privilege, which only the leader has. */
-	CALL(mlock, INPUT, 0, PRIVATE, PRIVATE),
-	CALL(mlock2, INPUT, 0, PRIVATE, PRIVATE, INT),
-	CALL(munlock, INPUT, 0, PRIVATE, PRIVATE),
-	CALL(mlockall, INPUT, 0, INT),
-	CALL(munlockall, INPUT, 0),
+	/* Only the leader has the limits and privilege, but madvise() shows the locks. */
+	CALL(mlock, INPUT, SC_MIRRORED, PRIVATE, PRIVATE),
+	CALL(mlock2, INPUT, SC_MIRRORED, PRIVATE, PRIVATE, INT),
+	CALL(munlock, INPUT, SC_MIRRORED, PRIVATE, PRIVATE),
+	CALL(mlockall, INPUT, SC_MIRRORED, INT),
+	CALL(munlockall, INPUT, SC_MIRRORED),
 	CALL(mincore, INPUT, 0, PRIVATE, LONG, RESIDENCY(1)),
 	CALL(membarrier, INPUT, DOES(BARRIER), INT, INT),
 

@@ -32,7 +32,7 @@ const struct sc_row sc_poll_rows[] = {
 	     POLLFDS(1), INT, TIME_LEFT, IN(sigset_t), SIZE_OF(3)),
 	CALL(pselect6, INPUT, SC_SLEEPS | SC_POLLS | DOES(SELECT),
 	     INT, FDSET(0), FDSET(0), FDSET(0), TIME_LEFT, SIGSET_PAIR),
-	CALL(epoll_create1, INPUT, 0, INT),
+	CALL(epoll_create1, INPUT, SC_ATOMIC | DOES(EPOLL_CREATE), INT),
 	MULTIPLEX(epoll_ctl, EINVAL, by_arg1, epoll_commands),
 	CALL(epoll_pwait, INPUT, SC_SLEEPS | SC_POLLS | DOES(EPOLL_WAIT),
 	     FD, EPOLL_EVENTS(2), INT, INT, IN(sigset_t), SIZE_OF(4)),

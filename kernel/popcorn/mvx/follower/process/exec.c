@@ -4,12 +4,13 @@
 #include <linux/binfmts.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/slab.h>
 
 #include "core/launch.h"
+#include "mvx/calls/futex.h"
 #include "mvx/calls/native.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/process/exec.h"
-#include "mvx/follower/robust.h"
 #include "mvx/follower/share/view.h"
 #include "mvx/image.h"
 #include "mvx/lifetime.h"
@@ -150,6 +151,7 @@ int mvx_follower_commits_exec(struct linux_binprm *bprm)
 	struct mvx_thread *thread = mvx_current();
 	const struct mvx_record *record = mvx_inbox_current(thread);
 	const struct mvx_exec *exec = mvx_body(record);
+	struct sc_bytes pieces[MVX_NR_EXEC_PIECES];
 	struct mvx_thread *successor;
 
 	if (!mvx_is_native_image(bprm))
@@ -161,9 +163,15 @@ int mvx_follower_commits_exec(struct linux_binprm *bprm)
 				   mvx_process_new(thread->process), exec->thread);
 	if (!successor)
 		return -ENOMEM;
+	mvx_read_exec(record, pieces);
+	successor->exec_name = kstrdup(pieces[MVX_EXEC_GIVEN].data, GFP_KERNEL_ACCOUNT);
+	if (!successor->exec_name) {
+		mvx_thread_free(successor);
+		return -ENOMEM;
+	}
 	successor->image = *exec;
 	thread->successor = successor;
-	mvx_mark_locks(thread);
+	mvx_abandon_robust_locks(thread);
 	/* The exec kills the other threads. */
 	WRITE_ONCE(thread->process->replaced, true);
 	mvx_inbox_consume(thread);

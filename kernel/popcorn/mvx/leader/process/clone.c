@@ -4,13 +4,13 @@
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/uaccess.h>
 
 #include "mvx/calls/clone.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/process/clone.h"
 #include "mvx/leader/turn.h"
 #include "mvx/lifetime.h"
-#include "mvx/report.h"
 
 /* Both variants must see the leader's ids, so the module writes them. */
 #define TID_FLAGS	(CLONE_PARENT_SETTID | CLONE_CHILD_SETTID)
@@ -33,11 +33,9 @@ long mvx_lead_clone(struct mvx_thread *parent)
 	u32 flags = mvx_clone_flags(parent), id = mvx_new_id(session);
 	bool shares = (flags & (CLONE_VM | CLONE_FILES)) || has_shared_memory();
 
-	if (flags & CLONE_PIDFD) {
-		mvx_report_unsupported(parent, parent->call.nr, "clone",
-				       "CLONE_PIDFD is not supported; use pidfd_open");
+	/* The two would write to the same place. */
+	if ((flags & CLONE_PIDFD) && (flags & CLONE_PARENT_SETTID))
 		return -EINVAL;
-	}
 	return mvx_prepare_child(parent, shares ? mvx_stream_get(parent->stream) :
 						  mvx_stream_new(session, id), id) ?:
 	       mvx_run_clone(parent, flags & ~TID_FLAGS);
@@ -53,6 +51,9 @@ static void record_fork(struct mvx_thread *parent, struct mvx_thread *child)
 	};
 	struct mvx_draft draft;
 
+	/* The kernel has just written it, and no other thread has run since. */
+	if (mvx_clone_flags(parent) & CLONE_PIDFD)
+		get_user(fork.pidfd, mvx_parent_tid(parent));
 	mvx_set_child_ids(parent, child, &fork);
 	mvx_draft_init(&draft, MVX_REC_FORK, 0, &fork, sizeof(fork));
 	if (mvx_outbox_write(parent, &draft, NULL) < 0) {

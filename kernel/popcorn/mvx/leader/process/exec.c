@@ -25,6 +25,7 @@ struct exec_draft {
 	const char *text[MVX_NR_EXEC_PIECES];
 	char directory[PATH_MAX];
 	char file[PATH_MAX];
+	char given[PATH_MAX];
 	char strings[];
 };
 
@@ -68,6 +69,7 @@ static struct exec_draft *draft_new(const char *name, size_t strings_len)
 				     strstarts(name, "/dev/") ||
 				     strlen(name) >= PATH_MAX ? "" : name;
 	draft->text[MVX_EXEC_FILE] = "";
+	draft->text[MVX_EXEC_GIVEN] = draft->given;
 	draft->text[MVX_EXEC_STRINGS] = draft->strings;
 	draft->body.len[MVX_EXEC_STRINGS] = strings_len;
 	draft->body.stack_limit = rlimit(RLIMIT_STACK);
@@ -128,16 +130,16 @@ static int ask_follower(struct mvx_thread *thread, struct exec_draft *exec, u32 
 	}
 
 	/* Nothing else can be waiting for an answer: the thread has the turn. */
-	out->exec_error = 0;
+	out->answer = 0;
 	position = mvx_outbox_write(thread, &draft, NULL);
 	if (position < 0)
 		return position;
-	return mvx_holds_wait(&out->holds, position) ?: out->exec_error;
+	return mvx_holds_wait(&out->holds, position) ?: out->answer;
 }
 
 static int refuse_for_follower(const struct mvx_stream *stream, const char *name, int err)
 {
-	const struct link *link = stream->session->links[outbox_of(stream)->exec_refuser];
+	const struct link *link = stream->session->links[outbox_of(stream)->answerer];
 	const char *isa = link_isa_name(link_isa(link));
 	int node = link_node(link);
 
@@ -180,6 +182,7 @@ int mvx_lead_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
 	if (err)
 		return err;
 	exec->text[MVX_EXEC_FILE] = name_path(&bprm->file->f_path, exec->file);
+	strscpy(exec->given, bprm->filename);
 	describe_process(&exec->body, bprm);
 
 	/* A follower that has gone ahead cannot come back if another fails. */
@@ -205,7 +208,7 @@ int mvx_lead_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
 	thread->successor = NULL;
 	mvx_thread_free(successor);
 	if (cannot_retreat)
-		mvx_lose_peer(session, session->links[outbox_of(thread->stream)->exec_refuser],
+		mvx_lose_peer(session, session->links[outbox_of(thread->stream)->answerer],
 			      "a follower could not start %s after it had agreed to (%pe)",
 			      bprm->interp, ERR_PTR(-err));
 	return refuse_for_follower(thread->stream, bprm->interp, err);
