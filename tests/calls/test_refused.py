@@ -11,8 +11,11 @@ from calls.running import CALLS, events, protected, run
 NO_SUCH = 0x7654
 # Where each multiplexed call has its command, if it has one that can be refused.
 COMMAND_AT = {
-    0: ("arch_prctl", "get_robust_list", "keyctl", "personality", "prctl", "socket", "syslog"),
-    1: ("epoll_ctl", "fcntl", "fsconfig", "futex", "ioctl", "msgctl"),
+    0: (
+        *("arch_prctl", "get_robust_list", "keyctl", "personality"),
+        *("prctl", "seccomp", "socket", "syslog"),
+    ),
+    1: ("epoll_ctl", "fcntl", "fsconfig", "futex", "ioctl", "landlock_add_rule", "msgctl"),
     2: ("getsockopt", "kcmp", "madvise", "semctl", "setsockopt"),
 }
 POSITION = {call: position for position, calls in COMMAND_AT.items() for call in calls}

@@ -89,16 +89,10 @@ def test_a_follower_has_no_privileges(node):
 
 
 @pytest.mark.full
-def test_an_inherited_seccomp_filter_is_named_as_a_likely_cause(node):
+def test_an_inherited_seccomp_filter_holds_and_hides_no_divergence(node):
     filtered = f"{PROGRAMS}/programs/without_sync"
-    node.run(*mvx.protected("sync"))
-    assert node.run(filtered, *mvx.protected("echo", "allowed")).stdout == "allowed\n"
-
     events = mvx.Events(node)
-    assert node.run(filtered, *mvx.protected("sync"), check=False).returncode == mvx.DIVERGED
-    assert "seccomp filter" in events.one("divergence")["hint"]
-
-    events = mvx.Events(node)
+    assert node.run(filtered, *mvx.protected("sync")).stdout == ""
     leak = mvx.protected("head", "-n", "1", "/proc/self/maps")
     assert node.run(filtered, *leak, check=False).returncode == mvx.DIVERGED
-    assert "hint" not in events.one("divergence")
+    assert events.one("divergence")["syscall"] == "write"

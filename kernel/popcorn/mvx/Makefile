@@ -7,7 +7,7 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/stop.o mvx/stream.o mvx/thread.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/clock.o mvx/calls/clone.o mvx/calls/directory.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/exit.o mvx/calls/futex.o mvx/calls/identity.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/loader.o mvx/calls/mmsg.o mvx/calls/private.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/select.o mvx/calls/signal.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/sandbox.o mvx/calls/select.o mvx/calls/signal.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/cookie/restore.o mvx/cookie/table.o mvx/cookie/timer.o
 
@@ -16,7 +16,7 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/drift.o mvx/follower/inbox.o mvx/f
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/reorder.o mvx/follower/role.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/clone.o mvx/follower/process/exec.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/signal.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/sandbox.o mvx/follower/process/signal.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/fetch.o mvx/follower/share/replica.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/view.o
@@ -33,7 +33,8 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/classify.o mvx/leader/policy/
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/room.o mvx/leader/policy/transfer.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/clone.o mvx/leader/process/exec.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/signal.o mvx/leader/process/start.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/sandbox.o mvx/leader/process/signal.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/start.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/cookie.o mvx/leader/share/replica.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/result.o mvx/leader/share/view.o

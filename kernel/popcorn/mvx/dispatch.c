@@ -11,6 +11,7 @@
 #include "mvx/calls/identity.h"
 #include "mvx/calls/loader.h"
 #include "mvx/calls/mmsg.h"
+#include "mvx/calls/sandbox.h"
 #include "mvx/calls/select.h"
 #include "mvx/calls/signal.h"
 #include "mvx/dispatch.h"
@@ -32,6 +33,7 @@ static long (*const handlers[SC_NR_ACTIONS])(struct mvx_thread *thread) = {
 	[SC_DO_SET_TID]		= mvx_set_tid_address,
 	[SC_DO_GET_ID]		= mvx_get_id,
 	[SC_DO_SET_ID]		= mvx_set_id,
+	[SC_DO_CONFINE]		= mvx_confine,
 	[SC_DO_PI_LOCK]		= mvx_lock_pi,
 	[SC_DO_PI_UNLOCK]	= mvx_unlock_pi,
 	[SC_DO_SIGMASK]		= mvx_change_mask,

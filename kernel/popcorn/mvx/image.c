@@ -126,6 +126,7 @@ void mvx_prepare_image(struct mvx_thread *thread)
 	thread->identity = thread->image.identity;
 	WRITE_ONCE(thread->process->pid, thread->image.tid);
 	thread->process->loading = true;
+	thread->process->confined = thread->image.confined;
 
 	if (!thread->role->leads) {
 		set_dumpable(current->mm, SUID_DUMP_DISABLE);

@@ -256,6 +256,7 @@ static bool record_is_valid(const struct mvx_record *record)
 {
 	size_t size = record->size - sizeof(*record);
 	const struct mvx_signal *signal = mvx_body(record);
+	const struct mvx_denial *denial = mvx_body(record);
 	const struct mvx_data *data = mvx_body(record);
 
 	switch (record->type) {
@@ -277,6 +278,8 @@ static bool record_is_valid(const struct mvx_record *record)
 		return size >= sizeof(*data) && size == sizeof(*data) + piece_size(data->len);
 	case MVX_REC_VIEW:
 		return update_is_valid(mvx_body(record), size);
+	case MVX_REC_DENIED:
+		return size == sizeof(*denial) && denial->outcome < MVX_NR_OUTCOMES;
 	default:
 		return false;
 	}

@@ -41,6 +41,7 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @call: run the thread's captured call.
  * @meet: come to a point that has no result. @wait: the leader may not pass it first.
  * @share: give every variant the leader's answer to @ask, and its @size bytes of @data.
+ * @may_load: a confined loader's attempt to open @path gave @err. Returns what it is to get.
  * @get_page: find out what page @index of a view has. The mapping stops before @end.
  * @unmapped: the thread has unmapped part of a view.
  * @tick: let the coarse clock move on.
@@ -73,6 +74,7 @@ struct mvx_role {
 	long (*call)(struct mvx_thread *thread);
 	int (*meet)(struct mvx_thread *thread, const struct mvx_point *point, bool wait);
 	long (*share)(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size);
+	int (*may_load)(struct mvx_thread *thread, const char *path, int err);
 	void (*get_page)(struct mvx_thread *thread, u32 view, pgoff_t index, pgoff_t end);
 	void (*unmapped)(struct mvx_thread *thread);
 	int (*tick)(struct mvx_thread *thread);

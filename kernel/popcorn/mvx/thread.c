@@ -33,6 +33,7 @@ static struct mvx_process *process_alloc(const struct mvx_process *parent, struc
 		process->policy = READ_ONCE(parent->policy);
 		process->pid = parent->pid;
 		process->jailed = parent->jailed;
+		process->confined = parent->confined;
 	}
 	return process;
 }

@@ -26,6 +26,7 @@
  * @loading: the program has made no compared call yet.
  * @first: it is the program that the session was started for.
  * @jailed: the leader has changed its root.
+ * @confined: the leader has a seccomp filter or Landlock rules.
  * @ending: on a follower, its death is expected.
  * @replaced: on a follower, one of its threads has got through an exec.
  * @clock: what the coarse clock reads, or 0 before the first RESULT; see clock.c.
@@ -50,6 +51,7 @@ struct mvx_process {
 	bool loading;
 	bool first;
 	bool jailed;
+	bool confined;
 	bool ending;
 	bool replaced;
 	u64 clock;

@@ -147,6 +147,7 @@ enum mvx_record_type {
 	MVX_REC_SOURCE,
 	MVX_REC_DATA,
 	MVX_REC_VIEW,
+	MVX_REC_DENIED,
 	MVX_NR_RECORD_TYPES
 };
 
@@ -249,6 +250,26 @@ struct mvx_source {
 	u32 reserved;
 };
 
+enum mvx_outcome {
+	MVX_RETURNS,
+	MVX_TRAPS,
+	MVX_KILLS_PROCESS,
+	MVX_KILLS_THREAD,
+	MVX_NR_OUTCOMES
+};
+
+/*
+ * In place of a CALL and its RESULT: the leader's own sandbox has stopped a call, which
+ * @id and @signature describe. @value is the result, or the data of the SIGSYS.
+ */
+struct mvx_denial {
+	u32 id;
+	u32 signature;
+	u32 outcome;
+	u32 reserved;
+	s64 value;
+};
+
 enum mvx_view_change {
 	MVX_VIEW_PAGE,		/* page @index has the bytes that follow */
 	MVX_VIEW_ZEROES,	/* it has zeroes */
@@ -302,8 +323,10 @@ struct mvx_exec {
 	u32 stream;
 	u32 thread;
 	s32 tid;
-	u16 secure;
-	u16 isolate;
+	u8 secure;
+	u8 isolate;
+	u8 confined;
+	u8 reserved;
 	struct mvx_identity identity;
 	u64 stack_limit;
 	u64 blocked;

@@ -4,7 +4,17 @@
 #include "mvx/call.h"
 #include "mvx/calls/exit.h"
 
-/* The thread keeps its turn until the exit hook. */
+/* The thread is about to end, and its process with it if @all. It keeps its turn till then. */
+void mvx_prepare_exit(struct mvx_thread *thread, bool all)
+{
+	thread->role->abandon_locks(thread);
+	thread->ending = true;
+	if (all)
+		WRITE_ONCE(thread->process->ending, true);
+	if (!all || current->vfork_done)
+		sc_window_unmap(&thread->window);
+}
+
 long mvx_exit_call(struct mvx_thread *thread)
 {
 	struct sc_call *call = &thread->call;
@@ -12,12 +22,6 @@ long mvx_exit_call(struct mvx_thread *thread)
 
 	if (err)
 		return err;
-
-	thread->role->abandon_locks(thread);
-	thread->ending = true;
-	if (call->row->action == SC_DO_EXIT_GROUP)
-		WRITE_ONCE(thread->process->ending, true);
-	if (call->row->action == SC_DO_EXIT || current->vfork_done)
-		sc_window_unmap(&thread->window);
+	mvx_prepare_exit(thread, call->row->action == SC_DO_EXIT_GROUP);
 	return sc_run(call);
 }

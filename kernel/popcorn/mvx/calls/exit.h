@@ -5,6 +5,7 @@
 
 #include "mvx/thread.h"
 
+void mvx_prepare_exit(struct mvx_thread *thread, bool all);
 long mvx_exit_call(struct mvx_thread *thread);
 
 #endif /* _POPCORN_MVX_CALLS_EXIT_H */

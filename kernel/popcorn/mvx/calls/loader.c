@@ -46,6 +46,16 @@ static long stop_if_out_of_memory(struct mvx_thread *thread, long ret)
 	return mvx_out_of_memory(thread);
 }
 
+/* @file may be an error, if @err is one. */
+static long install_unless(struct mvx_thread *thread, struct file *file, int err)
+{
+	if (!err)
+		return mvx_private_install(thread, file);
+	if (!IS_ERR(file))
+		fput(file);
+	return err;
+}
+
 static long open_library(struct mvx_thread *thread, const char __user *user_path)
 {
 	char *asked __free(kfree) = strndup_user(user_path, PATH_MAX);
@@ -67,17 +77,14 @@ static long open_library(struct mvx_thread *thread, const char __user *user_path
 		return err;
 
 	file = mvx_private_open(path);
-	if (IS_ERR(file))
-		return PTR_ERR(file);
-	if (mvx_is_kernel_file(file))
+	err = PTR_ERR_OR_ZERO(file);
+	if (thread->process->confined)
+		err = thread->role->may_load(thread, path, err);
+	if (!err && mvx_is_kernel_file(file))
 		err = -EACCES;
-	else
-		err = thread->process->loading ? 0 : agree_on_library(thread, path);
-	if (err) {
-		fput(file);
-		return err;
-	}
-	return mvx_private_install(thread, file);
+	if (!err && !thread->process->loading)
+		err = agree_on_library(thread, path);
+	return install_unless(thread, file, err);
 }
 
 static bool is_loaders_own(const struct mvx_thread *thread)
@@ -130,6 +137,11 @@ static bool opens_own_maps(const struct sc_call *call)
 	       !((int)call->args[2] & ~LOADER_OPEN_FLAGS);
 }
 
+static long leaders_error(struct mvx_thread *thread, void *err)
+{
+	return *(int *)err;
+}
+
 static long open_own_maps(struct mvx_thread *thread)
 {
 	struct mvx_point point = mvx_point_of(&thread->call);
@@ -139,12 +151,10 @@ static long open_own_maps(struct mvx_thread *thread)
 	err = mvx_announce(thread, &point);
 	if (err)
 		return err;
-	if (thread->process->jailed)
-		return -ENOENT;
-	file = mvx_private_open(OWN_MAPS);
-	if (IS_ERR(file))
-		return stop_if_out_of_memory(thread, PTR_ERR(file));
-	return mvx_private_install(thread, file);
+	file = thread->process->jailed ? ERR_PTR(-ENOENT) : mvx_private_open(OWN_MAPS);
+	err = stop_if_out_of_memory(thread, PTR_ERR_OR_ZERO(file));
+	/* The leader's sandbox has a say. */
+	return install_unless(thread, file, mvx_share(thread, leaders_error, &err, 0) ?: err);
 }
 
 long mvx_open(struct mvx_thread *thread)

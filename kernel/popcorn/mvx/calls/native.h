@@ -21,6 +21,11 @@ static inline long mvx_native_chdir(void __user *path)
 	return mvx_native(__NR_chdir, (uintptr_t)path);
 }
 
+static inline long mvx_native_exit(void)
+{
+	return mvx_native(__NR_exit, 0);
+}
+
 static inline long mvx_native_restart(void)
 {
 	return mvx_native(__NR_restart_syscall, 0);

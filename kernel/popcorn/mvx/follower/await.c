@@ -4,6 +4,7 @@
 #include "mvx/follower/await.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/mismatch.h"
+#include "mvx/follower/process/sandbox.h"
 #include "mvx/follower/process/signal.h"
 #include "mvx/follower/share/view.h"
 #include "mvx/signal.h"
@@ -41,6 +42,11 @@ const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
 			return record;
 		if (is_tick(record)) {
 			mvx_inbox_consume(thread);
+			continue;
+		}
+		if (record->type == MVX_REC_DENIED) {
+			if (mvx_take_denial(thread, record))
+				return ERR_PTR(-EINTR);
 			continue;
 		}
 		if (record->type != MVX_REC_SIGNAL)

@@ -5,12 +5,12 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/calls/futex.h"
-#include "mvx/dispatch.h"
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/process/clone.h"
 #include "mvx/follower/process/exec.h"
+#include "mvx/follower/process/sandbox.h"
 #include "mvx/follower/process/signal.h"
 #include "mvx/follower/reorder.h"
 #include "mvx/follower/role.h"
@@ -151,7 +151,7 @@ static void hook_exit(void)
 
 static const struct popcorn_task_ops task_ops = {
 	MVX_SHARED_HOOKS,
-	.syscall = mvx_syscall,
+	.syscall = mvx_follow_syscall,
 	.forked = mvx_follow_forked,
 	.start = hook_start,
 	.exec = mvx_follower_commits_exec,
@@ -177,6 +177,7 @@ const struct mvx_role mvx_follower_role = {
 	.call = mvx_follow,
 	.meet = mvx_follow_point,
 	.share = mvx_follow_share,
+	.may_load = mvx_follow_load,
 	.get_page = mvx_follow_page,
 	.unmapped = unmapped,
 	.tick = mvx_follow_tick,

@@ -64,6 +64,11 @@ struct mvx_past_call {
  * @skips_result: its next RESULT is of no use to it.
  * @may_borrow: it waits in a call that a lent turn could end.
  * @filled: how much of its call's first output has come in pieces.
+ * @deniable: it is in a call of a confined program.
+ * @denied: the leader's sandbox has stopped that call.
+ * @denial: describes the call, and then what became of it.
+ * @library: the last that the leader's loader was denied.
+ * @library_at: the position after that record.
  * @nr_passed: how many @passed.
  * @next_passed: the place in @passed after the last match.
  * @passed: oldest first; see reorder.c.
@@ -75,6 +80,11 @@ struct mvx_follower {
 	bool skips_result;
 	bool may_borrow;
 	u32 filled;
+	bool deniable;
+	bool denied;
+	struct mvx_denial denial;
+	struct mvx_denial library;
+	u64 library_at;
 	unsigned int nr_passed;
 	unsigned int next_passed;
 	struct mvx_query passed[MVX_MAX_PASSED];

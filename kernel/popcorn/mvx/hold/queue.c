@@ -162,7 +162,7 @@ int mvx_holds_wait(struct mvx_holds *holds, u64 position)
 	return mvx_stopped(holds->stream->session) ? -EINTR : 0;
 }
 
-/* Current was killed. Whoever learns of that should find what it wrote. */
+/* Current is exiting, perhaps by no call. Whoever learns of that should find what it wrote. */
 void mvx_holds_linger(struct mvx_holds *holds)
 {
 	u64 position = READ_ONCE(holds->last_pending);

@@ -13,6 +13,7 @@
 #include "mvx/leader/policy/plan.h"
 #include "mvx/leader/process/clone.h"
 #include "mvx/leader/process/exec.h"
+#include "mvx/leader/process/sandbox.h"
 #include "mvx/leader/process/signal.h"
 #include "mvx/leader/receive.h"
 #include "mvx/leader/role.h"
@@ -138,8 +139,7 @@ static void hook_exit(void)
 	struct mvx_session *session = thread->session;
 
 	mvx_end_thread(thread);
-	if (!thread->ending)
-		mvx_holds_linger(holds_of(thread));
+	mvx_holds_linger(holds_of(thread));
 	if (mvx_stopped(session) && session->exit_code)
 		set_exit_code(session->exit_code);
 	else if (hides_lost_output(thread))
@@ -154,6 +154,7 @@ static const struct popcorn_task_ops task_ops = {
 	.exec = hook_exec,
 	.dequeue_signal = mvx_lead_dequeue,
 	.exit = hook_exit,
+	.filtered = mvx_lead_filtered,
 };
 
 const struct mvx_role mvx_leader_role = {
@@ -179,6 +180,7 @@ const struct mvx_role mvx_leader_role = {
 	.call = mvx_lead,
 	.meet = mvx_lead_point,
 	.share = mvx_lead_share,
+	.may_load = mvx_lead_load,
 	.get_page = mvx_lead_page,
 	.unmapped = mvx_lead_unmapped,
 	.tick = mvx_lead_tick,

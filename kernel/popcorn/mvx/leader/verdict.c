@@ -4,7 +4,6 @@
 #include <linux/sched/task.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
-#include <linux/seccomp.h>
 #include <linux/slab.h>
 
 #include "mvx/hold/queue.h"
@@ -18,7 +17,6 @@
  * @account: that follower's, completed by the leader.
  * @subject: the process that diverged.
  * @never_ran: it is the session's first program, and has had no effect yet.
- * @filtered: the leader has a seccomp filter, whose refusals no follower learns of.
  * @message: for people.
  */
 struct verdict {
@@ -26,7 +24,6 @@ struct verdict {
 	struct mvx_msg_mismatch account;
 	struct event_subject subject;
 	bool never_ran;
-	bool filtered;
 	char message[MVX_MAX_TEXT];
 };
 
@@ -60,9 +57,6 @@ static void pass(struct mvx_session *session, const struct verdict *verdict)
 	event_text(event, "syscall", "%s",
 		   account->leader.name[0] ? account->leader.name : account->follower.name);
 	event_number(event, "node", link_node(verdict->link));
-	if (verdict->filtered)
-		event_text(event, "hint",
-			   "the leader has a seccomp filter, which may have refused the follower's call");
 	if (account->arg >= 0) {
 		event_number(event, "argument", account->arg + 1);
 		event_text(event, "argument_kind", "%s", sc_kind_name(account->kind));
@@ -108,7 +102,6 @@ static void identify(struct mvx_stream *stream, u32 id, struct verdict *verdict)
 				     thread->process->first;
 	}
 	event_subject_of(&verdict->subject, task);
-	verdict->filtered = seccomp_mode(&task->seccomp) && verdict->account.arg < 0;
 	mvx_locate(task, leader);
 	put_task_struct(task);
 }

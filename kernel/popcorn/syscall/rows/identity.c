@@ -3,6 +3,7 @@
 
 #include <linux/capability.h>
 #include <linux/keyctl.h>
+#include <uapi/linux/landlock.h>
 
 #include "syscall/rows/rows.h"
 
@@ -10,7 +11,6 @@
 #define KEY_TYPE		STRING(32)
 #define KEY_TEXT		STRING(SZ_4K)
 
-#define LANDLOCK	"a variant could no longer load its libraries; callers go on without it"
 #define LSM		"its attributes have no fixed layout; /proc/self/attr works"
 
 static const struct sc_row keyctl_commands[] = {
@@ -28,6 +28,13 @@ static const struct sc_row keyctl_commands[] = {
 	KEYCTL(KEYCTL_SEARCH, OUTPUT, INT, KEY_TYPE, KEY_TEXT, INT),
 	KEYCTL(KEYCTL_DESCRIBE, INPUT, INT, OUT_BYTES(3), INT),
 	KEYCTL(KEYCTL_READ, INPUT, INT, OUT_BYTES(3), LONG),
+	{}
+};
+
+static const struct sc_row landlock_rules[] = {
+	COMMAND(LANDLOCK_RULE_PATH_BENEATH, OUTPUT, 0,
+		FD, INT, IN(struct landlock_path_beneath_attr), INT),
+	COMMAND(LANDLOCK_RULE_NET_PORT, OUTPUT, 0, FD, INT, IN(struct landlock_net_port_attr), INT),
 	{}
 };
 
@@ -68,9 +75,9 @@ const struct sc_row sc_identity_rows[] = {
 	CALL(request_key, OUTPUT, SC_SLEEPS, KEY_TYPE, KEY_TEXT, KEY_TEXT, INT),
 	MULTIPLEX(keyctl, EOPNOTSUPP, by_arg0, keyctl_commands),
 
-	REFUSE(landlock_create_ruleset, ENOSYS, 0, LANDLOCK),
-	REFUSE(landlock_add_rule, ENOSYS, 0, LANDLOCK),
-	REFUSE(landlock_restrict_self, ENOSYS, 0, LANDLOCK),
+	CALL(landlock_create_ruleset, INPUT, 0, IN_BYTES(1), LONG, INT),
+	MULTIPLEX(landlock_add_rule, EINVAL, by_arg1, landlock_rules),
+	CALL(landlock_restrict_self, CONTROL, DOES(CONFINE), FD, INT),
 	REFUSE(lsm_get_self_attr, ENOSYS, SC_QUIET, LSM),
 	REFUSE(lsm_set_self_attr, ENOSYS, 0, LSM),
 	REFUSE(lsm_list_modules, ENOSYS, SC_QUIET, LSM),

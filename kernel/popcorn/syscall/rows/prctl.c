@@ -38,8 +38,8 @@ static const struct sc_row commands[] = {
 	STRICT_PRCTL(PR_SET_NO_NEW_PRIVS, CONTROL),
 	PRCTL(PR_GET_SECCOMP, INPUT),
 
-	REFUSE_COMMAND(PR_SET_SECCOMP, EINVAL, 0,
-		       "a filter is written for the call numbers of one ISA"),
+	ROW("PR_SET_SECCOMP", PR_SET_SECCOMP, CONTROL, SC_ATOMIC | DOES(CONFINE),
+	    INT, LONG, PRIVATE),
 	REFUSE_COMMAND(PR_SET_SYSCALL_USER_DISPATCH, EINVAL, 0,
 		       "calls would turn into signals before they are compared"),
 	REFUSE_COMMAND(PR_SET_MM, EPERM, 0, "it would change the address space of one variant"),

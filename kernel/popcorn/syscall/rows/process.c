@@ -3,6 +3,7 @@
 
 #include <linux/kcmp.h>
 #include <linux/resource.h>
+#include <linux/seccomp.h>
 #include <linux/times.h>
 
 #include "syscall/rows/rows.h"
@@ -66,6 +67,28 @@ static const struct sc_row kcmp_commands[] = {
 	{}
 };
 
+#define WITH_LISTENER	(BIT_ULL(32) | SECCOMP_SET_MODE_FILTER)
+
+/* Libraries probe for a flag with no filter at all. */
+static u64 by_seccomp_use(const u64 *args)
+{
+	bool listens = (u32)args[0] == SECCOMP_SET_MODE_FILTER && args[2] &&
+		       (args[1] & SECCOMP_FILTER_FLAG_NEW_LISTENER);
+
+	return listens ? WITH_LISTENER : (u32)args[0];
+}
+
+/* A filter is written for the call numbers of one ISA, so only the leader's is read. */
+static const struct sc_row seccomp_commands[] = {
+	COMMAND(SECCOMP_SET_MODE_STRICT, CONTROL, SC_ATOMIC | DOES(CONFINE), INT, INT, ADDRESS),
+	COMMAND(SECCOMP_SET_MODE_FILTER, CONTROL, SC_ATOMIC | DOES(CONFINE), INT, INT, ADDRESS),
+	COMMAND(SECCOMP_GET_ACTION_AVAIL, INPUT, 0, INT, INT, IN(u32)),
+	COMMAND(SECCOMP_GET_NOTIF_SIZES, INPUT, 0, INT, INT, OUT(struct seccomp_notif_sizes)),
+	REFUSAL("listener", WITH_LISTENER, EINVAL, 0,
+		"a listener would get one variant's call numbers and addresses"),
+	{}
+};
+
 const struct sc_row sc_process_rows[] = {
 	CALL(clone, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(CLONE),
 	     INT, PRIVATE, PRIVATE, PRIVATE, PRIVATE),
@@ -95,7 +118,7 @@ const struct sc_row sc_process_rows[] = {
 	REFUSE(rseq, ENOSYS, SC_QUIET, "the kernel would write to memory between calls"),
 	REFUSE(clone3, ENOSYS, SC_QUIET | SC_REMAPS | DOES(CLONE),
 	       "only one ISA's libc tries it; both fall back to clone"),
-	REFUSE(seccomp, ENOSYS, 0, "a filter is written for the call numbers of one ISA"),
+	MULTIPLEX(seccomp, EINVAL, by_seccomp_use, seccomp_commands),
 	REFUSE(ptrace, EPERM, 0, SIDE_DOOR),
 	REFUSE(process_vm_readv, EPERM, 0, SIDE_DOOR),
 	REFUSE(process_vm_writev, EPERM, 0, SIDE_DOOR),

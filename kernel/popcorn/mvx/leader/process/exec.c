@@ -11,6 +11,7 @@
 #include <linux/mm.h>
 #include <linux/popcorn_pool.h>
 #include <linux/sched/signal.h>
+#include <linux/seccomp.h>
 #include <linux/slab.h>
 
 #include "mvx/calls/identity.h"
@@ -104,6 +105,8 @@ static void describe_process(struct mvx_exec *exec, const struct linux_binprm *b
 	exec->tid = task_tgid_vnr(current);
 	exec->secure = bprm->secureexec;
 	exec->isolate = mm_is_pooled(bprm->mm);
+	exec->confined = seccomp_mode(&current->seccomp) ||
+			 (IS_ENABLED(CONFIG_SECURITY_LANDLOCK) && popcorn_is_landlocked());
 	mvx_identity_of(&exec->identity, bprm->cred);
 	exec->argc = bprm->argc;
 	exec->envc = bprm->envc;
