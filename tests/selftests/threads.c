@@ -523,20 +523,7 @@ SCENARIO(spins_for_a_thread)
 	while (!shared)
 		continue;
 }
-
-TEST(spinning_is_reported)
-{
-	struct run run;
-
-	EXPECT_EXIT(0, &run, run_scenario(&run, "spins_for_a_thread", NULL));
-	run_start(&run, (struct launch){ "spins_for_a_thread", "no-leak", .timeout_ms = 3000 });
-	while (!*run_events(&run))
-		usleep(10000);
-	kill(run.pid, SIGTERM);
-	EXPECT_EXIT(128 + SIGTERM, &run, run_finish(&run));
-	EXPECT_TEXT("\"unsupported\"", run.events);
-	EXPECT_TEXT("spinning without system calls", run.events);
-}
+SAME_AS_PLAIN(spins_for_a_thread)
 
 SCENARIO(hangs_in_one_variant)
 {

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/call.o mvx/dispatch.o mvx/engine.o mvx/image.o mvx/lifetime.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/record.o mvx/report.o mvx/session.o mvx/signal.o mvx/status.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/stop.o mvx/stream.o mvx/thread.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/call.o mvx/dispatch.o mvx/engine.o mvx/idle.o mvx/image.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/lifetime.o mvx/record.o mvx/report.o mvx/session.o mvx/signal.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/status.o mvx/stop.o mvx/stream.o mvx/thread.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/clock.o mvx/calls/clone.o mvx/calls/directory.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/exit.o mvx/calls/futex.o mvx/calls/identity.o
@@ -13,7 +13,7 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/cookie/restore.o mvx/cookie/table.o mvx/coo
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/await.o mvx/follower/call.o mvx/follower/compare.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/drift.o mvx/follower/inbox.o mvx/follower/mismatch.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/reorder.o mvx/follower/role.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/pause.o mvx/follower/reorder.o mvx/follower/role.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/clone.o mvx/follower/process/exec.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/sandbox.o mvx/follower/process/signal.o
@@ -25,9 +25,9 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/arena.o mvx/hold/close.o mvx/hold/file
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/kinds.o mvx/hold/miss.o mvx/hold/pending.o mvx/hold/pipe.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o mvx/hold/socket.o mvx/hold/tcp.o mvx/hold/write.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/outbox.o mvx/leader/receive.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/role.o mvx/leader/status.o mvx/leader/timeout.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/turn.o mvx/leader/verdict.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/outbox.o mvx/leader/pause.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/receive.o mvx/leader/role.o mvx/leader/status.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/timeout.o mvx/leader/turn.o mvx/leader/verdict.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/classify.o mvx/leader/policy/plan.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/room.o mvx/leader/policy/transfer.o

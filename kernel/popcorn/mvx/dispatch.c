@@ -79,8 +79,20 @@ static long decode_and_run(struct mvx_thread *thread, struct pt_regs *regs, int 
 	return finish ? finish(call, ret) : ret;
 }
 
+/*
+ * A tracer has attached, and the call was restarted here, where it saw no entry. It would
+ * take the exit for one, and every later entry for an exit.
+ */
+static void hide_exit(struct mvx_thread *thread)
+{
+	clear_syscall_work(SYSCALL_TRACE);
+	thread->hides_exit = true;
+	popcorn_task_queue_start(current);
+}
+
 long mvx_syscall(struct pt_regs *regs, int nr, bool compat)
 {
+	bool traced = test_syscall_work(SYSCALL_TRACE);
 	struct mvx_thread *thread = mvx_current();
 	long ret;
 
@@ -91,6 +103,7 @@ long mvx_syscall(struct pt_regs *regs, int nr, bool compat)
 		return -ENOSYS;
 	}
 
+	thread->entries++;
 	mvx_notice_signals(thread);
 	WRITE_ONCE(thread->in_call, true);
 	ret = decode_and_run(thread, regs, nr);
@@ -99,6 +112,8 @@ long mvx_syscall(struct pt_regs *regs, int nr, bool compat)
 	thread = mvx_current();
 	if (unlikely(READ_ONCE(thread->process->views->unmapped)) && !thread->successor)
 		thread->role->unmapped(thread);
+	if (unlikely(test_syscall_work(SYSCALL_TRACE)) && !traced)
+		hide_exit(thread);
 	WRITE_ONCE(thread->in_call, false);
 	return ret;
 }

@@ -6,6 +6,7 @@
 #include <linux/uaccess.h>
 
 #include "mvx/call.h"
+#include "mvx/idle.h"
 #include "mvx/image.h"
 #include "mvx/lifetime.h"
 #include "mvx/signal.h"
@@ -25,6 +26,7 @@ static int add_thread(struct mvx_thread *thread, struct task_struct *task)
 	if (err)
 		return err;
 	thread->task = task;
+	thread->cpu_at_call = mvx_cpu_time(thread);
 	thread->founder = !stream->nr_threads++;
 	thread->role->joined(thread);
 	return 0;
@@ -64,6 +66,7 @@ void mvx_leave_stream(struct mvx_thread *thread, bool killed)
 		thread->role->left(thread, killed);
 		thread->task = NULL;
 	}
+	mvx_stop_sampling(thread);
 	mvx_stream_review(stream);
 }
 
@@ -98,6 +101,7 @@ static struct mvx_thread *succeed(struct mvx_thread *old)
 
 	old->successor = NULL;
 	thread->deferred = true;
+	thread->started = true;
 	mvx_join(thread, current);
 	mvx_thread_install(thread);
 	mvx_leave_stream(old, false);
@@ -106,17 +110,29 @@ static struct mvx_thread *succeed(struct mvx_thread *old)
 }
 
 /*
- * Current is about to run its first instruction after a fork or an exec. If it joins
- * other threads it has to @await_turn, as if a call were returning.
+ * Current is about to run its first instruction after a fork or an exec, or has been
+ * asked for a sample. If it joins other threads it has to @await_turn, as if a call were
+ * returning.
  */
 void mvx_start_thread(int (*await_turn)(struct mvx_thread *thread))
 {
 	struct mvx_thread *thread = mvx_current();
 
+	if (unlikely(thread->hides_exit)) {
+		thread->hides_exit = false;
+		set_syscall_work(SYSCALL_TRACE);
+	}
 	if (thread->successor) {
 		mvx_prepare_image(succeed(thread));
 		return;
 	}
+	if (thread->started) {
+		/* Job control runs task work in the middle of a call too. */
+		if (!thread->in_call && thread->task)
+			thread->role->sample(thread);
+		return;
+	}
+	thread->started = true;
 	/* A new address space has its parent's pages mapped, and its views have none. */
 	if (!thread->shares_memory)
 		mvx_views_unmap(thread->process->views);

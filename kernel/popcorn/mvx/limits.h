@@ -76,6 +76,15 @@
 /* How long a thread can keep retaking the turn ahead of one that waits. */
 #define MVX_TURN_SLICE_MS	2
 
+/* A thread that has run for this long without a call is sampled, even if it is alone. */
+#define MVX_SPIN_MS		20
+/* How often a thread that keeps others waiting is sampled, at first and at last. */
+#define MVX_MIN_SAMPLE_US	250
+#define MVX_MAX_SAMPLE_US	20000
+/* A variant may need this many times the CPU time of another, beyond the timeout. */
+#define MVX_SLOWNESS		20
+/* The most that a busy link, and a busy follower's node, can each add to one wait. */
+#define MVX_MAX_EXCUSE_MS	60000
 /* How long a thread that is killed with a robust mutex waits for the turn. */
 #define MVX_LAST_TURN_MS	1000
 

@@ -271,6 +271,7 @@ static bool record_is_valid(const struct mvx_record *record)
 	case MVX_REC_EXEC:
 		return exec_is_valid(record, size);
 	case MVX_REC_EXIT:
+	case MVX_REC_PAUSE:
 		return !size;
 	case MVX_REC_SOURCE:
 		return source_is_valid(mvx_body(record), size);

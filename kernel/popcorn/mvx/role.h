@@ -45,6 +45,7 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @get_page: find out what page @index of a view has. The mapping stops before @end.
  * @unmapped: the thread has unmapped part of a view.
  * @tick: let the coarse clock move on.
+ * @sample: the thread is on its way to user mode, and was asked to look at itself.
  * @unblocked: the thread has unblocked a signal that has a handler.
  * @abandon_locks: it is about to leave its program, and still has its memory.
  *
@@ -78,6 +79,7 @@ struct mvx_role {
 	void (*get_page)(struct mvx_thread *thread, u32 view, pgoff_t index, pgoff_t end);
 	void (*unmapped)(struct mvx_thread *thread);
 	int (*tick)(struct mvx_thread *thread);
+	void (*sample)(struct mvx_thread *thread);
 	void (*unblocked)(struct mvx_thread *thread);
 	void (*abandon_locks)(struct mvx_thread *thread);
 };

@@ -85,6 +85,12 @@ enum mvx_signal_state {
  * @founder: it was the stream's first thread.
  * @shares_memory: it was made in its parent's address space.
  * @wait: where it waits for its turn, or for its next record.
+ * @started: it has run in user mode, or is about to.
+ * @entries: counts its system calls, local ones too.
+ * @stretch: counts its RESULT records.
+ * @cpu_at_call: its CPU time when it last made a compared call.
+ * @sampler: see idle.c; or NULL.
+ * @hides_exit: a tracer that attached during its last call is not to see that end.
  * @in_call: it is in the module's system call hook.
  * @ending: on a follower, its exit is expected.
  * @deferred: a signal with a handler may be pending, unnoticed by the kernel.
@@ -116,6 +122,12 @@ struct mvx_thread {
 	bool shares_memory;
 
 	wait_queue_head_t wait;
+	bool started;
+	unsigned int entries;
+	u64 stretch;
+	u64 cpu_at_call;
+	struct mvx_sampler *sampler;
+	bool hides_exit;
 	bool in_call;
 	bool ending;
 
@@ -143,10 +155,22 @@ static inline struct mvx_thread *mvx_current(void)
 }
 
 /* For a RESULT that the leader writes, or that a follower consumes. */
-static inline void mvx_set_clock(struct mvx_process *process, u64 clock)
+static inline void mvx_begin_stretch(struct mvx_thread *thread, u64 clock)
 {
-	process->clock_readings = 0;
-	process->clock = clock;
+	thread->stretch++;
+	thread->process->clock_readings = 0;
+	thread->process->clock = clock;
+}
+
+/* In nanoseconds, as of the scheduler's last tick. The thread is in its stream. */
+static inline u64 mvx_cpu_time(const struct mvx_thread *thread)
+{
+	return READ_ONCE(thread->task->se.sum_exec_runtime);
+}
+
+static inline u64 mvx_cpu_since_call(const struct mvx_thread *thread)
+{
+	return mvx_cpu_time(thread) - READ_ONCE(thread->cpu_at_call);
 }
 
 struct mvx_process *mvx_process_new(const struct mvx_process *parent);

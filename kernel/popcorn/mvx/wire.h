@@ -62,13 +62,14 @@ enum mvx_cookie_answer {
 
 /*
  * Every call up to @position matched. If the leader waits for the last record, @answer is
- * the error of an EXEC, or about the cookie of a CALL.
+ * the error of an EXEC, about the cookie of a CALL, or 1 to decline a PAUSE. Since its last
+ * message the follower has waited @starved_ms for a CPU.
  */
 struct mvx_msg_confirm {
 	struct mvx_msg msg;
 	u64 position;
 	u32 answer;
-	u32 reserved;
+	u32 starved_ms;
 };
 
 /* The follower cannot go on. Unless @suspect is set, the program is not to blame. */
@@ -118,16 +119,20 @@ struct mvx_variant_state {
 #define MVX_MISMATCH_STALLED	BIT(0)
 /* The follower's dynamic loader has not finished. */
 #define MVX_MISMATCH_LOADING	BIT(1)
+/* It has stalled, while the leader kept pausing in a loop that changes nothing. */
+#define MVX_MISMATCH_IDLE	BIT(2)
 
 /*
  * @position is the end of the leader's record, or its start if there is none.
  * @arg and @offset are -1 if unknown. When only a digest differs, the follower's
- * payload comes after this, for the leader to find the offset in.
+ * payload comes after this, for the leader to find the offset in. @cpu_ns is the CPU
+ * time that the follower has used since its last call.
  */
 struct mvx_msg_mismatch {
 	struct mvx_msg msg;
 	u64 position;
 	s64 offset;
+	u64 cpu_ns;
 	u32 thread;
 	u32 flags;
 	s32 arg;
@@ -148,6 +153,7 @@ enum mvx_record_type {
 	MVX_REC_DATA,
 	MVX_REC_VIEW,
 	MVX_REC_DENIED,
+	MVX_REC_PAUSE,		/* the header alone; see mvx/idle.c */
 	MVX_NR_RECORD_TYPES
 };
 
@@ -338,7 +344,7 @@ struct mvx_exec {
 };
 
 static_assert(sizeof(struct mvx_msg_start) == 40);
-static_assert(sizeof(struct mvx_msg_mismatch) == 1680);
+static_assert(sizeof(struct mvx_msg_mismatch) == 1688);
 static_assert(sizeof(struct mvx_field) == 16);
 static_assert(sizeof(struct mvx_result) == 56);
 static_assert(sizeof(struct mvx_signal) == 64);

@@ -4,6 +4,7 @@
 #include "mvx/follower/await.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/mismatch.h"
+#include "mvx/follower/pause.h"
 #include "mvx/follower/process/sandbox.h"
 #include "mvx/follower/process/signal.h"
 #include "mvx/follower/share/view.h"
@@ -22,43 +23,69 @@ int mvx_follow_tick(struct mvx_thread *thread)
 		return PTR_ERR(record);
 	if (is_tick(record))
 		mvx_inbox_consume(thread);
+	else if (record->type == MVX_REC_PAUSE)
+		return mvx_follow_pause(thread, false);
 	return 0;
+}
+
+/* The leader spins where this variant is at @point, and has since @idle_since or now. */
+static int pause_at_call(struct mvx_thread *thread, const struct mvx_point *point,
+			 const struct mvx_record *pause, unsigned long *idle_since)
+{
+	if (!(pause->flags & MVX_WAITED)) {
+		if (!*idle_since)
+			*idle_since = jiffies ?: 1;
+		if (time_after(jiffies, *idle_since + thread->session->timeout))
+			mvx_report_stall(thread, point, MVX_MISMATCH_IDLE);
+	}
+	return mvx_follow_pause(thread, true);
+}
+
+/* Act on a record that comes between calls. Returns 0, or the call's result. */
+static int take_other(struct mvx_thread *thread, const struct mvx_point *point,
+		      const struct mvx_record *record, unsigned long *idle_since)
+{
+	int err = 0;
+
+	if (record->type == MVX_REC_DENIED)
+		return mvx_take_denial(thread, record) ? -EINTR : 0;
+	if (record->type == MVX_REC_PAUSE)
+		err = pause_at_call(thread, point, record, idle_since);
+	/* The leader unblocked signals where this variant did not. */
+	else if (record->type == MVX_REC_SIGNAL)
+		mvx_signal_replay(thread, record);
+	else if (is_tick(record))
+		mvx_inbox_consume(thread);
+	else
+		err = mvx_out_of_step(thread);
+
+	/* A thread that is dying of a fault runs no handler. */
+	if (!err && point->id != MVX_CALL_FAULT && mvx_signal_is_armed(thread))
+		return -ERESTARTNOINTR;
+	return err;
 }
 
 /* The thread's next CALL record, or the call's result as an ERR_PTR(). */
 const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
 					   const struct mvx_point *point)
 {
+	long timeout = thread->session->timeout;
 	const struct mvx_record *record;
+	unsigned long idle_since = 0;
+	int err;
 
 	for (;;) {
-		record = mvx_next_record(thread, thread->session->timeout);
-		/* Only the leader knows whether its thread is merely stopped. */
+		record = mvx_next_record(thread, timeout);
+		/* Only the leader knows whether its thread is merely stopped, or slow. */
 		if (record == ERR_PTR(-ETIMEDOUT)) {
-			mvx_report_stall(thread, point);
+			mvx_report_stall(thread, point, 0);
+			timeout = thread->session->timeout / 4;
 			continue;
 		}
-		if (IS_ERR(record) || record->type == MVX_REC_CALL)
+		if (IS_ERR(record) || likely(record->type == MVX_REC_CALL))
 			return record;
-		if (is_tick(record)) {
-			mvx_inbox_consume(thread);
-			continue;
-		}
-		if (record->type == MVX_REC_DENIED) {
-			if (mvx_take_denial(thread, record))
-				return ERR_PTR(-EINTR);
-			continue;
-		}
-		if (record->type != MVX_REC_SIGNAL)
-			return ERR_PTR(mvx_out_of_step(thread));
-
-		/* The leader unblocked signals where this variant did not. */
-		if (point->id == MVX_CALL_FAULT) {
-			mvx_inbox_consume(thread);
-			continue;
-		}
-		mvx_signal_replay(thread, record);
-		if (mvx_signal_is_armed(thread))
-			return ERR_PTR(-ERESTARTNOINTR);
+		err = take_other(thread, point, record, &idle_since);
+		if (err)
+			return ERR_PTR(err);
 	}
 }

@@ -29,6 +29,13 @@ enum match {
 	TRY_AGAIN,
 };
 
+static void count_call(struct mvx_thread *thread)
+{
+	thread->process->loading = false;
+	thread->cpu_at_call = mvx_cpu_time(thread);
+	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
+}
+
 /* With a turn that was lent to it, the thread may get past its call. */
 static bool use_loan(struct mvx_thread *thread, long *ret)
 {
@@ -136,8 +143,7 @@ static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 	if (!writes && unlikely(mvx_compare(thread, point, &theirs, &difference)))
 		return reconcile(thread, point, record, &theirs, &difference, query, ret);
 
-	thread->process->loading = false;
-	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
+	count_call(thread);
 	if (point->room && thread->call.cookie_at)
 		*ret = take_cookie(thread, record, fields);
 	else
@@ -210,20 +216,9 @@ static long apply_result(struct mvx_thread *thread, const struct mvx_record *rec
 
 static long take_result(struct mvx_thread *thread, const struct mvx_record *record)
 {
-	bool signalled = record->flags & MVX_SIGNALLED;
 	long ret = apply_result(thread, record);
 
-	if (mvx_stopped(thread->session))
-		return -EINTR;
-	mvx_inbox_consume(thread);
-
-	if (signalled) {
-		record = mvx_expect(thread, MVX_REC_SIGNAL);
-		if (IS_ERR(record))
-			return PTR_ERR(record);
-		mvx_signal_replay(thread, record);
-	}
-	return ret;
+	return mvx_stopped(thread->session) ? -EINTR : mvx_consume_result(thread, record) ?: ret;
 }
 
 static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point *point)
@@ -233,8 +228,7 @@ static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point 
 
 	if (IS_ERR(result))
 		return PTR_ERR(result);
-	thread->process->loading = false;
-	WRITE_ONCE(thread->process->calls, thread->process->calls + 1);
+	count_call(thread);
 	ret = apply_result(thread, result);
 	kvfree(result);
 	return ret;

@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 
 #include "mvx/follower/inbox.h"
+#include "mvx/idle.h"
 
 struct batch {
 	struct list_head node;
@@ -17,6 +18,11 @@ struct batch {
 	size_t len;
 	u8 records[] __aligned(MVX_ALIGN) __counted_by(len);
 };
+
+#define for_each_record(record, batch)						\
+	for (size_t at = (batch)->next;						\
+	     at < (batch)->len && ((record) = (void *)&(batch)->records[at]);	\
+	     at += (record)->size)
 
 void mvx_inbox_destroy(struct mvx_inbox *in)
 {
@@ -37,31 +43,53 @@ static const struct mvx_record *head(struct mvx_inbox *in)
 	return batch ? (void *)&batch->records[batch->next] : NULL;
 }
 
-static void confirm(struct mvx_stream *stream, int answer)
+static void confirm(struct mvx_stream *stream, int answer, u32 starved_ms)
 {
 	struct mvx_inbox *in = inbox_of(stream);
 	struct mvx_msg_confirm msg = {
 		.position = in->consumed,
 		.answer = answer,
+		.starved_ms = starved_ms,
 	};
 
-	if (in->confirmed == in->consumed)
+	if (in->confirmed == in->consumed && !starved_ms)
 		return;
 	in->confirmed = in->consumed;
 	in->owed = false;
 	mvx_send(stream->session, MVX_MSG_CONFIRM, stream->id, &msg.msg, sizeof(msg));
 }
 
-/* Tell the leader how far this follower has come. */
+/* Since the last look, if the thread that is next has had less than half of a CPU. */
+static u32 starved_ms(struct mvx_inbox *in)
+{
+	const struct mvx_record *record = head(in);
+	struct mvx_thread *thread = record ? xa_load(&in->stream.threads, record->thread) : NULL;
+	u64 elapsed, used;
+	bool same;
+
+	if (!thread || !task_is_running(thread->task)) {
+		in->watched = 0;
+		return 0;
+	}
+	same = in->watched == thread->id;
+	elapsed = ktime_get_ns() - in->watched_at;
+	used = mvx_cpu_time(thread) - in->watched_cpu;
+	in->watched = thread->id;
+	in->watched_at += elapsed;
+	in->watched_cpu += used;
+	return same && used < elapsed / 2 ? (elapsed - used) / NSEC_PER_MSEC : 0;
+}
+
+/* Tell the leader how far this follower has come, and whether its node is to blame. */
 void mvx_inbox_report(struct mvx_stream *stream)
 {
 	guard(mutex)(&stream->lock);
-	confirm(stream, 0);
+	confirm(stream, 0, starved_ms(inbox_of(stream)));
 }
 
-static void take_clock(struct mvx_process *process, const struct mvx_record *result)
+static void take_clock(struct mvx_thread *thread, const struct mvx_record *result)
 {
-	mvx_set_clock(process, ((const struct mvx_result *)mvx_body(result))->clock);
+	mvx_begin_stretch(thread, ((const struct mvx_result *)mvx_body(result))->clock);
 }
 
 /* One confirmation serves all the holds of a batch. */
@@ -73,6 +101,7 @@ static void pop(struct mvx_stream *stream, int answer)
 	bool now = record->flags & MVX_WAITED;
 
 	in->owed |= !!(record->flags & (MVX_HELD | MVX_OWED));
+	in->nr_pauses -= record->type == MVX_REC_PAUSE;
 	in->consumed += record->size;
 	batch->next += record->size;
 	if (batch->next == batch->len) {
@@ -81,7 +110,17 @@ static void pop(struct mvx_stream *stream, int answer)
 		now |= in->owed;
 	}
 	if (now || in->consumed - in->confirmed >= MVX_CREDIT_STEP)
-		confirm(stream, answer);
+		confirm(stream, answer, 0);
+}
+
+/* @record is next. A thread that is to pause is not waiting for it, but spinning. */
+static void rouse(struct mvx_thread *thread, const struct mvx_record *record)
+{
+	if (thread->task != current)
+		wake_up(&thread->wait);
+	if (unlikely(inbox_of(thread->stream)->nr_pauses) &&
+	    (record->type == MVX_REC_PAUSE || record->type == MVX_REC_VIEW))
+		mvx_sample_soon(thread);
 }
 
 /*
@@ -100,15 +139,15 @@ void mvx_inbox_advance(struct mvx_stream *stream)
 		if (thread && follower_of(thread)->skips_result && record->type == MVX_REC_RESULT) {
 			/* A SIGNAL record after it is taken as one that came between calls. */
 			follower_of(thread)->skips_result = false;
-			take_clock(thread->process, record);
+			take_clock(thread, record);
 			pop(stream, 0);
 			continue;
 		}
 		if (record->type != MVX_REC_EXIT) {
-			if (!thread)
+			if (thread)
+				rouse(thread, record);
+			else
 				WRITE_ONCE(in->orphaned, true);
-			else if (thread->task != current)
-				wake_up(&thread->wait);
 			return;
 		}
 		if (thread) {
@@ -127,6 +166,8 @@ void mvx_inbox_advance(struct mvx_stream *stream)
 int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len)
 {
 	struct mvx_inbox *in = inbox_of(stream);
+	const struct mvx_record *record;
+	unsigned int nr_pauses = 0;
 	struct batch *batch;
 	bool was_empty;
 
@@ -136,14 +177,17 @@ int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len
 	batch->next = 0;
 	batch->len = len;
 	memcpy(batch->records, records, len);
+	for_each_record(record, batch)
+		nr_pauses += record->type == MVX_REC_PAUSE;
 
 	guard(mutex)(&stream->lock);
 	was_empty = list_empty(&in->batches);
 	list_add_tail(&batch->node, &in->batches);
 	in->received += len;
+	in->nr_pauses += nr_pauses;
 	if (in->received - in->confirmed > MVX_CREDIT + LINK_MAX_PAYLOAD)
 		return -EPROTO;
-	if (was_empty)
+	if (was_empty || nr_pauses)
 		mvx_inbox_advance(stream);
 	return 0;
 }
@@ -203,6 +247,25 @@ const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout)
 	}
 }
 
+/* The thread's PAUSE, if no record but its views' comes before that; else NULL. */
+const struct mvx_record *mvx_inbox_next_pause(struct mvx_thread *thread)
+{
+	struct mvx_inbox *in = inbox_of(thread->stream);
+	const struct mvx_record *record;
+	struct batch *batch;
+
+	guard(mutex)(&thread->stream->lock);
+	list_for_each_entry(batch, &in->batches, node) {
+		for_each_record(record, batch) {
+			if (!in->nr_pauses || record->thread != thread->id)
+				return NULL;
+			if (record->type != MVX_REC_VIEW)
+				return record->type == MVX_REC_PAUSE ? record : NULL;
+		}
+	}
+	return NULL;
+}
+
 /* The record that mvx_inbox_peek() last gave the thread. */
 const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread)
 {
@@ -217,7 +280,7 @@ void mvx_inbox_answer(struct mvx_thread *thread, int answer)
 
 	mutex_lock(&stream->lock);
 	if (head(inbox_of(stream))->type == MVX_REC_RESULT)
-		take_clock(thread->process, head(inbox_of(stream)));
+		take_clock(thread, head(inbox_of(stream)));
 	pop(stream, answer);
 	mvx_inbox_advance(stream);
 	mutex_unlock(&stream->lock);

@@ -12,6 +12,7 @@ void mvx_inbox_advance(struct mvx_stream *stream);
 void mvx_inbox_report(struct mvx_stream *stream);
 
 const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout);
+const struct mvx_record *mvx_inbox_next_pause(struct mvx_thread *thread);
 const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread);
 int mvx_out_of_step(struct mvx_thread *thread);
 void mvx_inbox_answer(struct mvx_thread *thread, int answer);

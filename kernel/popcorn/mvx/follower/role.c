@@ -8,6 +8,7 @@
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/pause.h"
 #include "mvx/follower/process/clone.h"
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/process/sandbox.h"
@@ -181,6 +182,7 @@ const struct mvx_role mvx_follower_role = {
 	.get_page = mvx_follow_page,
 	.unmapped = unmapped,
 	.tick = mvx_follow_tick,
+	.sample = mvx_follow_sample,
 	.unblocked = mvx_follow_unblocked,
 	.abandon_locks = mvx_abandon_robust_locks,
 };

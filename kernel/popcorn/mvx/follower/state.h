@@ -27,6 +27,10 @@ struct mvx_fetch {
  * @may_drift: it has had several threads since it was last surely in step.
  * @borrower: the id of a thread that runs on a turn that another has lent, or 0.
  * @loan_used: a borrower has got on with its program.
+ * @nr_pauses: how many of its records are a PAUSE.
+ * @watched: the id of the thread that the watchdog last found runnable, or 0.
+ * @watched_at: when, in nanoseconds.
+ * @watched_cpu: its CPU time then.
  * @copies: this node's copies of the leader's replicas, or NULL.
  * @fetch: for bytes that those, or the views, lack.
  */
@@ -43,6 +47,10 @@ struct mvx_inbox {
 	bool may_drift;
 	u32 borrower;
 	bool loan_used;
+	unsigned int nr_pauses;
+	u32 watched;
+	u64 watched_at;
+	u64 watched_cpu;
 	struct file *copies[MVX_MAX_REPLICAS];
 	struct mvx_fetch fetch;
 };
@@ -64,6 +72,7 @@ struct mvx_past_call {
  * @skips_result: its next RESULT is of no use to it.
  * @may_borrow: it waits in a call that a lent turn could end.
  * @filled: how much of its call's first output has come in pieces.
+ * @pause_seen_at: when it first saw that the leader was interrupted, or 0.
  * @deniable: it is in a call of a confined program.
  * @denied: the leader's sandbox has stopped that call.
  * @denial: describes the call, and then what became of it.
@@ -80,6 +89,7 @@ struct mvx_follower {
 	bool skips_result;
 	bool may_borrow;
 	u32 filled;
+	unsigned long pause_seen_at;
 	bool deniable;
 	bool denied;
 	struct mvx_denial denial;

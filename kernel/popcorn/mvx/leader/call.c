@@ -39,6 +39,8 @@ static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
 	struct mvx_call_draft call;
 
 	process->loading = false;
+	leader_of(thread)->hogs_since = 0;
+	leader_of(thread)->will_end = false;
 	if (unlikely(mvx_is_alone(thread->session)) && !plan->hold && !plan->wait)
 		return 0;
 	WRITE_ONCE(process->calls, process->calls + 1);
@@ -255,9 +257,4 @@ long mvx_lead_share(struct mvx_thread *thread, mvx_question_t *ask, void *data, 
 	long ret = ask(thread, data);
 
 	return mvx_write_result(thread, ret, 0, size ? &bytes : NULL) ?: ret;
-}
-
-int mvx_lead_tick(struct mvx_thread *thread)
-{
-	return mvx_write_result(thread, 0, MVX_TICK, NULL);
 }

@@ -8,6 +8,5 @@
 long mvx_lead(struct mvx_thread *thread);
 int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait);
 long mvx_lead_share(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size);
-int mvx_lead_tick(struct mvx_thread *thread);
 
 #endif /* _POPCORN_MVX_LEADER_CALL_H */

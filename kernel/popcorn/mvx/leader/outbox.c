@@ -70,7 +70,6 @@ int mvx_outbox_init(struct mvx_outbox *out)
 	mvx_holds_init(&out->holds, &out->stream, &tree_of(out->stream.session)->pending,
 		       &out->flush_work);
 	out->batch_target = MVX_MIN_BATCH_HOLDS;
-	WRITE_ONCE(out->resumed_at, jiffies);
 	return resize_batch(out, MVX_BATCH_BYTES);
 }
 
@@ -96,7 +95,6 @@ static int append(struct mvx_thread *thread, const struct mvx_draft *draft)
 	mvx_draft_write(draft, thread->id, (void *)out->batch + out->batch_len);
 	out->batch_len += size;
 	out->written += size;
-	WRITE_ONCE(out->resumed_at, jiffies);
 	return 0;
 }
 
@@ -105,6 +103,7 @@ static void await(struct mvx_outbox *out, u64 position, u32 id)
 {
 	if (out->awaited <= out->holds.confirmed) {
 		out->progress_at = jiffies;
+		out->excused = 0;
 		out->awaited_id = id;
 	}
 	out->awaited = max(out->awaited, position);
@@ -158,6 +157,24 @@ static bool batch_is_due(struct mvx_outbox *out, const struct mvx_draft *draft)
 	       out->batch_held_bytes >= MVX_BATCH_HELD_BYTES || !READ_ONCE(mvx_fast_paths);
 }
 
+/* A follower gets time for each stretch, by the CPU time that the leader has needed. */
+static void note_stretch(struct mvx_thread *thread, const struct mvx_draft *draft)
+{
+	struct mvx_outbox *out = outbox_of(thread->stream);
+	u64 cpu_ns = mvx_cpu_since_call(thread), cpu_ms;
+	struct mvx_stretch *stretch;
+
+	if (likely(cpu_ns < NSEC_PER_MSEC))
+		return;
+	cpu_ms = cpu_ns / NSEC_PER_MSEC;
+	stretch = &out->stretches[min(ilog2(cpu_ms), MVX_NR_STRETCHES - 1)];
+	if (stretch->position <= out->holds.confirmed || stretch->cpu_ms < cpu_ms)
+		stretch->cpu_ms = cpu_ms;
+	stretch->position = out->written + 1;
+	if (draft->type == MVX_REC_CALL)
+		WRITE_ONCE(thread->cpu_at_call, thread->cpu_at_call + cpu_ns);
+}
+
 static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft,
 			const struct mvx_hold *hold)
 {
@@ -165,6 +182,7 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 	struct mvx_outbox *out = outbox_of(stream);
 	int err;
 
+	note_stretch(thread, draft);
 	err = wait_for_credit(stream, draft);
 	if (err)
 		return err;
@@ -256,6 +274,7 @@ static void advance(struct mvx_stream *stream, u64 position)
 	struct mvx_outbox *out = outbox_of(stream);
 
 	out->progress_at = jiffies;
+	out->excused = 0;
 	mvx_holds_release(&out->holds, position);
 }
 
@@ -287,7 +306,7 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	guard(mutex)(&stream->lock);
 	if (mvx_is_alone(stream->session) || mvx_stopped(stream->session))
 		return 0;
-	if (msg->position <= out->agreed[follower] || msg->answer > MAX_ERRNO ||
+	if (msg->position < out->agreed[follower] || msg->answer > MAX_ERRNO ||
 	    msg->position > out->written - (out->batch_len - sizeof(*out->batch)))
 		return -EPROTO;
 
@@ -299,6 +318,9 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	position = out->agreed[mvx_slowest_follower(stream)];
 	if (position > out->holds.confirmed)
 		advance(stream, position);
+	else if (position == msg->position)
+		out->excused = min(out->excused + msecs_to_jiffies(msg->starved_ms),
+				   msecs_to_jiffies(MVX_MAX_EXCUSE_MS));
 	trace_mvx_confirm(stream->session->id, stream->id, out->written - position,
 			  out->holds.count);
 	return 0;

@@ -10,6 +10,7 @@
 #include "mvx/hold/queue.h"
 #include "mvx/leader/call.h"
 #include "mvx/leader/outbox.h"
+#include "mvx/leader/pause.h"
 #include "mvx/leader/policy/plan.h"
 #include "mvx/leader/process/clone.h"
 #include "mvx/leader/process/exec.h"
@@ -36,7 +37,7 @@ static int stream_init(struct mvx_stream *stream)
 	struct mvx_outbox *out = outbox_of(stream);
 
 	INIT_LIST_HEAD(&out->turn_queue);
-	INIT_DELAYED_WORK(&out->turn_work, mvx_turn_pass_late);
+	INIT_DELAYED_WORK(&out->turn_work, mvx_turn_check);
 	return mvx_outbox_init(out);
 }
 
@@ -184,6 +185,7 @@ const struct mvx_role mvx_leader_role = {
 	.get_page = mvx_lead_page,
 	.unmapped = mvx_lead_unmapped,
 	.tick = mvx_lead_tick,
+	.sample = mvx_lead_sample,
 	.unblocked = mvx_lead_unblocked,
 	.abandon_locks = abandon_locks,
 };

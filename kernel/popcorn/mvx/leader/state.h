@@ -14,11 +14,13 @@
  * struct mvx_tree - a leader's session
  * @session: what every variant's has.
  * @pending: the output that its processes could miss.
+ * @interrupted: one of its threads has been, at no common point.
  * @fetches: how many pages its followers are waiting for.
  */
 struct mvx_tree {
 	struct mvx_session session;
 	struct mvx_pending pending;
+	bool interrupted;
 	atomic_t fetches;
 };
 
@@ -38,6 +40,14 @@ struct mvx_replica {
 	u8 holders;
 };
 
+/* A thread used @cpu_ms between two calls, and the second ends at or before @position. */
+struct mvx_stretch {
+	u64 cpu_ms;
+	u64 position;
+};
+
+#define MVX_NR_STRETCHES	20
+
 /**
  * struct mvx_outbox - the leader's end of a stream
  * @stream: what both ends have.
@@ -49,12 +59,13 @@ struct mvx_replica {
  * @batch_target: how many holds make a batch.
  * @flush_work: sends a batch that nothing else does.
  * @written: the position after the last record.
- * @resumed_at: when a thread last made a call, or came back from a stop.
+ * @stretches: by the order of its CPU time, the longest stretch that may be unconfirmed.
  * @last_call: the position after the last record that must be checked.
  * @agreed: how far each follower has agreed.
  * @awaited: how far they must agree before nothing waits on them.
  * @awaited_id: the oldest call known to be among those.
  * @progress_at: when the wait for them began, or they last agreed.
+ * @excused: how long they have lacked a CPU since then.
  * @answer: the highest that a follower has given to the last record that asked for one.
  * @answerer: the follower that gave it.
  * @holds: what is kept until they agree, and how far they all have.
@@ -65,7 +76,9 @@ struct mvx_replica {
  * @unfinished: how many calls have been recorded and could still be redirected.
  * @turn: the thread that may run, or NULL.
  * @turn_queue: the threads that want to.
- * @turn_work: passes on a turn that was left for a call that then slept.
+ * @turn_work: runs while threads want it; see mvx_turn_check().
+ * @turn_checked: @written, when that last ran.
+ * @stop_reported: a thread has been reported for being stopped with the turn.
  */
 struct mvx_outbox {
 	struct mvx_stream stream;
@@ -78,12 +91,13 @@ struct mvx_outbox {
 	struct delayed_work flush_work;
 
 	u64 written;
-	unsigned long resumed_at;
+	struct mvx_stretch stretches[MVX_NR_STRETCHES];
 	u64 last_call;
 	u64 agreed[MVX_MAX_FOLLOWERS];
 	u64 awaited;
 	u32 awaited_id;
 	unsigned long progress_at;
+	unsigned long excused;
 	int answer;
 	unsigned int answerer;
 
@@ -97,6 +111,8 @@ struct mvx_outbox {
 	struct mvx_thread *turn;
 	struct list_head turn_queue;
 	struct delayed_work turn_work;
+	u64 turn_checked;
+	bool stop_reported;
 };
 
 /**
@@ -143,7 +159,10 @@ struct mvx_plan {
  * @thread: what every variant's has.
  * @turn_node: its place in the queue for the turn.
  * @queued_at: when it took that place.
- * @spin_reported: it has been reported for running without calls.
+ * @hogs_since: when it was first seen to keep others waiting, since its last call; or 0.
+ * @will_end: a follower has got to the next call, so the thread need not be interrupted.
+ * @paused: it has recorded a PAUSE, and is to stop before it takes the turn again.
+ * @at_tick: the digest of its registers when the coarse clock last moved on.
  * @epoll_fd: the epoll set that it last used.
  * @bounce: a buffer for sendfile(), or NULL.
  * @plan: for its call. Not on the stack, since a thread can exit from the middle of one.
@@ -152,7 +171,10 @@ struct mvx_leader {
 	struct mvx_thread thread;
 	struct list_head turn_node;
 	unsigned long queued_at;
-	bool spin_reported;
+	unsigned long hogs_since;
+	bool will_end;
+	bool paused;
+	u64 at_tick;
 	int epoll_fd;
 	void *bounce;
 	struct mvx_plan plan;

@@ -1,27 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The watchdog's look at a leader's streams. The leader judges every timeout. */
 
+#include <linux/sched/signal.h>
+
+#include "mvx/idle.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/share/cookie.h"
 #include "mvx/leader/timeout.h"
 #include "mvx/leader/verdict.h"
-#include "mvx/signal.h"
 
-/* It may only be a long computation, so this stops nothing. */
-static void report_spinning(struct mvx_stream *stream)
+/* One thread of a process can stop another, which has the turn and cannot give it up. */
+static void report_stopped_turn(struct mvx_outbox *out)
 {
-	struct mvx_thread *thread = outbox_of(stream)->turn;
-	bool blocks_others = !list_empty(&outbox_of(stream)->turn_queue);
 	struct event_subject subject;
+	struct mvx_leader *first;
 
-	if (!mvx_runs_without_calls(stream) || leader_of(thread)->spin_reported ||
-	    !(blocks_others || mvx_signal_waits(thread)))
+	first = list_first_entry_or_null(&out->turn_queue, struct mvx_leader, turn_node);
+	if (out->stop_reported || !first || !task_is_stopped(out->turn->task) ||
+	    time_before(jiffies, first->queued_at + out->stream.session->timeout))
 		return;
-	leader_of(thread)->spin_reported = true;
-	event_subject_of(&subject, thread->task);
+	out->stop_reported = true;
+	event_subject_of(&subject, out->turn->task);
 	event_end(event_begin("unsupported", &subject,
-			      "a thread is spinning without system calls, which keeps %s waiting",
-			      blocks_others ? "other threads" : "a signal"));
+			      "the process is stopped, which holds up those that share memory with it"));
+}
+
+/* A thread may be spinning on a mapped file, which no one else is waiting for. */
+static void check_turn(struct mvx_outbox *out)
+{
+	struct mvx_thread *holder = out->turn;
+
+	if (!holder)
+		return;
+	report_stopped_turn(out);
+	if (!READ_ONCE(holder->in_call) && mvx_cpu_since_call(holder) > MVX_SPIN_MS * NSEC_PER_MSEC)
+		mvx_sample_soon(holder);
+}
+
+/* How long the followers may take to agree to anything more. */
+static unsigned long allowance(const struct mvx_outbox *out)
+{
+	const struct mvx_session *session = out->stream.session;
+	u64 cpu_ms = 0;
+
+	for (int i = 0; i < MVX_NR_STRETCHES; i++)
+		if (out->stretches[i].position > out->holds.confirmed)
+			cpu_ms = out->stretches[i].cpu_ms;
+	return session->timeout + nsecs_to_jiffies(MVX_SLOWNESS * cpu_ms * NSEC_PER_MSEC) +
+	       out->excused;
 }
 
 static bool follower_is_late(struct mvx_stream *stream)
@@ -29,9 +55,9 @@ static bool follower_is_late(struct mvx_stream *stream)
 	struct mvx_outbox *out = outbox_of(stream);
 
 	guard(mutex)(&stream->lock);
-	report_spinning(stream);
+	check_turn(out);
 	return out->awaited > out->holds.confirmed &&
-	       time_after(jiffies, out->progress_at + stream->session->timeout);
+	       time_after(jiffies, out->progress_at + allowance(out));
 }
 
 static void check_stream(struct mvx_stream *stream)

@@ -6,6 +6,7 @@
 
 #include <linux/sched/signal.h>
 
+#include "mvx/idle.h"
 #include "mvx/leader/turn.h"
 #include "mvx/signal.h"
 
@@ -20,6 +21,13 @@ static void wake_next(struct mvx_outbox *out)
 
 	if (next && !out->turn)
 		wake_up(&next->thread.wait);
+}
+
+static void check_later(struct mvx_outbox *out)
+{
+	if (!delayed_work_pending(&out->turn_work))
+		queue_delayed_work(mvx_workqueue, &out->turn_work,
+				   msecs_to_jiffies(MVX_TURN_SLICE_MS));
 }
 
 void __mvx_turn_give(struct mvx_thread *thread)
@@ -56,16 +64,24 @@ void mvx_turn_leave(struct mvx_thread *thread)
 		return;
 	WRITE_ONCE(out->turn, NULL);
 	if (first_in_line(out))
-		queue_delayed_work(mvx_workqueue, &out->turn_work,
-				   msecs_to_jiffies(MVX_TURN_SLICE_MS));
+		check_later(out);
 }
 
-void mvx_turn_pass_late(struct work_struct *work)
+/* The turn may have been left for a call that then slept, or its thread may be spinning. */
+void mvx_turn_check(struct work_struct *work)
 {
-	struct mvx_stream *stream = &container_of(work, struct mvx_outbox, turn_work.work)->stream;
+	struct mvx_outbox *out = container_of(work, struct mvx_outbox, turn_work.work);
+	struct mvx_thread *holder;
 
-	guard(mutex)(&stream->lock);
-	wake_next(outbox_of(stream));
+	guard(mutex)(&out->stream.lock);
+	if (!first_in_line(out))
+		return;
+	wake_next(out);
+	holder = out->turn;
+	if (holder && out->written == out->turn_checked && !READ_ONCE(holder->in_call))
+		mvx_sample_soon(holder);
+	out->turn_checked = out->written;
+	check_later(out);
 }
 
 /* Going ahead of the queue saves two context switches for a short call. */
@@ -110,6 +126,7 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 		}
 		/* The turn may have been left, with the first in line asleep. */
 		wake_next(out);
+		check_later(out);
 		prepare_to_wait(&thread->wait, &wait, state);
 		mutex_unlock(&stream->lock);
 		timeout = schedule_timeout(timeout);

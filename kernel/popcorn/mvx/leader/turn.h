@@ -15,7 +15,7 @@
 int mvx_turn_take(struct mvx_thread *thread, unsigned int flags);
 void mvx_turn_give(struct mvx_thread *thread);
 void mvx_turn_leave(struct mvx_thread *thread);
-void mvx_turn_pass_late(struct work_struct *work);
+void mvx_turn_check(struct work_struct *work);
 void __mvx_turn_give(struct mvx_thread *thread);
 
 #endif /* _POPCORN_MVX_LEADER_TURN_H */

@@ -57,6 +57,9 @@ static void pass(struct mvx_session *session, const struct verdict *verdict)
 	event_text(event, "syscall", "%s",
 		   account->leader.name[0] ? account->leader.name : account->follower.name);
 	event_number(event, "node", link_node(verdict->link));
+	if (READ_ONCE(tree_of(session)->interrupted))
+		event_text(event, "hint",
+			   "a thread that computed without system calls was interrupted after the timeout, and had got further in one variant than in the other");
 	if (account->arg >= 0) {
 		event_number(event, "argument", account->arg + 1);
 		event_text(event, "argument_kind", "%s", sc_kind_name(account->kind));
@@ -106,22 +109,19 @@ static void identify(struct mvx_stream *stream, u32 id, struct verdict *verdict)
 	put_task_struct(task);
 }
 
-/* Whether the thread that has the turn has been in user mode for the timeout. */
-bool mvx_runs_without_calls(struct mvx_stream *stream)
+/* The leader's thread may only be stopped, or slower, or short of a CPU. */
+static bool stall_is_real(struct mvx_stream *stream, const struct mvx_msg_mismatch *msg)
 {
-	struct mvx_thread *thread = outbox_of(stream)->turn;
+	struct mvx_outbox *out = outbox_of(stream);
+	u64 cpu_ns, timeout_ns = jiffies_to_nsecs(stream->session->timeout);
 
-	lockdep_assert_held(&stream->lock);
-	/* The slack covers the follower's clock having started first. */
-	return thread && !READ_ONCE(thread->in_call) && task_is_running(thread->task) &&
-	       time_after(jiffies + msecs_to_jiffies(WATCHDOG_MS),
-			  READ_ONCE(outbox_of(stream)->resumed_at) + stream->session->timeout);
-}
-
-static bool stall_is_real(struct mvx_stream *stream, u64 position)
-{
+	if (msg->flags & MVX_MISMATCH_IDLE)
+		return true;
 	guard(mutex)(&stream->lock);
-	return outbox_of(stream)->written == position && mvx_runs_without_calls(stream);
+	if (out->written != msg->position || !out->turn || READ_ONCE(out->turn->in_call))
+		return false;
+	cpu_ns = mvx_cpu_since_call(out->turn);
+	return cpu_ns > timeout_ns && (cpu_ns - timeout_ns) / MVX_SLOWNESS > msg->cpu_ns;
 }
 
 static void find_offset(struct mvx_stream *stream, struct mvx_msg_mismatch *account,
@@ -199,7 +199,7 @@ int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 
 	if (!account_is_valid(msg, len))
 		return -EPROTO;
-	if ((msg->flags & MVX_MISMATCH_STALLED) && !stall_is_real(stream, msg->position))
+	if ((msg->flags & MVX_MISMATCH_STALLED) && !stall_is_real(stream, msg))
 		return 0;
 	verdict = new_verdict(stream->session, link);
 	if (!verdict)

@@ -8,6 +8,5 @@
 int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 		       const struct mvx_msg_mismatch *msg, size_t len);
 void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link);
-bool mvx_runs_without_calls(struct mvx_stream *stream);
 
 #endif /* _POPCORN_MVX_LEADER_VERDICT_H */

@@ -30,6 +30,21 @@ void mvx_signal_replay(struct mvx_thread *thread, const struct mvx_record *recor
 	mvx_inbox_consume(thread);
 }
 
+/* Consume a RESULT, and the SIGNAL that comes with it. Returns 0 or -EINTR. */
+int mvx_consume_result(struct mvx_thread *thread, const struct mvx_record *record)
+{
+	bool signalled = record->flags & MVX_SIGNALLED;
+
+	mvx_inbox_consume(thread);
+	if (!signalled)
+		return 0;
+	record = mvx_expect(thread, MVX_REC_SIGNAL);
+	if (IS_ERR(record))
+		return PTR_ERR(record);
+	mvx_signal_replay(thread, record);
+	return 0;
+}
+
 void mvx_follow_unblocked(struct mvx_thread *thread)
 {
 	const struct mvx_record *record = mvx_next_record(thread, MAX_SCHEDULE_TIMEOUT);

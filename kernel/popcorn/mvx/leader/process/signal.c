@@ -21,10 +21,12 @@ static unsigned long postponed_stops(struct mvx_thread *thread)
 int mvx_lead_dequeue(kernel_siginfo_t *info, enum pid_type *type)
 {
 	struct mvx_thread *thread = mvx_current();
+	int signr = mvx_dequeue_signal(postponed_stops(thread), info, type);
 
-	/* The thread may have been stopped for a long time, and is not to blame. */
-	WRITE_ONCE(outbox_of(thread->stream)->resumed_at, jiffies);
-	return mvx_dequeue_signal(postponed_stops(thread), info, type);
+	/* A signal has to wait for a call, which may never come. Or a pause is to end. */
+	if (!thread->in_call && ((!signr && thread->deferred) || leader_of(thread)->paused))
+		popcorn_task_queue_start(current);
+	return signr;
 }
 
 /* Write a SIGNAL record, for the signal that was taken or for none. */
