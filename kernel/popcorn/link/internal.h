@@ -28,6 +28,12 @@
  * @sock: the connection, which the receiver thread releases as it ends.
  * @backlog: chunks of bytes that the socket has not taken yet.
  * @backlog_len: how many bytes they hold.
+ * @line_lock: guards the next two.
+ * @line: the tasks that wait for room.
+ * @reserved: the bytes that those before them are about to send.
+ * @load: the bytes sent since the last ping.
+ * @pinged: when the ping was sent that has no answer yet, or 0.
+ * @lag: how long the last answer took.
  * @space_wait: on the socket's wait queue, to start @drain.
  * @drain: sends the backlog.
  * @heartbeat: sends heartbeats and watches for the peer's.
@@ -49,6 +55,12 @@ struct link {
 	struct list_head backlog;
 	size_t backlog_len;
 
+	spinlock_t line_lock;	/* see above */
+	struct list_head line;
+	size_t reserved;
+	size_t load;
+	unsigned long pinged;
+	unsigned long lag;
 	struct wait_queue_entry space_wait;
 	struct work_struct drain;
 	struct delayed_work heartbeat;
@@ -65,6 +77,11 @@ struct link *link_create(int fd, int node, enum link_isa isa, bool may_be_plain,
 void link_destroy(struct link *link, const char *cause);
 __printf(2, 3) void link_fail(struct link *link, const char *fmt, ...);
 __printf(2, 3) void link_fail_locked(struct link *link, const char *fmt, ...);
+
+/* flow.c */
+void link_wake_line(struct link *link);
+void link_measure_lag(struct link *link);
+int link_receive_own(struct link *link, u16 type, const void *data, u32 len);
 
 /* nodes.c */
 void link_report_down(const struct link *link);

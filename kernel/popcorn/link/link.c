@@ -116,6 +116,7 @@ static void link_heartbeat(struct work_struct *work)
 		return;
 	}
 
+	link_measure_lag(link);
 	/* A socket that was short of memory gives no sign when that has passed. */
 	if (READ_ONCE(link->backlog_len))
 		queue_work(link_workqueue, &link->drain);

@@ -8,6 +8,7 @@
 
 #define LINK_MAX_PAYLOAD	SZ_4M
 #define LINK_MAX_BACKLOG	SZ_64M	/* unsent bytes, beyond the socket's own */
+#define LINK_FULL_BACKLOG	SZ_1M	/* those who can wait do so past this */
 #define LINK_HEARTBEAT_MS	250
 #define LINK_IDLE_TIMEOUT_MS	5000
 
@@ -75,6 +76,19 @@ unsigned long link_silence(const struct link *link);
 
 /* Bytes that the socket has not taken yet. Senders that can wait do so while it is large. */
 size_t link_backlog(const struct link *link);
+
+/* Jiffies that a message lately needs to be answered, if the link is under load; else 0. */
+unsigned long link_lag(const struct link *link);
+
+/*
+ * Waiting for the link, in the order of asking. A sender of much reserves room, sends,
+ * and gives the room back. link_reserve() returns false if current is being killed, if
+ * the link is down, or once @gives_up says so.
+ */
+bool link_is_congested(const struct link *link);
+bool link_reserve(struct link *link, size_t len, bool (*gives_up)(const void *context),
+		  const void *context);
+void link_unreserve(struct link *link, size_t len);
 
 /*
  * Send a message. May sleep on a lock or for memory, but never waits for the

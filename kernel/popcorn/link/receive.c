@@ -18,12 +18,7 @@ struct inbox {
 	size_t end;
 };
 
-static int own_receive(struct link *link, u16 type, const void *data, u32 len)
-{
-	return type == LINK_MESSAGE_HEARTBEAT && !len ? 0 : -EPROTO;
-}
-
-static const struct link_client own_client = { .receive = own_receive };
+static const struct link_client own_client = { .receive = link_receive_own };
 
 /* Changes only while there are no links. */
 static const struct link_client *clients[LINK_NR_CHANNELS] = {

@@ -127,8 +127,10 @@ static void backlog_drain(struct work_struct *work)
 {
 	struct link *link = container_of(work, struct link, drain);
 
-	while (backlog_send_chunk(link))
+	while (backlog_send_chunk(link)) {
+		link_wake_line(link);
 		cond_resched();
+	}
 }
 
 static int socket_has_space(struct wait_queue_entry *wait, unsigned int mode, int sync, void *key)
@@ -164,6 +166,7 @@ void link_send(struct link *link, enum link_channel channel, u16 type,
 	if (!link->up)
 		return;
 
+	WRITE_ONCE(link->load, READ_ONCE(link->load) + size);
 	direct = list_empty(&link->backlog);
 	if (likely(direct))
 		sent = socket_write(link, vec, ARRAY_SIZE(vec), size);
@@ -187,6 +190,8 @@ size_t link_backlog(const struct link *link)
 void link_sender_start(struct link *link)
 {
 	INIT_LIST_HEAD(&link->backlog);
+	spin_lock_init(&link->line_lock);
+	INIT_LIST_HEAD(&link->line);
 	INIT_WORK(&link->drain, backlog_drain);
 	init_waitqueue_func_entry(&link->space_wait, socket_has_space);
 	add_wait_queue(&link->sock->wq.wait, &link->space_wait);

@@ -26,9 +26,11 @@ struct link_frame {
 
 static_assert(sizeof(struct link_frame) == LINK_FRAME_ALIGN);
 
-/* The types of LINK_CHANNEL_LINK. */
+/* The types of LINK_CHANNEL_LINK. None has a payload. */
 enum link_message {
-	LINK_MESSAGE_HEARTBEAT,	/* no payload */
+	LINK_MESSAGE_HEARTBEAT,
+	LINK_MESSAGE_PING,
+	LINK_MESSAGE_PONG,	/* answers that */
 };
 
 static inline size_t link_frame_size(u32 len)

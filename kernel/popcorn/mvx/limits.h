@@ -18,6 +18,11 @@
 
 /* How many bytes of records a leader may be ahead by. */
 #define MVX_CREDIT		SZ_2M
+/* Once a session's streams are ahead by the first of these in all, each may be by the second. */
+#define MVX_SESSION_CREDIT	SZ_16M
+#define MVX_MIN_CREDIT		SZ_256K
+/* A stream that is no further ahead than this never waits for a busy link. */
+#define MVX_FREE_CREDIT		SZ_16K
 /* A follower returns credit in steps of this. */
 #define MVX_CREDIT_STEP		SZ_512K
 

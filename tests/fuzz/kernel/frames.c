@@ -39,6 +39,11 @@ int kernel_recvmsg(struct socket *sock, struct msghdr *msg, struct kvec *vec, si
 	return len;
 }
 
+int link_receive_own(struct link *link, u16 type, const void *data, u32 len)
+{
+	return -EPROTO;
+}
+
 bool link_is_up(const struct link *link)
 {
 	return link->up;

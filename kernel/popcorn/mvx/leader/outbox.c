@@ -9,6 +9,12 @@
 #include "mvx/leader/policy/plan.h"
 #include "mvx/leader/trace.h"
 
+/* The position after the last record that is in no batch. */
+static u64 sent(const struct mvx_outbox *out)
+{
+	return out->written - (out->batch_len - sizeof(*out->batch));
+}
+
 static void flush(struct mvx_stream *stream)
 {
 	struct mvx_outbox *out = outbox_of(stream);
@@ -20,6 +26,7 @@ static void flush(struct mvx_stream *stream)
 	if (!mvx_stopped(stream->session))
 		mvx_send(stream->session, MVX_MSG_BATCH, stream->id, out->batch,
 			 out->batch_len);
+	atomic64_add(out->batch_len - sizeof(*out->batch), &tree_of(stream->session)->ahead);
 	out->batch_len = sizeof(*out->batch);
 	out->batch_held_bytes = 0;
 	WRITE_ONCE(out->batch_holds, 0);
@@ -76,15 +83,15 @@ int mvx_outbox_init(struct mvx_outbox *out)
 void mvx_outbox_destroy(struct mvx_outbox *out)
 {
 	cancel_delayed_work_sync(&out->flush_work);
+	atomic64_sub(sent(out) - out->holds.confirmed, &tree_of(out->stream.session)->ahead);
 	kvfree(out->batch);
 	mvx_holds_destroy(&out->holds);
 }
 
-static int append(struct mvx_thread *thread, const struct mvx_draft *draft)
+static int append(struct mvx_thread *thread, const struct mvx_draft *draft, size_t size)
 {
 	struct mvx_stream *stream = thread->stream;
 	struct mvx_outbox *out = outbox_of(stream);
-	size_t size = mvx_draft_size(draft);
 	size_t alone = sizeof(*out->batch) + size;
 
 	if (out->batch_len + size > out->batch_room) {
@@ -128,15 +135,25 @@ static u32 id_of(const struct mvx_draft *draft)
 	return draft->type == MVX_REC_CALL ? call->id : 0;
 }
 
+/* A stream always has some, so none waits for another's follower. */
+static u64 credit_of(const struct mvx_stream *stream)
+{
+	return atomic64_read(&tree_of(stream->session)->ahead) > MVX_SESSION_CREDIT ?
+	       MVX_MIN_CREDIT : MVX_CREDIT;
+}
+
 /* Drops the lock while it waits. */
 static int wait_for_credit(struct mvx_stream *stream, const struct mvx_draft *draft)
 {
 	struct mvx_outbox *out = outbox_of(stream);
-	u64 position;
+	u64 position, credit;
 	int err = 0;
 
-	while (!err && out->written - out->holds.confirmed > MVX_CREDIT) {
-		position = out->written - MVX_CREDIT;
+	while (!err && out->written - out->holds.confirmed > MVX_MIN_CREDIT) {
+		credit = credit_of(stream);
+		if (out->written - out->holds.confirmed <= credit)
+			break;
+		position = out->written - credit;
 		await(out, position, id_of(draft));
 		flush(stream);
 		mutex_unlock(&stream->lock);
@@ -176,23 +193,19 @@ static void note_stretch(struct mvx_thread *thread, const struct mvx_draft *draf
 }
 
 static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft,
-			const struct mvx_hold *hold)
+			size_t size, const struct mvx_hold *hold)
 {
 	struct mvx_stream *stream = thread->stream;
 	struct mvx_outbox *out = outbox_of(stream);
 	int err;
 
-	note_stretch(thread, draft);
-	err = wait_for_credit(stream, draft);
-	if (err)
-		return err;
 	/*
 	 * A sibling's EXIT record may be ahead already, and it kills the whole
 	 * follower process: nobody would be left to check this one.
 	 */
 	if (fatal_signal_pending(current) || mvx_stopped(stream->session))
 		return -EINTR;
-	err = append(thread, draft);
+	err = append(thread, draft, size);
 	if (err)
 		return err;
 
@@ -207,11 +220,64 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 
 	if (batch_is_due(out, draft))
 		flush(stream);
-	else if (out->batch_len == sizeof(*out->batch) + mvx_draft_size(draft))
+	else if (out->batch_len == sizeof(*out->batch) + size)
 		/* Pushed back for each new batch, so it never fires on a busy stream. */
 		mod_delayed_work(mvx_workqueue, &out->flush_work,
 				 msecs_to_jiffies(MVX_BATCH_MS));
 	return 0;
+}
+
+static bool needs_no_link(const void *session)
+{
+	return mvx_stopped(session) || mvx_is_alone(session);
+}
+
+/* Returns a bit for each link that has room reserved. Drops the lock while it waits. */
+static unsigned long wait_for_links(struct mvx_stream *stream, size_t size)
+{
+	struct mvx_outbox *out = outbox_of(stream);
+	struct mvx_session *session = stream->session;
+	unsigned long reserved = 0;
+	bool congested = false;
+
+	if (out->written + size - out->holds.confirmed <= MVX_FREE_CREDIT)
+		return 0;
+	for (int i = 0; i < session->nr_links; i++)
+		congested |= link_is_congested(session->links[i]);
+	if (likely(!congested && size < MVX_BATCH_BYTES))
+		return 0;
+
+	mutex_unlock(&stream->lock);
+	for (int i = 0; i < session->nr_links; i++)
+		if (link_reserve(session->links[i], size, needs_no_link, session))
+			reserved |= BIT(i);
+	mutex_lock(&stream->lock);
+	return reserved;
+}
+
+static int write_in_line(struct mvx_thread *thread, const struct mvx_draft *draft,
+			 const struct mvx_hold *hold)
+{
+	struct mvx_stream *stream = thread->stream;
+	size_t size = mvx_draft_size(draft);
+	unsigned long reserved, i;
+	int err;
+
+	note_stretch(thread, draft);
+	err = wait_for_credit(stream, draft);
+	if (err)
+		return err;
+	reserved = wait_for_links(stream, size);
+	err = write_locked(thread, draft, size, hold);
+	if (likely(!reserved))
+		return err;
+
+	/* The backlog counts it from here on. */
+	if (outbox_of(stream)->batch_len > MVX_FREE_CREDIT)
+		flush(stream);
+	for_each_set_bit(i, &reserved, MVX_MAX_FOLLOWERS)
+		link_unreserve(stream->session->links[i], size);
+	return err;
 }
 
 /**
@@ -229,9 +295,10 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 	s64 position;
 	int err;
 
-	popcorn_assert(mvx_has_turn(thread));
+	/* A session can stop before its first thread has joined. */
+	popcorn_assert(mvx_has_turn(thread) || !thread->task);
 	mutex_lock(&stream->lock);
-	err = write_locked(thread, draft, hold);
+	err = thread->task ? write_in_line(thread, draft, hold) : -EINTR;
 	position = outbox_of(stream)->written;
 	if (!err && hold)
 		mvx_hold_place(hold, position);
@@ -263,7 +330,7 @@ void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
 		}
 	}
 	mvx_draft_init(&draft, MVX_REC_EXIT, flags, NULL, 0);
-	append(thread, &draft);
+	append(thread, &draft, mvx_draft_size(&draft));
 	flush(stream);
 	if (mvx_is_alone(stream->session))
 		mvx_outbox_waive(stream);
@@ -275,6 +342,7 @@ static void advance(struct mvx_stream *stream, u64 position)
 
 	out->progress_at = jiffies;
 	out->excused = 0;
+	atomic64_sub(position - out->holds.confirmed, &tree_of(stream->session)->ahead);
 	mvx_holds_release(&out->holds, position);
 }
 
@@ -307,7 +375,7 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	if (mvx_is_alone(stream->session) || mvx_stopped(stream->session))
 		return 0;
 	if (msg->position < out->agreed[follower] || msg->answer > MAX_ERRNO ||
-	    msg->position > out->written - (out->batch_len - sizeof(*out->batch)))
+	    msg->position > sent(out))
 		return -EPROTO;
 
 	if (msg->answer > out->answer) {

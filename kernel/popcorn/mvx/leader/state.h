@@ -14,12 +14,14 @@
  * struct mvx_tree - a leader's session
  * @session: what every variant's has.
  * @pending: the output that its processes could miss.
+ * @ahead: the bytes that its streams have sent, and that are not confirmed.
  * @interrupted: one of its threads has been, at no common point.
  * @fetches: how many pages its followers are waiting for.
  */
 struct mvx_tree {
 	struct mvx_session session;
 	struct mvx_pending pending;
+	atomic64_t ahead;
 	bool interrupted;
 	atomic_t fetches;
 };

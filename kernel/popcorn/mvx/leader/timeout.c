@@ -41,13 +41,14 @@ static void check_turn(struct mvx_outbox *out)
 static unsigned long allowance(const struct mvx_outbox *out)
 {
 	const struct mvx_session *session = out->stream.session;
+	unsigned long lag = link_lag(session->links[mvx_slowest_follower(&out->stream)]);
 	u64 cpu_ms = 0;
 
 	for (int i = 0; i < MVX_NR_STRETCHES; i++)
 		if (out->stretches[i].position > out->holds.confirmed)
 			cpu_ms = out->stretches[i].cpu_ms;
 	return session->timeout + nsecs_to_jiffies(MVX_SLOWNESS * cpu_ms * NSEC_PER_MSEC) +
-	       out->excused;
+	       out->excused + min(lag, msecs_to_jiffies(MVX_MAX_EXCUSE_MS));
 }
 
 static bool follower_is_late(struct mvx_stream *stream)
