@@ -17,6 +17,7 @@
 #include "popcornd/child.h"
 #include "popcornd/follower.h"
 #include "popcornd/log.h"
+#include "popcornd/oom.h"
 
 #define FOLLOWER_MAX_FILES (1 << 20)
 #define FOLLOWER_STACK (8 << 20)
@@ -90,7 +91,7 @@ static void become_follower(const struct config *config, int ticket)
 {
 	lift_limits();
 	reset_signals();
-	if (setsid() < 0 || chdir("/") || !follower_drop_privileges(config)) {
+	if (setsid() < 0 || chdir("/") || !oom_expose_self() || !follower_drop_privileges(config)) {
 		log_line(LOG_ERR, "cannot make an unprivileged process for a follower: %m");
 		return;
 	}

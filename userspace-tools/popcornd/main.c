@@ -17,6 +17,7 @@
 #include "popcornd/describe.h"
 #include "popcornd/follower.h"
 #include "popcornd/log.h"
+#include "popcornd/oom.h"
 #include "popcornd/question.h"
 #include "popcornd/serve.h"
 #include "popcornd/tls.h"
@@ -264,6 +265,8 @@ static bool run(const struct options *options, struct error *error)
 	    !set_nodes(&config, error))
 		return false;
 
+	if (!oom_spare_self())
+		log_line(LOG_WARNING, "cannot keep the OOM killer from taking popcornd: %m");
 	serve_hold_signals();
 	if (options->daemon && !daemonize(error))
 		return false;
