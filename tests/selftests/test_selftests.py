@@ -11,6 +11,8 @@ from harness import PROGRAMS, kselftest
 
 def marks(isa, program, case):
     """Both nodes take part in either case, so "make test" has each case on one of them."""
+    if case.endswith("_in_full"):
+        return pytest.mark.full
     having = [each for each in kselftest.EMULATOR if case in LISTED[each, program]]
     return [] if isa == having[zlib.crc32(case.encode()) % len(having)] else pytest.mark.full
 
