@@ -13,6 +13,7 @@
 #define DATAGRAM (300 * KIB + 1)
 #define CALL_LIMIT (256 * MIB)
 #define WRITERS 3
+#define SINK 50
 
 static char sent[MIB], got[MIB];
 
@@ -368,6 +369,78 @@ AS_ON_LINUX(loses_nothing_to_a_bad_buffer)
 	wide_pair(SOCK_DGRAM, fds);
 	FAILS(EFAULT, send(fds[0], bytes, PAGE + 1, 0));
 	FAILS(EAGAIN, recv(fds[1], got, MIB, MSG_DONTWAIT));
+}
+
+/* The first write is small, since it would never be held. */
+SCENARIO(writes_a_mebibyte)
+{
+	struct iovec parts[] = { { sent, LARGE }, { sent + LARGE, MIB - LARGE } };
+
+	fill_pattern(sent, MIB);
+	if (getenv("DIFFER") && !leads())
+		sent[MIB - 1]++;
+	post(SINK);
+	EQ(MIB, getenv("AS_VECTOR") ? writev(SINK, parts, 2) : write(SINK, sent, MIB));
+}
+
+enum { TO_FILE, TO_LOG, TO_PIPE, TO_UNIX, TO_TCP, SINKS };
+
+/* Returns the scenario's exit status, and how many bytes came after the first. */
+static int write_to(int kind, const char *policy, long *arrived)
+{
+	int fds[2], status = -1;
+	struct run run;
+	long len;
+
+	if (kind <= TO_LOG) {
+		fds[1] = nameless_file(kind == TO_LOG ? O_APPEND : 0);
+		fds[0] = OK(dup(fds[1]));
+	} else if (kind == TO_PIPE) {
+		OK(pipe(fds));
+	} else if (kind == TO_UNIX) {
+		OK(socketpair(AF_UNIX, SOCK_STREAM, 0, fds));
+	} else {
+		tcp_pair(fds);
+	}
+	OK(dup2(fds[1], SINK));
+	start_patiently(&run, "writes_a_mebibyte", policy);
+	TRUE(!close(fds[1]) && !close(SINK));
+	if (kind <= TO_LOG) {
+		status = run_finish(&run);
+		OK(lseek(fds[0], 0, SEEK_SET));
+	}
+	*arrived = 0;
+	if (read(fds[0], got, 1) == 1)
+		while ((len = read(fds[0], got, MIB)) > 0)
+			*arrived += len;
+	OK(close(fds[0]));
+	return kind <= TO_LOG ? status : run_finish(&run);
+}
+
+static void hold_back_all_of_it(struct __test_metadata *_metadata, const char *policy)
+{
+	long arrived;
+
+	for (int kind = 0; kind < SINKS; kind++) {
+		unsetenv("DIFFER");
+		EXPECT_EQ(0, write_to(kind, policy, &arrived));
+		EXPECT_EQ(MIB, arrived) TH_LOG("sink %d", kind);
+		setenv("DIFFER", "1", 1);
+		EXPECT_EQ(POPCORN_EXIT_DIVERGED, write_to(kind, policy, &arrived));
+		EXPECT_EQ(0, arrived) TH_LOG("sink %d", kind);
+	}
+}
+
+TEST(nothing_leaves_if_the_last_byte_differs)
+{
+	hold_back_all_of_it(_metadata, "no-leak");
+}
+
+TEST(nothing_of_a_vector_leaves_if_the_last_byte_differs_in_full)
+{
+	setenv("AS_VECTOR", "1", 1);
+	hold_back_all_of_it(_metadata, "no-leak");
+	hold_back_all_of_it(_metadata, "strict");
 }
 
 SCENARIO(writes_more_than_the_limit)
