@@ -44,10 +44,8 @@
 	}								\
 	SCENARIO(name)
 
-/* For tests that take part in their scenario. A NULL @policy is the plain run. */
-#define FOR_EACH_WAY(policy)						\
-	for (const char *const *way = (const char *[]){ NULL, "no-leak", "strict", "" }, \
-	     *policy; policy = *way, !policy || *policy; way++)
+/* The policies for a test that takes part in its scenario. NULL is the plain run. */
+static const char *const ways[] = { NULL, "no-leak", "strict" };
 
 static inline void start_patiently(struct run *run, const char *scenario, const char *policy)
 {

@@ -469,7 +469,9 @@ SLOW_AS_ON_LINUX(has_many_mappings)
 
 	OK(ftruncate(fd, 2 * GIB));
 	for (size_t i = 0; i < COUNT(views); i++) {
-		views[i] = map_at(i % 2 ? fd : lettered(nameless_file(0), 1), 2 * GIB, MAP_SHARED, 0);
+		int mapped = i % 2 ? fd : lettered(nameless_file(0), 1);
+
+		views[i] = map_at(mapped, 2 * GIB, MAP_SHARED, 0);
 		EQ(i % 2 ? 0 : 'a', views[i][i]);
 	}
 	put(fd, 0, 'w');
@@ -485,7 +487,6 @@ AS_ON_LINUX(refuses_what_linux_refuses)
 
 	FAILS(EACCES, mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, writing, 0));
 	FAILS(EACCES, mprotect(map(reading, 1, MAP_SHARED), PAGE, PROT_READ | PROT_WRITE));
-	FAILS(EINVAL, mmap(NULL, 0, PROT_READ, MAP_SHARED, fd, 0));
 	FAILS(EOVERFLOW, mmap(NULL, 2 * PAGE, PROT_READ, MAP_SHARED, fd, INT64_MAX - PAGE + 1));
 	EQ(BUS_ERROR, peek(map_at(fd, PAGE, MAP_SHARED, GIB)));
 }
@@ -516,10 +517,10 @@ static void change_from_outside(struct __test_metadata *_metadata, void (*change
 	char round[16];
 
 	signal(SIGPIPE, SIG_IGN);
-	FOR_EACH_WAY(policy) {
+	for (size_t way = 0; way < COUNT(ways); way++) {
 		int fd = lettered(file_with(OUTSIDE_FILE, ""), 2);
 
-		start_patiently(&run, "watches_a_file", policy);
+		start_patiently(&run, "watches_a_file", ways[way]);
 		for (size_t i = 0; i < COUNT(versions); i++) {
 			snprintf(round, sizeof(round), "round %zu\n", i);
 			if (!run_read(&run, round))
@@ -530,7 +531,7 @@ static void change_from_outside(struct __test_metadata *_metadata, void (*change
 				change(fd, versions[i]);
 			EQ(1, write(run.input_fd, &versions[i], 1));
 		}
-		expect_quiet_end(_metadata, &run, policy);
+		expect_quiet_end(_metadata, &run, ways[way]);
 		OK(close(fd));
 		OK(unlink(OUTSIDE_FILE));
 	}

@@ -398,8 +398,8 @@ AS_ON_LINUX(filters_last_through_fork_and_exec)
 TEST(filters_from_before_protection_hold)
 {
 	confine_by_filters();
-	FOR_EACH_WAY(policy)
-		expect_pass(_metadata, "is_filtered", policy);
+	for (size_t way = 0; way < COUNT(ways); way++)
+		expect_pass(_metadata, "is_filtered", ways[way]);
 }
 
 #define READING (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE)
@@ -466,8 +466,8 @@ AS_ON_LINUX(landlock_lasts_through_fork_and_exec)
 TEST(landlock_from_before_protection_holds)
 {
 	confine_by_landlock();
-	FOR_EACH_WAY(policy)
-		expect_pass(_metadata, "is_landlocked", policy);
+	for (size_t way = 0; way < COUNT(ways); way++)
+		expect_pass(_metadata, "is_landlocked", ways[way]);
 }
 
 /* The follower's loader opens files on its own node, where the rules are not. */

@@ -177,8 +177,8 @@ TEST(epoll_data_comes_from_before_protection)
 {
 	make_shared_epoll();
 	watch_new(SHARED_EPOLL, WIDE);
-	FOR_EACH_WAY(policy)
-		expect_pass(_metadata, "inherits_an_epoll_set", policy);
+	for (size_t way = 0; way < COUNT(ways); way++)
+		expect_pass(_metadata, "inherits_an_epoll_set", ways[way]);
 }
 
 SCENARIO(knows_its_path)
@@ -378,12 +378,12 @@ TEST(a_value_from_an_unprotected_sender_is_whole)
 {
 	struct run run;
 
-	FOR_EACH_WAY(policy) {
-		start_patiently(&run, "takes_values_from_outside", policy);
+	for (size_t way = 0; way < COUNT(ways); way++) {
+		start_patiently(&run, "takes_values_from_outside", ways[way]);
 		run_read(&run, "ready");
-		for (int way = 0; way < WAYS_TO_TAKE; way++)
+		for (int i = 0; i < WAYS_TO_TAKE; i++)
 			OK(sigqueue(run.pid, SIGRTMIN, value_of(2)));
-		expect_quiet_end(_metadata, &run, policy);
+		expect_quiet_end(_metadata, &run, ways[way]);
 	}
 }
 
@@ -417,8 +417,9 @@ AS_ON_LINUX(timers_carry_their_values)
 	}
 
 	OK(sem_init(&fired, 0, 0));
-	start_timer(&(struct sigevent){ .sigev_notify = SIGEV_THREAD, .sigev_value.sival_ptr = &fired,
-					.sigev_notify_function = post_semaphore });
+	event = (struct sigevent){ .sigev_notify = SIGEV_THREAD, .sigev_value.sival_ptr = &fired };
+	event.sigev_notify_function = post_semaphore;
+	start_timer(&event);
 	OK(sem_wait(&fired));
 }
 

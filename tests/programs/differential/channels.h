@@ -60,8 +60,9 @@ static struct channel open_channel(int kind)
 		NEED((ends[0] = accept4(listener, NULL, NULL, SOCK_NONBLOCK)) >= 0);
 		NEED(!close(listener));
 	} else {
-		NEED(!socketpair(AF_UNIX, (kind == STREAM ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK,
-				 0, ends));
+		int type = kind == STREAM ? SOCK_STREAM : SOCK_DGRAM;
+
+		NEED(!socketpair(AF_UNIX, type | SOCK_NONBLOCK, 0, ends));
 	}
 	made.in = ends[0];
 	made.out = ends[1];
@@ -124,7 +125,9 @@ static void channel_receive(int kind)
 
 static void channel_look(int kind)
 {
-	struct pollfd ends[] = { { channels[kind].in, POLLIN, 0 }, { channels[kind].out, POLLOUT, 0 } };
+	struct pollfd ends[] = {
+		{ channels[kind].in, POLLIN, 0 }, { channels[kind].out, POLLOUT, 0 },
+	};
 	int waiting;
 
 	if (roll(2)) {

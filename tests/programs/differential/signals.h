@@ -40,7 +40,9 @@ static void make_signals(void)
 
 static void queue_signal(pid_t pid, int which)
 {
-	NEED(!sigqueue(pid, SIGRTMIN + which, (union sigval){ .sival_ptr = (void *)roll_cookie() }));
+	union sigval value = { .sival_ptr = (void *)roll_cookie() };
+
+	NEED(!sigqueue(pid, SIGRTMIN + which, value));
 }
 
 static void note_signal(int code, uint64_t value)
@@ -53,6 +55,7 @@ static void note_signal(int code, uint64_t value)
 static bool take_signal(int which)
 {
 	static const struct timespec no_time;
+	const struct timespec *limit = which == OWN_SIGNAL ? &no_time : NULL;
 	struct signalfd_siginfo record;
 	siginfo_t info;
 	sigset_t mask;
@@ -65,8 +68,7 @@ static bool take_signal(int which)
 		note("ssi_int", record.ssi_int == (int32_t)record.ssi_ptr);
 		return true;
 	case 1:
-		if (note_call("sigtimedwait", sigtimedwait(&signal_sets[which], &info,
-							   which == OWN_SIGNAL ? &no_time : NULL)) < 0)
+		if (note_call("sigtimedwait", sigtimedwait(&signal_sets[which], &info, limit)) < 0)
 			return false;
 		note_signal(info.si_code, (uintptr_t)info.si_ptr);
 		return true;
@@ -94,10 +96,11 @@ static void signal_take(int unused)
 
 static void signal_timer(int unused)
 {
-	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN + TIMER_SIGNAL };
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL };
 	struct itimerspec at_once = { .it_value.tv_nsec = 1 };
 	timer_t timer;
 
+	event.sigev_signo = SIGRTMIN + TIMER_SIGNAL;
 	event.sigev_value.sival_ptr = (void *)roll_cookie();
 	NEED(!timer_create(CLOCK_MONOTONIC, &event, &timer));
 	NEED(!timer_settime(timer, 0, &at_once, NULL));
