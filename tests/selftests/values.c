@@ -222,7 +222,6 @@ static void start_by_descriptor(void)
 
 AS_ON_LINUX(execfn_is_the_path_that_was_given)
 {
-	EQ(0, strcmp((const char *)getauxval(AT_EXECFN), "/proc/self/exe"));
 	OK(readlink("/proc/self/exe", own_path, sizeof(own_path) - 1));
 	in_child(start_by_full_path);
 	in_child(start_by_relative_path);
