@@ -1,25 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0
 """Random sequences of calls give the same results plain and protected.
 
-To see each step of one: DIFFERENTIAL_SEED=N make test ONLY=test_one_seed PYTEST_FLAGS=-rP
-To resume the long run:  make stress ONLY='test_many and (part07 or part08)'
+To see one's steps:     DIFFERENTIAL_SEED=N make test-full ONLY=test_one_seed PYTEST_FLAGS=-rP
+To resume the long run: make stress ONLY='test_many and (part07 or part08)'
 """
 
 import difflib
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, mvx
+from harness import PROGRAMS, Lab, mvx
 
 HERE = Path(__file__).parent
 PROGRAM = f"{PROGRAMS}/programs/differential"
 SMALL_DISK = "12k"
 # Seeds from 500 to 999, and so on, run in processes that share memory.
 SHORT = range(1000)
-PARTS, PART = 20, 5000
+# A part is four runs at once, two with each leader, which keeps both nodes busy.
+PARTS, RUNS = 25, 4
 
 
 def run(node, seeds, policy=None, disk=SMALL_DISK, trace=False):
@@ -76,13 +78,30 @@ def test_the_other_policies(node, policy):
     assert_same(node, SHORT, policy)
 
 
+@pytest.fixture(scope="module")
+def quick_lab(tmp_path_factory):
+    """Never on the debug kernels, where the long run would take hours."""
+    with Lab(tmp_path_factory.mktemp("lab")) as lab:
+        yield lab
+
+
 @pytest.mark.stress
 @pytest.mark.parametrize("part", range(PARTS), ids="part{:02}".format)
-def test_many(lab, part):
-    assert_same(lab[part % 2], range(part * PART, (part + 1) * PART), "no-leak")
+def test_many(quick_lab, part):
+    def compare(index):
+        first = (part * RUNS + index) * len(SHORT)
+        assert_same(quick_lab[index % 2], range(first, first + len(SHORT)), "no-leak")
+
+    with ThreadPoolExecutor(RUNS) as pool:
+        list(pool.map(compare, range(RUNS)))
 
 
-@pytest.mark.one_leader
+@pytest.mark.stress
+def test_a_short_run_on_the_debug_kernels(node):
+    assert_same(node, range(400, 600), "no-leak")
+
+
+@pytest.mark.full
 def test_one_seed(node):
     seed = int(os.environ.get("DIFFERENTIAL_SEED", "1"))
     plain = steps(node, range(seed, seed + 1))

@@ -18,7 +18,10 @@
 /* A member's digests for a batch fit one atomic write to a pipe. */
 #define BATCH 500
 #define FEWEST_STEPS 3
-#define MOST_STEPS 9
+#define MOST_STEPS 16
+/* Each output costs a round trip, so few sequences are long. */
+#define USUAL_STEPS 5
+#define ONE_LONG_IN 16
 #define STEPS_PER_FORK 1000
 
 enum topic { ON_FILES, ON_CHANNELS, ON_EPOLL, ON_SIGNALS };
@@ -94,7 +97,8 @@ static int plan(unsigned long seed, struct step *steps)
 
 	dice = mix(seed);
 	topics = mixes[roll(COUNT(mixes))];
-	count = FEWEST_STEPS + roll(MOST_STEPS - FEWEST_STEPS + 1);
+	count = roll(ONE_LONG_IN) ? USUAL_STEPS : MOST_STEPS;
+	count = FEWEST_STEPS + roll(count - FEWEST_STEPS + 1);
 	members = 1 + roll(MEMBERS);
 	object = roll(FILES * CHANNELS);
 	for (struct step *step = steps; step < steps + count; step++) {

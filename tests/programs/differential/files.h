@@ -77,7 +77,7 @@ static void empty_file(int which)
 {
 	note_bytes(inbox, note_call("left", pread(files[which].fds[0], inbox, LARGEST, 0)));
 	NEED(!ftruncate(files[which].fds[0], 0));
-	if (which == DATA)
+	if (which == DATA && note_call("position", lseek(files[which].fds[0], 0, SEEK_CUR)))
 		NEED(!lseek(files[which].fds[0], 0, SEEK_SET));
 }
 
