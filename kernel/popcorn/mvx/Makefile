@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/call.o mvx/dispatch.o mvx/engine.o mvx/idle.o mvx/image.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/lifetime.o mvx/record.o mvx/report.o mvx/session.o mvx/signal.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/status.o mvx/stop.o mvx/stream.o mvx/thread.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/call.o mvx/dispatch.o mvx/engine.o mvx/idle.o mvx/lifetime.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/record.o mvx/report.o mvx/session.o mvx/signal.o mvx/status.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/stop.o mvx/stream.o mvx/thread.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/clock.o mvx/calls/clone.o mvx/calls/directory.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/exit.o mvx/calls/futex.o mvx/calls/identity.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/loader.o mvx/calls/mmsg.o mvx/calls/private.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/sandbox.o mvx/calls/select.o mvx/calls/signal.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/image.o mvx/calls/loader.o mvx/calls/mmsg.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/private.o mvx/calls/sandbox.o mvx/calls/select.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/signal.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/cookie/restore.o mvx/cookie/table.o mvx/cookie/timer.o
 

@@ -93,7 +93,6 @@
 /* How long a thread that is killed with a robust mutex waits for the turn. */
 #define MVX_LAST_TURN_MS	1000
 
-
 /* Of a divergence report. */
 #define MVX_HISTORY		8
 #define MVX_MAX_TEXT		256

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls that the module makes by itself. */
 
+#include <uapi/linux/eventpoll.h>
+#include <uapi/linux/futex.h>
+
 #include "syscall/call.h"
 #include "syscall/native.h"
 
@@ -29,4 +32,24 @@ long sc_mprotect(unsigned long address, size_t len, int prot)
 long sc_madvise(unsigned long address, size_t len, int advice)
 {
 	return NATIVE(madvise, address, len, advice);
+}
+
+long sc_chdir(unsigned long path)
+{
+	return NATIVE(chdir, path);
+}
+
+long sc_restart(void)
+{
+	return NATIVE(restart_syscall, 0);
+}
+
+long sc_epoll_remove(int epoll_fd, int fd)
+{
+	return NATIVE(epoll_ctl, epoll_fd, EPOLL_CTL_DEL, fd);
+}
+
+long sc_futex_wake_all(unsigned long word, u32 flags)
+{
+	return NATIVE(futex, word, FUTEX_WAKE | flags, INT_MAX);
 }

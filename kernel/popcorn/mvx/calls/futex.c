@@ -15,8 +15,8 @@
 
 #include "mvx/call.h"
 #include "mvx/calls/futex.h"
-#include "mvx/calls/native.h"
 #include "mvx/signal.h"
+#include "syscall/native.h"
 
 enum { ARG_WORD, ARG_OPERATION, ARG_VALUE, ARG_DEADLINE, ARG_BITSET = 5 };
 
@@ -139,8 +139,8 @@ static void abandon(struct mvx_thread *thread, struct robust_list __user *link, 
 		return;
 	put_user((value & FUTEX_WAITERS) | FUTEX_OWNER_DIED, word);
 	if (thread->role->leads) {
-		mvx_native_wake_all(word, 0);
-		mvx_native_wake_all(word, FUTEX_PRIVATE_FLAG);
+		sc_futex_wake_all((uintptr_t)word, 0);
+		sc_futex_wake_all((uintptr_t)word, FUTEX_PRIVATE_FLAG);
 	}
 }
 

@@ -3,9 +3,9 @@
 
 #include <linux/file.h>
 
-#include "mvx/calls/native.h"
 #include "mvx/hold/connection.h"
 #include "mvx/hold/kinds.h"
+#include "syscall/native.h"
 
 static bool is_local(const struct sock *sk)
 {
@@ -41,7 +41,7 @@ static struct mvx_hold *close_claim(const struct mvx_output *output)
 	    !(sk_is_tcp(sk) ? inet_sk_state_load(sk) != TCP_LISTEN : !!mvx_unix_peer(sk)))
 		return NULL;
 	if (READ_ONCE(file->f_ep) && mvx_is_sole_user(output, mvx_peer_key(sk)))
-		mvx_native_epoll_remove(output->epoll_fd, output->call->args[0]);
+		sc_epoll_remove(output->epoll_fd, output->call->args[0]);
 	if (READ_ONCE(file->f_ep))
 		return NULL;
 	mvx_note_unpolled(output->holds->pending, file);

@@ -5,7 +5,6 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/call.h"
-#include "mvx/calls/native.h"
 #include "mvx/cookie/restore.h"
 #include "mvx/hold/connection.h"
 #include "mvx/hold/queue.h"
@@ -24,6 +23,7 @@
 #include "mvx/leader/trace.h"
 #include "mvx/leader/turn.h"
 #include "mvx/signal.h"
+#include "syscall/native.h"
 
 static u32 flags_of(const struct mvx_plan *plan)
 {
@@ -138,7 +138,7 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 static long run_once(struct mvx_thread *thread, long last)
 {
 	if (last == -ERESTART_RESTARTBLOCK)
-		return mvx_native_restart();
+		return sc_restart();
 	if (thread->call.row->action == SC_DO_CLONE)
 		return mvx_lead_clone(thread);
 	return mvx_plan_run(thread);

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Batching a leader's records, and waiting for the follower to confirm them. */
 
+#include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "mvx/hold/queue.h"
 #include "mvx/leader/outbox.h"
-#include "mvx/leader/policy/plan.h"
 #include "mvx/leader/trace.h"
+
+bool mvx_fast_paths = true;
+module_param_named(fast_paths, mvx_fast_paths, bool, 0644);
+MODULE_PARM_DESC(fast_paths, "Batch records, hold output and use followers' copies of files");
 
 /* The position after the last record that is in no batch. */
 static u64 sent(const struct mvx_outbox *out)

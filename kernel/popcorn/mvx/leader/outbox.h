@@ -9,6 +9,7 @@
 #include "mvx/leader/state.h"
 #include "mvx/stop.h"
 
+extern bool mvx_fast_paths;
 
 int mvx_outbox_init(struct mvx_outbox *out);
 void mvx_outbox_destroy(struct mvx_outbox *out);

@@ -8,13 +8,13 @@
 
 #include "core/launch.h"
 #include "mvx/calls/futex.h"
-#include "mvx/calls/native.h"
+#include "mvx/calls/image.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/share/view.h"
-#include "mvx/image.h"
 #include "mvx/lifetime.h"
 #include "mvx/tolerate/triplet.h"
+#include "syscall/native.h"
 
 /* How the exec hook ends a dry run that would have worked. */
 #define WOULD_HAVE_RUN	(-ECANCELED)
@@ -57,8 +57,9 @@ static long exec_path(struct mvx_thread *thread, const struct exec_args *args)
 {
 	const struct sc_area *area = &thread->window.in;
 
-	return mvx_native_execve(sc_area_user(area, args->path), sc_area_user(area, args->argv),
-				 sc_area_user(area, args->envp));
+	return sc_execve((uintptr_t)sc_area_user(area, args->path),
+			 (uintptr_t)sc_area_user(area, args->argv),
+			 (uintptr_t)sc_area_user(area, args->envp));
 }
 
 /* The length of @path without the suffix of one binary of a pair. */
@@ -102,7 +103,7 @@ static long try_names(struct mvx_thread *thread, const struct sc_bytes *pieces,
 
 	/* This also serves a later dlopen() of a relative path. */
 	memcpy(args->path, pieces[MVX_EXEC_DIRECTORY].data, pieces[MVX_EXEC_DIRECTORY].len);
-	err = mvx_native_chdir(sc_area_user(&thread->window.in, args->path));
+	err = sc_chdir((uintptr_t)sc_area_user(&thread->window.in, args->path));
 	if (!err || *name == '/')
 		err = exec_by_name(thread, name, args);
 	if (err == -ENOENT)

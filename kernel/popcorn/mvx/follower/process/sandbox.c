@@ -10,12 +10,12 @@
 
 #include "mvx/calls/exit.h"
 #include "mvx/calls/loader.h"
-#include "mvx/calls/native.h"
 #include "mvx/calls/sandbox.h"
 #include "mvx/dispatch.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/process/sandbox.h"
 #include "mvx/follower/share/view.h"
+#include "syscall/native.h"
 
 /* Consume a DENIED record. Returns whether it is about the thread's call. */
 bool mvx_take_denial(struct mvx_thread *thread, const struct mvx_record *record)
@@ -92,7 +92,7 @@ static long fare_as_leader(struct mvx_thread *thread, struct pt_regs *regs, int 
 		return denial->value;
 	case MVX_KILLS_THREAD:
 		mvx_prepare_exit(thread, false);
-		return mvx_native_exit();
+		return sc_exit_thread();
 	default:
 		/* A handler finds the registers as they were. */
 		syscall_rollback(current, regs);

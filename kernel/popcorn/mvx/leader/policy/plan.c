@@ -6,20 +6,16 @@
  */
 
 #include <linux/file.h>
-#include <linux/module.h>
 #include <linux/poll.h>
 
 #include "mvx/hold/kinds.h"
 #include "mvx/hold/miss.h"
 #include "mvx/hold/write.h"
+#include "mvx/leader/outbox.h"
 #include "mvx/leader/policy/classify.h"
 #include "mvx/leader/policy/plan.h"
 #include "mvx/leader/share/replica.h"
 #include "mvx/tolerate/relaxed.h"
-
-bool mvx_fast_paths = true;
-module_param_named(fast_paths, mvx_fast_paths, bool, 0644);
-MODULE_PARM_DESC(fast_paths, "Batch records, hold output and use followers' copies of files");
 
 /* The file that a sendfile() reads, if transfer.c can do the copying. */
 static struct file *plain_source(const struct sc_call *call, const struct file *sink)

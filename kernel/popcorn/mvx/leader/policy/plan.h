@@ -5,8 +5,6 @@
 
 #include "mvx/leader/state.h"
 
-extern bool mvx_fast_paths;
-
 void mvx_plan_call(struct mvx_thread *thread);
 void mvx_plan_finish(struct mvx_plan *plan);
 bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call);

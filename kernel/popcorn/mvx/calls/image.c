@@ -12,7 +12,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "mvx/image.h"
+#include "mvx/calls/image.h"
 #include "mvx/signal.h"
 #include "mvx/stop.h"
 
