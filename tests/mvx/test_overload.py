@@ -13,11 +13,13 @@ FILE, GATE = "/tmp/overload", "/tmp/overload-gate"
 DELAY_MS = 100
 WAVE = 10
 PATIENCE = 1500
-# Each reader first reads the gate, which ends when the last byte of our input has been read.
+# Each line of input starts so many readers. They first read the gate, which ends with the input.
 CROWD = f"""
     rm -f {GATE}; mkfifo {GATE}; exec 3<>{GATE} 4<{GATE}
     while read -r more; do
-        for i in $(seq $more); do "$@" md5sum - {FILE} <&4 3>&- || echo "exit $?" & done 3>&-
+        for i in $(seq $more); do
+            (exec 3>&-; "$@" md5sum - {FILE} <&4 || echo "exit $?") &
+        done
     done
     exec 3>&-; wait
 """

@@ -6,7 +6,8 @@
  *	Counts until one of those sets a flag. Prints "done", or the count.
  * computer for MS alone|handler|thread [ISA FACTOR]
  *	Takes about MS milliseconds of the leader's time, while one of those may be waiting to
- *	run. Prints whether the result is right. The variant of ISA does it FACTOR times over.
+ *	run. Says "computing", and then whether the result is right. The variant of ISA does it
+ *	FACTOR times over.
  * computer astray ISA idle|busy
  *	The variant of ISA never comes out of a loop. Any other prints "secret".
  */
@@ -31,7 +32,8 @@
 #endif
 
 #define DELAY_US 50000
-#define SAMPLE_MS 40
+#define SAMPLE_MS 20
+#define SAMPLES 4
 
 static atomic_bool flag;
 
@@ -91,7 +93,7 @@ static long cpu_ms(void)
 }
 
 /* Both variants read the leader's clock, so they come to the same number. */
-static uint64_t terms_per_ms(void)
+static uint64_t sample_speed(void)
 {
 	for (uint64_t terms = 1 << 20;; terms *= 2) {
 		long start = cpu_ms(), spent;
@@ -103,11 +105,27 @@ static uint64_t terms_per_ms(void)
 	}
 }
 
+/* The best of several, since a busy host only ever makes a sample slower. */
+static uint64_t terms_per_ms(void)
+{
+	uint64_t best = 0;
+
+	for (int i = 0; i < SAMPLES; i++) {
+		uint64_t speed = sample_speed();
+
+		if (speed > best)
+			best = speed;
+	}
+	return best;
+}
+
 static void compute_for(long ms, const char *waiting, long times)
 {
 	uint64_t terms = ms * terms_per_ms();
 	bool right = true;
 
+	puts("computing");
+	fflush(stdout);
 	have_flag_set(waiting);
 	while (times--)
 		right &= adds_up(terms);
