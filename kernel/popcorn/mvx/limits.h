@@ -53,6 +53,8 @@
 
 /* A process keeps pages of mapped files up to this part of its memory. */
 #define MVX_VIEW_SHARE		8
+/* Or this part of that, while all processes together have twice that. */
+#define MVX_CROWDED_SHARE	32
 /* How many pages one fault reads at most, once a mapping is being read in order. */
 #define MVX_MAX_READ_AHEAD	32
 #define MVX_MAX_PAGE_INDEX	(U64_MAX >> PAGE_SHIFT)

@@ -17,9 +17,24 @@
 
 #include "mvx/memory/mapped.h"
 
+#define NR_CUTS	16
+
+/**
+ * struct mvx_watch - what has happened to a mapped file
+ * @mark: on its inode.
+ * @lock: covers the rest.
+ * @changes: one more than there have been.
+ * @end: the first page past the file, after the last.
+ * @nr_cuts: how many have made it shorter.
+ * @cuts: @end after the latest of those.
+ */
 struct mvx_watch {
 	struct fsnotify_mark mark;
-	atomic64_t changes;
+	spinlock_t lock;	/* see above */
+	u64 changes;
+	pgoff_t end;
+	u64 nr_cuts;
+	pgoff_t cuts[NR_CUTS];
 };
 
 static struct fsnotify_group *watches;
@@ -29,7 +44,17 @@ static u32 next_id;
 static int count_change(struct fsnotify_mark *mark, u32 mask, struct inode *inode,
 			struct inode *dir, const struct qstr *name, u32 cookie)
 {
-	atomic64_inc(&container_of(mark, struct mvx_watch, mark)->changes);
+	struct mvx_watch *watch = container_of(mark, struct mvx_watch, mark);
+	pgoff_t end;
+
+	guard(spinlock)(&watch->lock);
+	WRITE_ONCE(watch->changes, watch->changes + 1);
+	end = inode ? mvx_end_of(inode) : watch->end;
+	if (end < watch->end) {
+		watch->cuts[watch->nr_cuts % NR_CUTS] = end;
+		WRITE_ONCE(watch->nr_cuts, watch->nr_cuts + 1);
+	}
+	watch->end = end;
 	return 0;
 }
 
@@ -56,12 +81,13 @@ static bool tells_of_changes(const struct file *file)
 
 static struct mvx_watch *watch_new(struct file *file)
 {
-	struct mvx_watch *watch;
+	struct mvx_watch *watch = kzalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT);
 
-	watch = tells_of_changes(file) ? kzalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT) : NULL;
 	if (!watch)
 		return NULL;
-	atomic64_set(&watch->changes, 1);
+	spin_lock_init(&watch->lock);
+	watch->changes = 1;
+	watch->end = mvx_end_of(file_inode(file));
 	fsnotify_init_mark(&watch->mark, watches);
 	watch->mark.mask = FS_MODIFY | FS_CLOSE_WRITE;
 	if (!fsnotify_add_inode_mark(&watch->mark, file_inode(file), 0))
@@ -80,6 +106,7 @@ struct mvx_mapped *mvx_mapped_new(u64 session, struct file *file)
 	mapped->session = session;
 	mapped->file = get_file(file);
 	mapped->watch = watch_new(file);
+	mapped->tells = mapped->watch && tells_of_changes(file);
 	if (xa_alloc_cyclic(&all_mapped, &mapped->id, mapped, xa_limit_32b, &next_id,
 			    GFP_KERNEL) >= 0)
 		return mapped;
@@ -120,18 +147,33 @@ void mvx_mapped_put(struct mvx_mapped *mapped)
 /* The file has not changed between two calls that give the same number, unless that is 0. */
 u64 mvx_mapped_version(const struct mvx_mapped *mapped)
 {
-	if (!mapped->watch || inode_is_open_for_write(file_inode(mapped->file)))
+	if (!mapped->tells || inode_is_open_for_write(file_inode(mapped->file)))
 		return 0;
 	/* __fput() notifies before it stops counting the file as a writer. */
 	smp_rmb();
-	return atomic64_read(&mapped->watch->changes);
+	return READ_ONCE(mapped->watch->changes);
+}
+
+/* The shortest that the file has been cut to since cut number *@seen, which moves on. */
+pgoff_t mvx_mapped_lowest_end(const struct mvx_mapped *mapped, u64 *seen)
+{
+	struct mvx_watch *watch = mapped->watch;
+	pgoff_t lowest = ULONG_MAX;
+
+	if (likely(!watch || READ_ONCE(watch->nr_cuts) == *seen))
+		return lowest;
+	guard(spinlock)(&watch->lock);
+	for (u64 back = min(watch->nr_cuts - *seen, NR_CUTS); back; back--)
+		lowest = min(lowest, watch->cuts[(watch->nr_cuts - back) % NR_CUTS]);
+	*seen = watch->nr_cuts;
+	return lowest;
 }
 
 /* Returns 0; -EINTR if current is being killed; or -ENODATA, where Linux raises SIGBUS. */
 int mvx_mapped_read(const struct mvx_mapped *mapped, pgoff_t index, struct page *page)
 {
-	loff_t pos = (loff_t)index << PAGE_SHIFT;
 	struct iov_iter iter;
+	struct kiocb kiocb;
 	struct bio_vec vec;
 	long got;
 
@@ -139,7 +181,10 @@ int mvx_mapped_read(const struct mvx_mapped *mapped, pgoff_t index, struct page 
 		return -ENODATA;
 	bvec_set_page(&vec, page, PAGE_SIZE, 0);
 	iov_iter_bvec(&iter, ITER_DEST, &vec, 1, PAGE_SIZE);
-	got = vfs_iter_read(mapped->file, &iter, &pos, 0);
+	/* Not by the VFS, which would tell inotify of a read. */
+	init_sync_kiocb(&kiocb, mapped->file);
+	kiocb.ki_pos = (loff_t)index << PAGE_SHIFT;
+	got = mapped->file->f_op->read_iter(&kiocb, &iter);
 	if (got <= 0)
 		return fatal_signal_pending(current) ? -EINTR : -ENODATA;
 	memzero_page(page, got, PAGE_SIZE - got);

@@ -14,7 +14,8 @@ struct mvx_watch;
  * @id: theirs, in all sessions of this node.
  * @session: the id of the session that may read it.
  * @file: what Linux would have mapped.
- * @watch: counts its changes; or NULL, if not all of them would be counted.
+ * @watch: counts its changes, or is NULL.
+ * @tells: that counts them all, while nobody has the file open for writing.
  * @rcu: for look-ups by @id.
  */
 struct mvx_mapped {
@@ -23,6 +24,7 @@ struct mvx_mapped {
 	u64 session;
 	struct file *file;
 	struct mvx_watch *watch;
+	bool tells;
 	struct rcu_head rcu;
 };
 
@@ -33,6 +35,7 @@ struct mvx_mapped *mvx_mapped_new(u64 session, struct file *file);
 struct mvx_mapped *mvx_mapped_find(u64 session, u32 id);
 void mvx_mapped_put(struct mvx_mapped *mapped);
 u64 mvx_mapped_version(const struct mvx_mapped *mapped);
+pgoff_t mvx_mapped_lowest_end(const struct mvx_mapped *mapped, u64 *seen);
 int mvx_mapped_read(const struct mvx_mapped *mapped, pgoff_t index, struct page *page);
 
 static inline struct mvx_mapped *mvx_mapped_get(struct mvx_mapped *mapped)
@@ -42,10 +45,15 @@ static inline struct mvx_mapped *mvx_mapped_get(struct mvx_mapped *mapped)
 	return mapped;
 }
 
-/* The first page past its end. */
+/* The first page past a file. */
+static inline pgoff_t mvx_end_of(const struct inode *inode)
+{
+	return DIV_ROUND_UP((u64)i_size_read(inode), PAGE_SIZE);
+}
+
 static inline pgoff_t mvx_mapped_end(const struct mvx_mapped *mapped)
 {
-	return DIV_ROUND_UP((u64)i_size_read(file_inode(mapped->file)), PAGE_SIZE);
+	return mvx_end_of(file_inode(mapped->file));
 }
 
 #endif /* _POPCORN_MVX_MEMORY_MAPPED_H */

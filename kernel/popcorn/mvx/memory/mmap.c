@@ -20,6 +20,7 @@
 enum { ARG_ADDRESS, ARG_LEN, ARG_PROT, ARG_FLAGS, ARG_FD, ARG_OFFSET };
 
 #define PLACEMENT_FLAGS	(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_NORESERVE)
+#define UNTRIED_FLAGS	(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_POPULATE | MAP_LOCKED)
 #define DEV_ZERO	MKDEV(MEM_MAJOR, 5)
 
 /* What the leader found behind the descriptor. /dev/zero has no @view. */
@@ -50,9 +51,13 @@ static bool is_shared(const u64 *args)
 /* @file is NULL for anonymous memory. */
 static long map(const u64 *args, struct file *file)
 {
-	return vm_mmap(file, args[ARG_ADDRESS], args[ARG_LEN], args[ARG_PROT],
-		       (args[ARG_FLAGS] & PLACEMENT_FLAGS) | (file ? 0 : MAP_ANONYMOUS) |
-		       (is_shared(args) ? MAP_SHARED : MAP_PRIVATE),
+	u32 flags = (args[ARG_FLAGS] & PLACEMENT_FLAGS) | (file ? 0 : MAP_ANONYMOUS) |
+		    (is_shared(args) ? MAP_SHARED : MAP_PRIVATE);
+
+	/* Only here does populating show: it makes the copies that stores would. */
+	if (!is_shared(args) && (args[ARG_PROT] & PROT_WRITE))
+		flags |= args[ARG_FLAGS] & (MAP_POPULATE | MAP_NONBLOCK);
+	return vm_mmap(file, args[ARG_ADDRESS], args[ARG_LEN], args[ARG_PROT], flags,
 		       file ? args[ARG_OFFSET] : 0);
 }
 
@@ -105,7 +110,7 @@ static long examine(struct mvx_thread *thread, void *finding)
 
 	/* For the native errors, and the security modules' say. */
 	trial = vm_mmap(file, 0, args[ARG_LEN], args[ARG_PROT],
-			args[ARG_FLAGS] & (MAP_TYPE | MAP_NORESERVE), args[ARG_OFFSET]);
+			(u32)args[ARG_FLAGS] & ~UNTRIED_FLAGS, args[ARG_OFFSET]);
 	if (IS_ERR_VALUE(trial))
 		return trial;
 	err = S_ISREG(inode->i_mode) ? open_view(thread, trial, finding) : 0;

@@ -22,6 +22,14 @@
 
 #define CURRENT	XA_MARK_0
 
+static atomic_long_t all_pages;
+
+/* On this node. */
+unsigned long mvx_all_view_pages(void)
+{
+	return atomic_long_read(&all_pages);
+}
+
 /* A page in doubt is not mapped, but it is as much the process's, for the OOM killer too. */
 static void count_doubted(struct mvx_views *views, const struct page *page, int step)
 {
@@ -64,6 +72,7 @@ static void drop_page(struct mvx_views *views, struct mvx_view *view, struct pag
 		put_page(page);
 	view->nr_pages--;
 	views->nr_pages--;
+	atomic_long_dec(&all_pages);
 }
 
 static void drop_pages(struct mvx_views *views, struct mvx_view *view, pgoff_t first)
@@ -95,7 +104,10 @@ struct mvx_view *mvx_view_add(struct mvx_views *views, u32 id, struct mvx_mapped
 		return NULL;
 	view->id = id;
 	view->file = mvx_mapped_get(file);
-	view->end = file ? mvx_mapped_end(file) : 0;
+	if (file) {
+		mvx_mapped_lowest_end(file, &view->cuts);
+		view->end = mvx_mapped_end(file);
+	}
 	xa_init_flags(&view->pages, XA_FLAGS_ACCOUNT);
 	guard(mutex)(&views->lock);
 	list_add(&view->node, &views->list);
@@ -240,6 +252,7 @@ static int set_page(struct mvx_views *views, struct mvx_view *view, pgoff_t inde
 		get_page(page);
 	view->nr_pages++;
 	views->nr_pages++;
+	atomic_long_inc(&all_pages);
 	drop_page(views, view, old);
 	return 0;
 }

@@ -23,6 +23,7 @@ struct mvx_mapped;
  * @pages: by index. Those that are marked are current, and the rest are in doubt.
  * @nr_pages: how many.
  * @end: on a leader, the first page past the file, when that was last looked at.
+ * @cuts: on a leader, how often the file had been truncated by then.
  * @version: on a leader, the file's when its pages were current, or 0.
  * @next: on a leader, the page after those that the last fault read.
  * @ahead: how many that were.
@@ -34,6 +35,7 @@ struct mvx_view {
 	struct xarray pages;
 	unsigned long nr_pages;
 	pgoff_t end;
+	u64 cuts;
 	u64 version;
 	pgoff_t next;
 	unsigned int ahead;
@@ -65,6 +67,7 @@ struct mvx_views {
 	} fetched;
 };
 
+unsigned long mvx_all_view_pages(void);
 struct mvx_views *mvx_views_new(const struct mvx_views *parent);
 void mvx_views_put(struct mvx_views *views);
 

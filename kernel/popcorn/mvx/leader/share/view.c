@@ -44,9 +44,11 @@ static int read_page(struct mvx_thread *thread, struct mvx_view *view, pgoff_t i
 	if (!page)
 		return mvx_out_of_memory(thread);
 	err = mvx_mapped_read(view->file, index, page);
-	if (!err)
+	if (!err) {
+		view->end = max(view->end, index + 1);
 		err = update(thread, view, compare_page(xa_load(&view->pages, index), page), index,
 			     page, NULL);
+	}
 	put_page(page);
 	return err;
 }
@@ -62,17 +64,30 @@ static unsigned long page_limit(void)
 		limit = min(limit, READ_ONCE(memcg->memory.max));
 	mem_cgroup_put(own);
 #endif
-	return max(limit / MVX_VIEW_SHARE, 2 * MVX_MAX_READ_AHEAD);
+	return limit / MVX_VIEW_SHARE;
+}
+
+/*
+ * Many processes that each kept their share would have all there is. A follower captures
+ * a large write only after its last VIEW record, so none may drop the pages of that.
+ */
+static bool must_drop_pages(const struct mvx_thread *thread)
+{
+	unsigned long own = thread->process->views->nr_pages, limit = page_limit();
+	const struct sc_row *row = thread->in_call ? thread->call.row : NULL;
+
+	if (own < 2 * MVX_MAX_READ_AHEAD || (row && (row->flags & SC_STREAM)))
+		return false;
+	return own >= limit || (own >= limit / MVX_CROWDED_SHARE && mvx_all_view_pages() >= 2 * limit);
 }
 
 static int make_room(struct mvx_thread *thread)
 {
-	struct mvx_views *views = thread->process->views;
 	struct mvx_view *view;
 
-	if (views->nr_pages < page_limit())
+	if (!must_drop_pages(thread))
 		return 0;
-	list_for_each_entry(view, &views->list, node)
+	list_for_each_entry(view, &thread->process->views->list, node)
 		if (view->nr_pages && update(thread, view, MVX_VIEW_EMPTY, 0, NULL, NULL))
 			return -EINTR;
 	return 0;
@@ -125,8 +140,9 @@ static int check_view(struct mvx_thread *thread, struct mvx_view *view)
 {
 	u64 version = mvx_mapped_version(view->file);
 	pgoff_t end = mvx_mapped_end(view->file);
+	pgoff_t lowest = min(end, mvx_mapped_lowest_end(view->file, &view->cuts));
 
-	if (end < view->end && update(thread, view, MVX_VIEW_CUT, end, NULL, NULL))
+	if (lowest < view->end && update(thread, view, MVX_VIEW_CUT, lowest, NULL, NULL))
 		return -EINTR;
 	view->end = end;
 	if (!mvx_view_is_current(view) || (version && version == view->version))
