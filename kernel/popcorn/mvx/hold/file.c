@@ -9,13 +9,14 @@
 #include "mvx/hold/pending.h"
 #include "mvx/hold/write.h"
 
+/* Reserving blocks would clear a set-id bit before the followers agree. */
 static bool is_log(const struct file *file)
 {
 	const struct inode *inode = file_inode(file);
 
 	return S_ISREG(inode->i_mode) && file->f_op->fallocate &&
 	       (file->f_flags & (O_APPEND | O_DSYNC | O_DIRECT)) == O_APPEND && !IS_SYNC(inode) &&
-	       rlimit(RLIMIT_FSIZE) == RLIM_INFINITY;
+	       !(inode->i_mode & (S_ISUID | S_ISGID)) && rlimit(RLIMIT_FSIZE) == RLIM_INFINITY;
 }
 
 /*
@@ -38,7 +39,9 @@ static struct mvx_hold *file_claim(const struct mvx_output *output)
 	struct mvx_hold *hold;
 	loff_t start;
 
+	/* Another append that is under way would take the same blocks. */
 	if (!is_log(file) || READ_ONCE(output->holds->pending->watches_files) ||
+	    atomic_read(mvx_appends_to(output->holds->pending, file)) > 1 ||
 	    !mvx_is_proven_write(output))
 		return NULL;
 	ahead = mvx_backlog_at(output->holds, mvx_key(file));

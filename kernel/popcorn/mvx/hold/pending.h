@@ -3,15 +3,17 @@
 #ifndef _POPCORN_MVX_HOLD_PENDING_H
 #define _POPCORN_MVX_HOLD_PENDING_H
 
+#include <linux/fs.h>
 #include <linux/hashtable.h>
 
 #include "mvx/hold/hold.h"
 
+#define MVX_APPEND_BITS	6
 #define MVX_POLLED_BITS	15
 
 /**
  * struct mvx_pending - the holds of all streams that have a key
- * @lock: covers all but the last three. A stream's lock comes first.
+ * @lock: covers all but the last four. A stream's lock comes first.
  * @list: oldest first.
  * @count: how many.
  * @last: the number of the newest.
@@ -21,6 +23,7 @@
  * @wait: for holds to go.
  * @watches_files: the tree uses inotify.
  * @lost: one of its writes has failed after it returned.
+ * @appends: by the hash of a file, the calls that are appending to it.
  * @polled: a bit for the hash of each key that has ever been in one of its epoll sets.
  */
 struct mvx_pending {
@@ -34,6 +37,7 @@ struct mvx_pending {
 	wait_queue_head_t wait;
 	bool watches_files;
 	bool lost;
+	atomic_t appends[BIT(MVX_APPEND_BITS)];
 	DECLARE_BITMAP(polled, BIT(MVX_POLLED_BITS));
 };
 
@@ -62,6 +66,11 @@ void mvx_pending_init(struct mvx_pending *pending);
 static inline bool mvx_any_pending(const struct mvx_holds *holds)
 {
 	return READ_ONCE(holds->pending->count);
+}
+
+static inline atomic_t *mvx_appends_to(struct mvx_pending *pending, const struct file *file)
+{
+	return &pending->appends[hash_ptr(file_inode(file), MVX_APPEND_BITS)];
 }
 
 /* No pointer is as small as this. The ports are in host order. */

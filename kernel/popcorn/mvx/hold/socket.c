@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A send on a Unix connection, or a UDP datagram, is deferred while its socket has room. */
 
+#include <net/ipv6.h>
 #include <net/udp.h>
 
 #include "mvx/hold/connection.h"
@@ -97,6 +98,21 @@ static bool hears_of_errors(const struct sock *sk)
 	       inet_test_bit(RECVERR6, sk);
 }
 
+/* Finding the route does not find that a datagram is too large for it. */
+static bool may_be_too_large(const struct mvx_output *output, const struct sock *sk)
+{
+	const struct ipv6_pinfo *ipv6 = sk->sk_family == AF_INET6 ? inet6_sk(sk) : NULL;
+	u32 len = output->payload->len;
+
+	if (len > MVX_MAX_DEFERRED_DATAGRAM || READ_ONCE(udp_sk(sk)->gso_size))
+		return true;
+	/* Control data can forbid fragments too. Every route takes this much whole. */
+	return len > SZ_512 &&
+	       (output->call->control.len || inet_test_bit(DONTFRAG, sk) ||
+		READ_ONCE(inet_sk(sk)->pmtudisc) >= IP_PMTUDISC_DO ||
+		(ipv6 && READ_ONCE(ipv6->pmtudisc) >= IPV6_PMTUDISC_DO));
+}
+
 static struct mvx_hold *udp_claim(const struct mvx_output *output)
 {
 	const struct sockaddr_in *address = output->call->address.data;
@@ -105,7 +121,7 @@ static struct mvx_hold *udp_claim(const struct mvx_output *output)
 	unsigned long to;
 
 	if (!sk || !sk_is_udp(sk) || output->call->address.len < sizeof(*address) ||
-	    !mvx_is_deferrable(output) || output->payload->len > MVX_MAX_DEFERRED_DATAGRAM ||
+	    !mvx_is_deferrable(output) || may_be_too_large(output, sk) ||
 	    udp_test_bit(CORK, sk) || READ_ONCE(udp_sk(sk)->pending) || hears_of_errors(sk) ||
 	    !mvx_is_proven(output->holds, output->file))
 		return NULL;

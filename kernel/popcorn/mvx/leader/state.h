@@ -136,6 +136,7 @@ struct mvx_outbox {
  * @closes: for a close, what @file was. It has no reference.
  * @source: the file that a sendfile() reads, if the module can copy from it.
  * @unfinished: the stream's count that the call is in, or NULL.
+ * @appends: the same for the session's count of appends to @file.
  */
 struct mvx_plan {
 	bool wait;
@@ -154,6 +155,7 @@ struct mvx_plan {
 	const struct file *closes;
 	struct file *source;
 	atomic_t *unfinished;
+	atomic_t *appends;
 };
 
 /**

@@ -137,6 +137,13 @@ static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 	plan->query = input && is_query(thread, plan);
 }
 
+/* Such a call runs by its descriptor, behind which no other thread may put another file. */
+static bool is_input_by_its_file(const struct sc_call *call)
+{
+	return call->row->action == SC_DO_SEEK || call->row->action == SC_DO_SET_FLAGS ||
+	       call->row->action == SC_DO_SET_BLOCKING;
+}
+
 /* Decide about the thread's captured call. It has the turn. */
 void mvx_plan_call(struct mvx_thread *thread)
 {
@@ -153,6 +160,10 @@ void mvx_plan_call(struct mvx_thread *thread)
 		plan->source = plain_source(call, plan->file);
 	else if (call->row->action == SC_DO_EPOLL_WAIT || call->row->action == SC_DO_EPOLL_CTL)
 		leader_of(thread)->epoll_fd = call->args[0];
+	if (payload && plan->file && (plan->file->f_flags & O_APPEND)) {
+		plan->appends = mvx_appends_to(holds_of(thread)->pending, plan->file);
+		atomic_inc_return(plan->appends);
+	}
 	mvx_note_call(holds_of(thread)->pending, call);
 	plan->replica = mvx_may_use_replica(call, plan->file) && READ_ONCE(mvx_fast_paths) &&
 			!mvx_is_alone(thread->session);
@@ -178,6 +189,8 @@ void mvx_plan_call(struct mvx_thread *thread)
 	} else if (call->row->action == SC_DO_SENDFILE && call->nr_outputs && !plan->source) {
 		/* The native handler reads the offset where other threads can write. */
 		plan->atomic = true;
+	} else if (!plan->wait && is_input_by_its_file(call)) {
+		plan->atomic = true;
 	}
 
 	if (must_not_be_redirected(call, plan, policy)) {
@@ -190,7 +203,10 @@ void mvx_plan_finish(struct mvx_plan *plan)
 {
 	if (plan->unfinished)
 		atomic_dec(plan->unfinished);
+	if (plan->appends)
+		atomic_dec(plan->appends);
 	plan->unfinished = NULL;
+	plan->appends = NULL;
 	if (plan->file)
 		fput(plan->file);
 	if (plan->source)
