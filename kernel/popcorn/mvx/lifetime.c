@@ -109,6 +109,19 @@ static struct mvx_thread *succeed(struct mvx_thread *old)
 	return thread;
 }
 
+static void look_between_calls(struct mvx_thread *thread)
+{
+	bool handled = thread->handled;
+
+	thread->handled = false;
+	/* Job control runs task work in the middle of a call too. */
+	if (thread->in_call || !thread->task)
+		return;
+	if (handled)
+		thread->role->unblocked(thread);
+	thread->role->sample(thread);
+}
+
 /*
  * Current is about to run its first instruction after a fork or an exec, or has been
  * asked for a sample. If it joins other threads it has to @await_turn, as if a call were
@@ -127,9 +140,7 @@ void mvx_start_thread(int (*await_turn)(struct mvx_thread *thread))
 		return;
 	}
 	if (thread->started) {
-		/* Job control runs task work in the middle of a call too. */
-		if (!thread->in_call && thread->task)
-			thread->role->sample(thread);
+		look_between_calls(thread);
 		return;
 	}
 	thread->started = true;

@@ -46,7 +46,7 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @unmapped: the thread has unmapped part of a view.
  * @tick: let the coarse clock move on.
  * @sample: the thread is on its way to user mode, and was asked to look at itself.
- * @unblocked: the thread has unblocked a signal that has a handler.
+ * @unblocked: the thread has unblocked a signal that has a handler, or is about to run one.
  * @abandon_locks: it is about to leave its program, and still has its memory.
  *
  * Those that return an error give -EINTR if the thread is being killed.

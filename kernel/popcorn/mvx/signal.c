@@ -71,6 +71,9 @@ int mvx_dequeue_signal(unsigned long postponed, kernel_siginfo_t *info, enum pid
 	if (mvx_signal_is_armed(thread)) {
 		thread->signal_state = MVX_SIGNAL_NONE;
 		*info = thread->signal;
+		/* Linux stacks the frames of all that the handler's mask lets through. */
+		thread->handled = true;
+		popcorn_task_queue_start(current);
 		return info->si_signo;
 	}
 

@@ -94,6 +94,7 @@ enum mvx_signal_state {
  * @in_call: it is in the module's system call hook.
  * @ending: on a follower, its exit is expected.
  * @deferred: a signal with a handler may be pending, unnoticed by the kernel.
+ * @handled: it has just been given one, and may have more to take.
  * @signal_state: of @signal.
  * @signal: the next to be handled.
  * @left_pending: the signals that get_signal() last had to leave pending.
@@ -132,6 +133,7 @@ struct mvx_thread {
 	bool ending;
 
 	bool deferred;
+	bool handled;
 	enum mvx_signal_state signal_state;
 	kernel_siginfo_t signal;
 	unsigned long left_pending;
