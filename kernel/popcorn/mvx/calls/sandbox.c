@@ -34,6 +34,9 @@ static u32 signature_of(const struct sc_call *call)
 		else if ((arg->kind == SC_INT && !arg->access) || arg->kind == SC_MSG_FLAGS ||
 			 arg->kind == SC_FD)
 			words[i] = call->args[i];
+		/* A length may differ a little, as that of a thread's stack does. */
+		else if (arg->kind == SC_LONG && (call->row->flags & SC_REMAPS))
+			words[i] = fls64(call->args[i]);
 	}
 	return jhash2(words, SC_MAX_ARGS, jhash(call->row->name, strlen(call->row->name), 0));
 }

@@ -72,6 +72,8 @@ struct mvx_past_call {
  * @skips_result: its next RESULT is of no use to it.
  * @may_borrow: it waits in a call that a lent turn could end.
  * @filled: how much of its call's first output has come in pieces.
+ * @silent_stretch: one more than the last stretch in which it gave up waiting for a record.
+ * @paused: it runs on a lent turn, and has yet to take the RESULT of its PAUSE.
  * @pause_seen_at: when it first saw that the leader was interrupted, or 0.
  * @deniable: it is in a call of a confined program.
  * @denied: the leader's sandbox has stopped that call.
@@ -89,6 +91,8 @@ struct mvx_follower {
 	bool skips_result;
 	bool may_borrow;
 	u32 filled;
+	u64 silent_stretch;
+	bool paused;
 	unsigned long pause_seen_at;
 	bool deniable;
 	bool denied;

@@ -41,7 +41,7 @@ static const struct sc_row advice[] = {
 const struct sc_row sc_memory_rows[] = {
 	CALL(brk, LOCAL, SC_REMAPS | DOES(BRK)),
 	CALL(munmap, LOCAL, SC_REMAPS | DOES(MUNMAP)),
-	CALL(mremap, LOCAL, SC_REMAPS | DOES(MREMAP)),
+	CALL(mremap, LOCAL, SC_REMAPS | DOES(MREMAP), PRIVATE, PRIVATE, LONG, INT),
 	LOCAL(mseal),
 	/* No mapping that a variant can write leads to a file. */
 	LOCAL(msync),

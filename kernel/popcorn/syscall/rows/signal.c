@@ -6,8 +6,9 @@
 #include "syscall/rows/rows.h"
 
 const struct sc_row sc_signal_rows[] = {
-	LOCAL(rt_sigaction),
-	CALL(rt_sigprocmask, LOCAL, DOES(SIGMASK)),
+	/* A local call's arguments only tell it from others that a seccomp filter stops. */
+	CALL(rt_sigaction, LOCAL, 0, INT),
+	CALL(rt_sigprocmask, LOCAL, DOES(SIGMASK), INT),
 	CALL(rt_sigreturn, LOCAL, DOES(SIGRETURN)),
 	CALL(sigaltstack, LOCAL, DOES(ALTSTACK)),
 	REFUSE(restart_syscall, EINTR, SC_QUIET, "the leader restarts an interrupted call itself"),

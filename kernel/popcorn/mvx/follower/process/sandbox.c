@@ -37,8 +37,8 @@ static const struct mvx_record *next_denial(struct mvx_thread *thread,
 
 	if (mvx_inbox_is_lent(thread))
 		return NULL;
-	record = mvx_next_record(thread, MAX_SCHEDULE_TIMEOUT);
-	if (IS_ERR(record) || record->type != MVX_REC_DENIED)
+	record = mvx_optional_record(thread);
+	if (!record || record->type != MVX_REC_DENIED)
 		return NULL;
 	return mvx_is_same_call(call, mvx_body(record)) ? record : NULL;
 }
@@ -120,6 +120,9 @@ long mvx_follow_syscall(struct pt_regs *regs, int nr, bool compat)
 		mvx_take_denial(thread, record);
 	else
 		ret = mvx_syscall(regs, nr, compat);
+	/* A tracer's stop in an exec has made another thread, and freed this one. */
+	if (mvx_current() != thread)
+		return ret;
 	self->deniable = false;
 	return self->denied ? fare_as_leader(thread, regs, nr) : ret;
 }

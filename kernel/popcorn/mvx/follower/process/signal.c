@@ -47,8 +47,8 @@ int mvx_consume_result(struct mvx_thread *thread, const struct mvx_record *recor
 
 void mvx_follow_unblocked(struct mvx_thread *thread)
 {
-	const struct mvx_record *record = mvx_next_record(thread, MAX_SCHEDULE_TIMEOUT);
+	const struct mvx_record *record = mvx_optional_record(thread);
 
-	if (!IS_ERR(record) && record->type == MVX_REC_SIGNAL)
+	if (record && record->type == MVX_REC_SIGNAL)
 		mvx_signal_replay(thread, record);
 }

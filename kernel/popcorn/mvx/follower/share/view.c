@@ -70,6 +70,22 @@ const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_t
 	return record;
 }
 
+/*
+ * The same where the leader need not have written any, or NULL. One that writes none for
+ * the timeout may have hung, which only a wait for a call would report.
+ */
+const struct mvx_record *mvx_optional_record(struct mvx_thread *thread)
+{
+	struct mvx_follower *self = follower_of(thread);
+	const struct mvx_record *record;
+
+	record = mvx_next_record(thread, self->silent_stretch == thread->stretch + 1 ?
+					 0 : thread->session->timeout);
+	if (record == ERR_PTR(-ETIMEDOUT))
+		self->silent_stretch = thread->stretch + 1;
+	return IS_ERR(record) ? NULL : record;
+}
+
 static void fetch_page(struct mvx_thread *thread, u32 id, pgoff_t index)
 {
 	struct mvx_msg_fetch request = { .at = index, .id = id, .kind = MVX_FETCH_PAGE };
