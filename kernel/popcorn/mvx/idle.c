@@ -2,8 +2,8 @@
 /*
  * A thread that waits for a handler or a flag without any call would wait for ever, as
  * both come only at calls. Nothing else runs while it has the turn. So if it comes back
- * to the same registers and the same memory, it will go round for good, and one point of
- * that loop is as good as another.
+ * to the same registers and the same memory, it will go round for good, and can be
+ * stopped anywhere in that loop.
  *
  * The leader then records a PAUSE, which is like a call that returns nothing. A follower
  * takes that once it is going round too.

@@ -62,6 +62,18 @@ static inline const void *mvx_body(const struct mvx_record *record)
 	return record + 1;
 }
 
+static inline bool mvx_is_tick(const struct mvx_record *record)
+{
+	return record->type == MVX_REC_RESULT && (record->flags & MVX_TICK);
+}
+
+/* Whether it comes between calls, at a point that a follower need not have. */
+static inline bool mvx_needs_no_partner(const struct mvx_record *record)
+{
+	return record->type == MVX_REC_VIEW || record->type == MVX_REC_SIGNAL ||
+	       record->type == MVX_REC_DENIED || mvx_is_tick(record);
+}
+
 struct mvx_point mvx_read_point(const struct mvx_record *record, struct sc_field *fields);
 void mvx_read_outputs(const struct mvx_record *record, struct sc_bytes *outputs);
 void mvx_read_exec(const struct mvx_record *record, struct sc_bytes *pieces);

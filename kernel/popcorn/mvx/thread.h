@@ -90,6 +90,7 @@ enum mvx_signal_state {
  * @stretch: counts its RESULT records.
  * @cpu_at_call: its CPU time when it last made a compared call.
  * @sampler: see idle.c; or NULL.
+ * @held_up: on a follower, it waits for bytes from the leader or for another stream.
  * @hides_exit: a tracer that attached during its last call is not to see that end.
  * @in_call: it is in the module's system call hook.
  * @ending: on a follower, its exit is expected.
@@ -128,6 +129,7 @@ struct mvx_thread {
 	u64 stretch;
 	u64 cpu_at_call;
 	struct mvx_sampler *sampler;
+	bool held_up;
 	bool hides_exit;
 	bool in_call;
 	bool ending;

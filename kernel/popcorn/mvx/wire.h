@@ -119,8 +119,6 @@ struct mvx_variant_state {
 #define MVX_MISMATCH_STALLED	BIT(0)
 /* The follower's dynamic loader has not finished. */
 #define MVX_MISMATCH_LOADING	BIT(1)
-/* It has stalled, while the leader kept pausing in a loop that changes nothing. */
-#define MVX_MISMATCH_IDLE	BIT(2)
 
 /*
  * @position is the end of the leader's record, or its start if there is none.

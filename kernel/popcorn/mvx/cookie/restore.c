@@ -12,11 +12,15 @@
 static int restore(struct mvx_thread *thread, u64 *word)
 {
 	struct mvx_cookies *cookies = thread->session->cookies;
+	int err = 0;
 
-	if (!thread->role->leads && mvx_cookie_await(cookies, *word))
-		return -EINTR;
+	if (!thread->role->leads) {
+		WRITE_ONCE(thread->held_up, true);
+		err = mvx_cookie_await(cookies, *word);
+		WRITE_ONCE(thread->held_up, false);
+	}
 	*word = mvx_cookie_value(cookies, *word);
-	return 0;
+	return err;
 }
 
 static int restore_signal(struct mvx_thread *thread, int code, int timer, u64 *value)

@@ -10,51 +10,33 @@
 #include "mvx/follower/share/view.h"
 #include "mvx/signal.h"
 
-static bool is_tick(const struct mvx_record *record)
-{
-	return record->type == MVX_REC_RESULT && (record->flags & MVX_TICK);
-}
-
 int mvx_follow_tick(struct mvx_thread *thread)
 {
 	const struct mvx_record *record = mvx_next_record(thread, MAX_SCHEDULE_TIMEOUT);
 
 	if (IS_ERR(record))
 		return PTR_ERR(record);
-	if (is_tick(record))
+	if (mvx_is_tick(record))
 		mvx_inbox_consume(thread);
 	else if (record->type == MVX_REC_PAUSE)
 		return mvx_follow_pause(thread, false);
 	return 0;
 }
 
-/* The leader spins where this variant is at @point, and has since @idle_since or now. */
-static int pause_at_call(struct mvx_thread *thread, const struct mvx_point *point,
-			 const struct mvx_record *pause, unsigned long *idle_since)
-{
-	if (!(pause->flags & MVX_WAITED)) {
-		if (!*idle_since)
-			*idle_since = jiffies ?: 1;
-		if (time_after(jiffies, *idle_since + thread->session->timeout))
-			mvx_report_stall(thread, point, MVX_MISMATCH_IDLE);
-	}
-	return mvx_follow_pause(thread, true);
-}
-
 /* Act on a record that comes between calls. Returns 0, or the call's result. */
 static int take_other(struct mvx_thread *thread, const struct mvx_point *point,
-		      const struct mvx_record *record, unsigned long *idle_since)
+		      const struct mvx_record *record)
 {
 	int err = 0;
 
 	if (record->type == MVX_REC_DENIED)
 		return mvx_take_denial(thread, record) ? -EINTR : 0;
 	if (record->type == MVX_REC_PAUSE)
-		err = pause_at_call(thread, point, record, idle_since);
+		err = mvx_follow_pause(thread, true);
 	/* The leader unblocked signals where this variant did not. */
 	else if (record->type == MVX_REC_SIGNAL)
 		mvx_signal_replay(thread, record);
-	else if (is_tick(record))
+	else if (mvx_is_tick(record))
 		mvx_inbox_consume(thread);
 	else
 		err = mvx_out_of_step(thread);
@@ -69,22 +51,22 @@ static int take_other(struct mvx_thread *thread, const struct mvx_point *point,
 const struct mvx_record *mvx_wait_for_call(struct mvx_thread *thread,
 					   const struct mvx_point *point)
 {
-	long timeout = thread->session->timeout;
+	unsigned long timeout = thread->session->timeout, deadline = jiffies + timeout;
 	const struct mvx_record *record;
-	unsigned long idle_since = 0;
 	int err;
 
 	for (;;) {
-		record = mvx_next_record(thread, timeout);
 		/* Only the leader knows whether its thread is merely stopped, or slow. */
-		if (record == ERR_PTR(-ETIMEDOUT)) {
-			mvx_report_stall(thread, point, 0);
-			timeout = thread->session->timeout / 4;
-			continue;
+		if (time_after_eq(jiffies, deadline)) {
+			mvx_report_stall(thread, point);
+			deadline = jiffies + timeout / 4;
 		}
+		record = mvx_next_record(thread, max_t(long, deadline - jiffies, 1));
+		if (record == ERR_PTR(-ETIMEDOUT))
+			continue;
 		if (IS_ERR(record) || likely(record->type == MVX_REC_CALL))
 			return record;
-		err = take_other(thread, point, record, &idle_since);
+		err = take_other(thread, point, record);
 		if (err)
 			return ERR_PTR(err);
 	}

@@ -67,7 +67,7 @@ static u32 starved_ms(struct mvx_inbox *in)
 	u64 elapsed, used;
 	bool same;
 
-	if (!thread || !task_is_running(thread->task)) {
+	if (!thread || !(task_is_running(thread->task) || READ_ONCE(thread->held_up))) {
 		in->watched = 0;
 		return 0;
 	}
@@ -85,6 +85,18 @@ void mvx_inbox_report(struct mvx_stream *stream)
 {
 	guard(mutex)(&stream->lock);
 	confirm(stream, 0, starved_ms(inbox_of(stream)));
+}
+
+/* The thread whose record is next may be spinning on a lock that a paused one holds. */
+void mvx_inbox_check_spinning(struct mvx_stream *stream)
+{
+	struct mvx_inbox *in = inbox_of(stream);
+	struct mvx_thread *thread;
+
+	guard(mutex)(&stream->lock);
+	thread = head(in) ? xa_load(&stream->threads, head(in)->thread) : NULL;
+	if (thread && atomic_read(&in->nr_paused) && !READ_ONCE(thread->in_call))
+		mvx_sample_soon(thread);
 }
 
 static void take_clock(struct mvx_thread *thread, const struct mvx_record *result)
@@ -119,7 +131,7 @@ static void rouse(struct mvx_thread *thread, const struct mvx_record *record)
 	if (thread->task != current)
 		wake_up(&thread->wait);
 	if (unlikely(inbox_of(thread->stream)->nr_pauses) &&
-	    (record->type == MVX_REC_PAUSE || record->type == MVX_REC_VIEW))
+	    (record->type == MVX_REC_PAUSE || mvx_needs_no_partner(record)))
 		mvx_sample_soon(thread);
 }
 
@@ -247,7 +259,7 @@ const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout)
 	}
 }
 
-/* The thread's PAUSE, if no record but its views' comes before that; else NULL. */
+/* The thread's PAUSE, if no record that needs a partner comes before that; else NULL. */
 const struct mvx_record *mvx_inbox_next_pause(struct mvx_thread *thread)
 {
 	struct mvx_inbox *in = inbox_of(thread->stream);
@@ -259,7 +271,7 @@ const struct mvx_record *mvx_inbox_next_pause(struct mvx_thread *thread)
 		for_each_record(record, batch) {
 			if (!in->nr_pauses || record->thread != thread->id)
 				return NULL;
-			if (record->type != MVX_REC_VIEW)
+			if (!mvx_needs_no_partner(record))
 				return record->type == MVX_REC_PAUSE ? record : NULL;
 		}
 	}

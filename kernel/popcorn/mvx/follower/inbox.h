@@ -10,6 +10,7 @@ void mvx_inbox_destroy(struct mvx_inbox *in);
 int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len);
 void mvx_inbox_advance(struct mvx_stream *stream);
 void mvx_inbox_report(struct mvx_stream *stream);
+void mvx_inbox_check_spinning(struct mvx_stream *stream);
 
 const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout);
 const struct mvx_record *mvx_inbox_next_pause(struct mvx_thread *thread);

@@ -107,13 +107,13 @@ void mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *poin
 }
 
 /* Tell the leader that this variant has been waiting at @point for too long. */
-void mvx_report_stall(struct mvx_thread *thread, const struct mvx_point *point, u32 flags)
+void mvx_report_stall(struct mvx_thread *thread, const struct mvx_point *point)
 {
 	struct mvx_msg_mismatch *msg = new_account(thread, point, 0);
 
 	if (!msg)
 		return;
-	msg->flags = MVX_MISMATCH_STALLED | flags;
+	msg->flags = MVX_MISMATCH_STALLED;
 	msg->cpu_ns = mvx_cpu_since_call(thread);
 	mvx_send(thread->session, MVX_MSG_MISMATCH, thread->stream->id, &msg->msg,
 		 sizeof(*msg));

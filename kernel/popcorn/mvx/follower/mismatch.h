@@ -8,6 +8,6 @@
 void mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *point,
 			 const struct mvx_record *record,
 			 const struct mvx_difference *difference);
-void mvx_report_stall(struct mvx_thread *thread, const struct mvx_point *point, u32 flags);
+void mvx_report_stall(struct mvx_thread *thread, const struct mvx_point *point);
 
 #endif /* _POPCORN_MVX_FOLLOWER_MISMATCH_H */

@@ -6,6 +6,7 @@
 #include "mvx/thread.h"
 
 int mvx_follow_pause(struct mvx_thread *thread, bool at_call);
+int mvx_end_borrowed_run(struct mvx_thread *thread);
 void mvx_follow_sample(struct mvx_thread *thread);
 
 #endif /* _POPCORN_MVX_FOLLOWER_PAUSE_H */

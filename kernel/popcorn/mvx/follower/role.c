@@ -65,8 +65,10 @@ static void check(struct mvx_session *session)
 	struct mvx_stream *stream;
 	unsigned long id;
 
-	for_each_mvx_stream(session, stream, id)
+	for_each_mvx_stream(session, stream, id) {
 		mvx_inbox_report(stream);
+		mvx_inbox_check_spinning(stream);
+	}
 }
 
 static int receive_batch(struct mvx_session *session, const struct mvx_msg *msg, u32 len)

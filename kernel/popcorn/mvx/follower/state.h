@@ -28,6 +28,7 @@ struct mvx_fetch {
  * @borrower: the id of a thread that runs on a turn that another has lent, or 0.
  * @loan_used: a borrower has got on with its program.
  * @nr_pauses: how many of its records are a PAUSE.
+ * @nr_paused: how many threads wait for the RESULT of one, and could borrow the turn.
  * @watched: the id of the thread that the watchdog last found runnable, or 0.
  * @watched_at: when, in nanoseconds.
  * @watched_cpu: its CPU time then.
@@ -48,6 +49,7 @@ struct mvx_inbox {
 	u32 borrower;
 	bool loan_used;
 	unsigned int nr_pauses;
+	atomic_t nr_paused;
 	u32 watched;
 	u64 watched_at;
 	u64 watched_cpu;

@@ -213,6 +213,8 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 	if (err)
 		return err;
 
+	if (draft->type == MVX_REC_CALL)
+		leader_of(thread)->last_call = out->written;
 	if (draft->type == MVX_REC_CALL || hold)
 		out->last_call = out->written;
 	if (draft->flags & (MVX_WAITED | MVX_HELD | MVX_OWED))

@@ -163,6 +163,7 @@ struct mvx_plan {
  * @thread: what every variant's has.
  * @turn_node: its place in the queue for the turn.
  * @queued_at: when it took that place.
+ * @last_call: the position after its last CALL. The stream's lock covers it.
  * @hogs_since: when it was first seen to keep others waiting, since its last call; or 0.
  * @will_end: a follower has got to the next call, so the thread need not be interrupted.
  * @paused: it has recorded a PAUSE, and is to stop before it takes the turn again.
@@ -175,6 +176,7 @@ struct mvx_leader {
 	struct mvx_thread thread;
 	struct list_head turn_node;
 	unsigned long queued_at;
+	u64 last_call;
 	unsigned long hogs_since;
 	bool will_end;
 	bool paused;

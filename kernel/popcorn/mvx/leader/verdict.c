@@ -109,18 +109,17 @@ static void identify(struct mvx_stream *stream, u32 id, struct verdict *verdict)
 	put_task_struct(task);
 }
 
-/* The leader's thread may only be stopped, or slower, or short of a CPU. */
+/* The leader's thread may have made its call since, or only be stopped, slower or starved. */
 static bool stall_is_real(struct mvx_stream *stream, const struct mvx_msg_mismatch *msg)
 {
-	struct mvx_outbox *out = outbox_of(stream);
 	u64 cpu_ns, timeout_ns = jiffies_to_nsecs(stream->session->timeout);
+	const struct mvx_thread *thread;
 
-	if (msg->flags & MVX_MISMATCH_IDLE)
-		return true;
 	guard(mutex)(&stream->lock);
-	if (out->written != msg->position || !out->turn || READ_ONCE(out->turn->in_call))
+	thread = xa_load(&stream->threads, msg->thread);
+	if (!thread || leader_of(thread)->last_call > msg->position)
 		return false;
-	cpu_ns = mvx_cpu_since_call(out->turn);
+	cpu_ns = mvx_cpu_since_call(thread);
 	return cpu_ns > timeout_ns && (cpu_ns - timeout_ns) / MVX_SLOWNESS > msg->cpu_ns;
 }
 

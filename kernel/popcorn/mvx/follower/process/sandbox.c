@@ -13,6 +13,7 @@
 #include "mvx/calls/sandbox.h"
 #include "mvx/dispatch.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/pause.h"
 #include "mvx/follower/process/sandbox.h"
 #include "mvx/follower/share/view.h"
 #include "syscall/native.h"
@@ -109,6 +110,10 @@ long mvx_follow_syscall(struct pt_regs *regs, int nr, bool compat)
 	const struct mvx_record *record;
 	long ret = 0;
 
+	if (unlikely(self->paused))
+		ret = mvx_end_borrowed_run(thread);
+	if (ret)
+		return ret;
 	if (likely(!thread->process->confined))
 		return mvx_syscall(regs, nr, compat);
 

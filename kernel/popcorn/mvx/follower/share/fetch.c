@@ -16,8 +16,10 @@ int mvx_fetch(struct mvx_thread *thread, struct mvx_msg_fetch *request, void *bu
 		*fetch = (struct mvx_fetch){ thread, request->tag, buffer, len };
 	}
 	mvx_send(thread->session, MVX_MSG_FETCH, stream->id, &request->msg, sizeof(*request));
+	WRITE_ONCE(thread->held_up, true);
 	err = wait_event_killable(thread->wait,
 				  !READ_ONCE(fetch->thread) || mvx_stopped(thread->session));
+	WRITE_ONCE(thread->held_up, false);
 	guard(mutex)(&stream->lock);
 	fetch->thread = NULL;
 	return err || mvx_stopped(thread->session) ? -EINTR : fetch->len;
