@@ -3,11 +3,14 @@
 
 #include "mvx/call.h"
 #include "mvx/calls/exit.h"
+#include "mvx/calls/futex.h"
 
 /* The thread is about to end, and its process with it if @all. It keeps its turn till then. */
 void mvx_prepare_exit(struct mvx_thread *thread, bool all)
 {
 	thread->role->abandon_locks(thread);
+	if (!all)
+		mvx_abandon_awaited_locks(thread);
 	thread->ending = true;
 	if (all)
 		WRITE_ONCE(thread->process->ending, true);

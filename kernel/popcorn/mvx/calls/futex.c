@@ -41,6 +41,19 @@ static int check_arguments(const struct sc_call *call)
 	return IS_ALIGNED(call->args[ARG_WORD], sizeof(u32)) ? 0 : -EINVAL;
 }
 
+/* Whoever could unlock a word shares memory with @thread, and so is in its stream. */
+static bool can_own(struct mvx_thread *thread, pid_t tid)
+{
+	const struct mvx_thread *other;
+	unsigned long id;
+
+	guard(mutex)(&thread->stream->lock);
+	xa_for_each(&thread->stream->threads, id, other)
+		if (other->tid == tid)
+			return true;
+	return false;
+}
+
 long mvx_lock_pi(struct mvx_thread *thread)
 {
 	u32 __user *word = u64_to_user_ptr(thread->call.args[ARG_WORD]);
@@ -59,6 +72,8 @@ long mvx_lock_pi(struct mvx_thread *thread)
 			return waited ? 0 : -EDEADLK;
 		if (!(value & FUTEX_TID_MASK))
 			return put_user(thread->tid | (value & FUTEX_OWNER_DIED), word);
+		if (!can_own(thread, value & FUTEX_TID_MASK))
+			return -ESRCH;
 		if (command == FUTEX_TRYLOCK_PI)
 			return -EAGAIN;
 		if (mvx_signal_is_armed(thread))
@@ -129,19 +144,45 @@ static struct robust_list __user *entry_of(struct robust_list __user *link)
 	return (struct robust_list __user *)((unsigned long)link & ~1UL);
 }
 
-static void abandon(struct mvx_thread *thread, struct robust_list __user *link, long offset)
+static void abandon_word(struct mvx_thread *thread, u32 __user *word)
 {
-	u32 __user *word = (void __user *)entry_of(link) + offset;
 	u32 value;
 
-	if (!entry_of(link) || (thread->role->leads && link == entry_of(link)) ||
-	    get_user(value, word) || (value & FUTEX_TID_MASK) != thread->tid)
+	if (get_user(value, word) || (value & FUTEX_TID_MASK) != thread->tid)
 		return;
 	put_user((value & FUTEX_WAITERS) | FUTEX_OWNER_DIED, word);
 	if (thread->role->leads) {
 		sc_futex_wake_all((uintptr_t)word, 0);
 		sc_futex_wake_all((uintptr_t)word, FUTEX_PRIVATE_FLAG);
 	}
+}
+
+static void abandon(struct mvx_thread *thread, struct robust_list __user *link, long offset)
+{
+	if (entry_of(link) && (!thread->role->leads || link != entry_of(link)))
+		abandon_word(thread, (void __user *)entry_of(link) + offset);
+}
+
+/* The next word that a thread of the same address space waits for, after thread *@id. */
+static u32 __user *next_awaited(struct mvx_thread *thread, unsigned long *id)
+{
+	const struct mvx_thread *other;
+
+	guard(mutex)(&thread->stream->lock);
+	while ((other = xa_find_after(&thread->stream->threads, id, ULONG_MAX, XA_PRESENT)))
+		if (other->process->views == thread->process->views && READ_ONCE(other->pi_word))
+			return READ_ONCE(other->pi_word);
+	return NULL;
+}
+
+/* A lock that inherits priority passes to a waiter when its owner exits, robust or not. */
+void mvx_abandon_awaited_locks(struct mvx_thread *thread)
+{
+	unsigned long id = 0;
+	u32 __user *word;
+
+	while ((word = next_awaited(thread, &id)))
+		abandon_word(thread, word);
 }
 
 /*

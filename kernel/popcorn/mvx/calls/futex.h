@@ -8,6 +8,7 @@
 long mvx_lock_pi(struct mvx_thread *thread);
 long mvx_unlock_pi(struct mvx_thread *thread);
 bool mvx_holds_robust_locks(void);
+void mvx_abandon_awaited_locks(struct mvx_thread *thread);
 void mvx_abandon_robust_locks(struct mvx_thread *thread);
 
 #endif /* _POPCORN_MVX_CALLS_FUTEX_H */
