@@ -13,6 +13,8 @@
 #include <linux/poll.h>
 #include <linux/sched/task.h>
 #include <linux/unaligned.h>
+#include <net/scm.h>
+#include <net/sock.h>
 
 #include "mvx/cookie/table.h"
 #include "mvx/leader/share/cookie.h"
@@ -31,21 +33,26 @@ static struct pid *target_of(const struct sc_call *call, const struct file *pidf
 	return NULL;
 }
 
-static bool signals_own_tree(struct mvx_thread *thread, const struct file *pidfd)
+/* Under RCU. */
+static bool is_in_tree(const struct mvx_session *session, struct pid *pid)
 {
+	struct task_struct *task = pid_task(pid, PIDTYPE_PID);
 	const struct task_state *state;
-	struct task_struct *task;
 	bool own;
 
-	guard(rcu)();
-	task = pid_task(target_of(&thread->call, pidfd), PIDTYPE_PID);
 	if (!task || same_thread_group(task, current))
 		return task;
 	task_lock(task);
 	state = task_state(task);
-	own = state && state->thread && state->thread->session == thread->session;
+	own = state && state->thread && state->thread->session == session;
 	task_unlock(task);
 	return own;
+}
+
+static bool signals_own_tree(struct mvx_thread *thread, const struct file *pidfd)
+{
+	guard(rcu)();
+	return is_in_tree(thread->session, target_of(&thread->call, pidfd));
 }
 
 static bool is_address(u64 value)
@@ -132,11 +139,56 @@ long mvx_screen_events(struct mvx_thread *thread, long count)
 	return kept ?: -ERESTARTNOHAND;
 }
 
+/* As far as is known: a peer that has exited may have left its socket to the tree. */
+static bool leads_out_of_tree(const struct mvx_session *session, struct sock *sk)
+{
+	struct pid *peer;
+	bool outside;
+
+	guard(rcu)();
+	scoped_guard(spinlock, &sk->sk_peer_lock)
+		peer = get_pid(sk->sk_peer_pid);
+	outside = pid_task(peer, PIDTYPE_PID) && !is_in_tree(session, peer);
+	put_pid(peer);
+	return outside;
+}
+
+static bool is_own_set(struct mvx_cookies *cookies, int fd)
+{
+	struct file *file __free(fput) = fget(fd);
+
+	return file && mvx_cookies_watch(cookies, file, false);
+}
+
+/* The call has sent its control data, which the handler has found to be well-formed. */
+static void report_passed_sets(struct mvx_thread *thread, struct sock *sk)
+{
+	const struct sc_bytes *control = &thread->call.control;
+	struct msghdr msg = { .msg_control = (void *)control->data, .msg_controllen = control->len };
+	struct cmsghdr *cmsg;
+
+	if (sk->sk_family != AF_UNIX || !leads_out_of_tree(thread->session, sk))
+		return;
+	for_each_cmsghdr(cmsg, &msg) {
+		const int *fd = CMSG_DATA(cmsg), *end = (void *)cmsg + cmsg->cmsg_len;
+
+		if (!CMSG_OK(&msg, cmsg))
+			return;
+		if (cmsg->cmsg_level != SOL_SOCKET || cmsg->cmsg_type != SCM_RIGHTS)
+			continue;
+		for (; fd + 1 <= end; fd++)
+			if (is_own_set(thread->session->cookies, *fd))
+				mvx_report_unsupported(thread, thread->call.nr, "epoll_wait",
+						       "a process outside the tree has been sent an epoll set, and cannot get its user data");
+	}
+}
+
 /* The thread's call has ended with @ret, whether or not it ran. */
 void mvx_finish_cookies(struct mvx_thread *thread, long ret)
 {
 	struct mvx_cookies *cookies = thread->session->cookies;
 	struct mvx_outbox *out = outbox_of(thread->stream);
+	struct file *file = leader_of(thread)->plan.file;
 
 	if (thread->call.row->action == SC_DO_EPOLL_CREATE && ret >= 0) {
 		struct file *set __free(fput) = fget(ret);
@@ -144,6 +196,8 @@ void mvx_finish_cookies(struct mvx_thread *thread, long ret)
 		if (set)
 			mvx_cookies_watch(cookies, set, true);
 	}
+	if (unlikely(thread->call.control.len) && ret >= 0 && file && sock_from_file(file))
+		report_passed_sets(thread, sock_from_file(file)->sk);
 	if (ret < 0 && !fatal_signal_pending(current))
 		mvx_cookie_end(cookies, leader_of(thread)->plan.key);
 	if (READ_ONCE(out->last_key) == UNWRITTEN && mvx_has_turn(thread))
