@@ -12,6 +12,7 @@
 #include <linux/fsnotify_backend.h>
 #include <linux/highmem.h>
 #include <linux/magic.h>
+#include <linux/shmem_fs.h>
 #include <linux/slab.h>
 #include <linux/uio.h>
 
@@ -167,6 +168,26 @@ pgoff_t mvx_mapped_lowest_end(const struct mvx_mapped *mapped, u64 *seen)
 		lowest = min(lowest, watch->cuts[(watch->nr_cuts - back) % NR_CUTS]);
 	*seen = watch->nr_cuts;
 	return lowest;
+}
+
+/*
+ * A fault on a hole of a tmpfs file takes a page of that file system, and fails if it is
+ * full. Returns whether the page can be touched; if it is read @ahead, without taking one.
+ */
+bool mvx_mapped_touch(const struct mvx_mapped *mapped, pgoff_t index, bool ahead)
+{
+	struct address_space *mapping = mapped->file->f_mapping;
+	struct folio *folio;
+
+	if (index >= mvx_mapped_end(mapped))
+		return false;
+	if (!shmem_mapping(mapping))
+		return true;
+	folio = ahead ? filemap_get_folio(mapping, index) : shmem_read_folio(mapping, index);
+	if (IS_ERR(folio))
+		return false;
+	folio_put(folio);
+	return true;
 }
 
 /* Returns 0; -EINTR if current is being killed; or -ENODATA, where Linux raises SIGBUS. */

@@ -36,6 +36,7 @@ struct mvx_mapped *mvx_mapped_find(u64 session, u32 id);
 void mvx_mapped_put(struct mvx_mapped *mapped);
 u64 mvx_mapped_version(const struct mvx_mapped *mapped);
 pgoff_t mvx_mapped_lowest_end(const struct mvx_mapped *mapped, u64 *seen);
+bool mvx_mapped_touch(const struct mvx_mapped *mapped, pgoff_t index, bool ahead);
 int mvx_mapped_read(const struct mvx_mapped *mapped, pgoff_t index, struct page *page);
 
 static inline struct mvx_mapped *mvx_mapped_get(struct mvx_mapped *mapped)

@@ -113,10 +113,11 @@ static void fill(struct mvx_thread *thread, struct mvx_view *view, pgoff_t index
 
 	view->ahead = index == view->next ? clamp(2 * view->ahead, 1, MVX_MAX_READ_AHEAD) : 1;
 	end = min(end, index + view->ahead);
-	err = read_page(thread, view, index);
+	err = mvx_mapped_touch(view->file, index, false) ? read_page(thread, view, index) : -ENODATA;
 	if (err == -ENODATA)
 		update(thread, view, MVX_VIEW_MISSING, index, NULL, NULL);
-	for (index++; !err && index < end && !mvx_view_page(view, index); index++)
+	while (!err && ++index < end && !mvx_view_page(view, index) &&
+	       mvx_mapped_touch(view->file, index, true))
 		err = read_page(thread, view, index);
 	view->next = index;
 }
