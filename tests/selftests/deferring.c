@@ -623,4 +623,24 @@ SLOW_AS_ON_LINUX(keeps_order_when_it_wakes_by_other_means)
 	keep_order(BY_QUEUE);
 }
 
+static void narrow_the_loopback(void)
+{
+	execlp("ip", "ip", "link", "set", "lo", "mtu", "1500", NULL);
+	_exit(1);
+}
+
+AS_ON_LINUX(may_not_send_fragments)
+{
+	struct sockaddr_in address = loopback(9);
+	char datagram[2000] = {};
+	int fd;
+
+	private_network();
+	fd = bound(SOCK_DGRAM, 9);
+	EQ(0, fate_of(narrow_the_loopback));
+	OK(setsockopt(fd, IPPROTO_IP, IP_MTU_DISCOVER, &(int){ IP_PMTUDISC_DO }, sizeof(int)));
+	EQ(1, sendto(fd, datagram, 1, 0, &address, sizeof(address)));
+	FAILS(EMSGSIZE, sendto(fd, datagram, sizeof(datagram), 0, &address, sizeof(address)));
+}
+
 TEST_HARNESS_MAIN

@@ -579,4 +579,42 @@ TEST(sees_stores_made_under_a_lock)
 	change_from_outside(_metadata, store_and_leave);
 }
 
+AS_ON_LINUX(loses_written_pages_at_any_truncation)
+{
+	int fd = lettered(nameless_file(0), 2), log = reopen(fd, O_WRONLY | O_APPEND);
+	char *view = map(fd, 4, MAP_PRIVATE), page[PAGE] = {};
+	pid_t child;
+
+	/* The file is as long as before by the time that this process looks. */
+	view[PAGE] = 'x';
+	child = OK(fork());
+	if (!child) {
+		OK(ftruncate(fd, 0));
+		lettered(fd, 2);
+		_exit(0);
+	}
+	EQ(0, exit_code(child));
+	EQ('b', peek(view + PAGE));
+
+	/* It has grown by a write that was deferred. */
+	EQ(PAGE, write(log, page, PAGE));
+	EQ(PAGE, write(log, page, PAGE));
+	view[3 * PAGE] = 'x';
+	OK(ftruncate(fd, 3 * PAGE));
+	EQ(BUS_ERROR, peek(view + 3 * PAGE));
+}
+
+AS_ON_LINUX(takes_room_for_a_hole_in_tmpfs)
+{
+	char *view;
+	int fd;
+
+	enter_disk("tmpfs", "size=4096");
+	fd = OK(open("sparse", O_RDWR | O_CREAT, 0600));
+	OK(ftruncate(fd, 2 * PAGE));
+	view = map(fd, 2, MAP_SHARED);
+	EQ(0, peek(view));
+	EQ(BUS_ERROR, peek(view + PAGE));
+}
+
 TEST_HARNESS_MAIN

@@ -501,4 +501,14 @@ AS_ON_LINUX(landlock_guards_ports)
 	FAILS(EACCES, connect(fd, &allowed, sizeof(allowed)));
 }
 
+AS_ON_LINUX(a_filter_stops_one_of_two_local_calls)
+{
+	struct sigaction ignore = { .sa_handler = SIG_IGN };
+
+	OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	filter_argument(SYS_rt_sigaction, 0, SIGUSR1, REFUSE(EDOM));
+	OK(sigaction(SIGINT, &ignore, NULL));
+	FAILS(EDOM, sigaction(SIGUSR1, &ignore, NULL));
+}
+
 TEST_HARNESS_MAIN

@@ -300,4 +300,64 @@ AS_ON_LINUX(reaches_a_thread_that_spins)
 	OK(setgid(getgid()));
 }
 
+static pthread_mutex_t flag_mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool flag;
+
+static bool use_flag(bool by_mutex, bool raise)
+{
+	bool seen;
+
+	EQ(0, by_mutex ? pthread_mutex_lock(&flag_mutex) : pthread_spin_lock(&library_lock));
+	flag |= raise;
+	seen = flag;
+	EQ(0, by_mutex ? pthread_mutex_unlock(&flag_mutex) : pthread_spin_unlock(&library_lock));
+	return seen;
+}
+
+static void *raise_flag_later(void *by_mutex)
+{
+	usleep(1000);
+	use_flag(by_mutex, true);
+	return NULL;
+}
+
+/* Each variant may be paused with the lock held or free, so there are enough rounds for both. */
+AS_ON_LINUX(polls_a_flag_under_a_lock)
+{
+	EQ(0, pthread_spin_init(&library_lock, PTHREAD_PROCESS_PRIVATE));
+	for (long round = 0; round < 12; round++) {
+		pthread_t thread;
+
+		flag = false;
+		thread = start_thread(raise_flag_later, (void *)(round % 2));
+		while (!use_flag(round % 2, false))
+			continue;
+		join(thread);
+	}
+}
+
+static void read_the_coarse_clock_for_ever(void)
+{
+	clock_to_read = CLOCK_MONOTONIC_COARSE;
+	for (;;)
+		read_the_clock();
+}
+
+SCENARIO(leader_alone_reads_the_clock)
+{
+	if (leads())
+		read_the_coarse_clock_for_ever();
+	puts("effect");
+}
+
+/* Its ticks are records, and must not pass for progress. */
+TEST(a_leader_that_only_reads_the_clock_is_caught)
+{
+	struct run run;
+
+	run_start(&run, (struct launch){ "leader_alone_reads_the_clock", "no-leak", 2000, false });
+	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_finish(&run));
+	EXPECT_TEXT("made no call within the timeout", run.events);
+}
+
 TEST_HARNESS_MAIN

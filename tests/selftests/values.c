@@ -636,4 +636,78 @@ AS_ON_LINUX(clone_gives_a_pidfd)
 	FAILS(ECHILD, wait(NULL));
 }
 
+static int handled[4], nr_handled;
+
+static void note_signal(int number)
+{
+	handled[nr_handled++] = number;
+}
+
+/* Linux stacks a frame for each, so the last to be taken runs first. */
+AS_ON_LINUX(all_signals_that_are_due_come_together)
+{
+	struct sigaction action = { .sa_handler = note_signal };
+	sigset_t none, both = block(SIGUSR1);
+
+	block(SIGUSR2);
+	sigaddset(&both, SIGUSR2);
+	sigemptyset(&none);
+	OK(sigaction(SIGUSR1, &action, NULL));
+	OK(sigaction(SIGUSR2, &action, NULL));
+	for (int by_waiting = 1; by_waiting >= 0; by_waiting--) {
+		nr_handled = 0;
+		OK(kill(getpid(), SIGUSR1));
+		OK(kill(getpid(), SIGUSR2));
+		if (by_waiting)
+			FAILS(EINTR, sigsuspend(&none));
+		else
+			OK(sigprocmask(SIG_UNBLOCK, &both, NULL));
+		EQ(2, nr_handled);
+		EQ(SIGUSR2, handled[0]);
+		EQ(SIGUSR1, handled[1]);
+	}
+}
+
+static uint32_t owned_word;
+
+static void *own_and_exit(void *unused)
+{
+	OK(syscall(SYS_futex, &owned_word, FUTEX_LOCK_PI_PRIVATE, 0, NULL));
+	while (!(*(volatile uint32_t *)&owned_word & FUTEX_WAITERS))
+		usleep(1000);
+	return NULL;
+}
+
+AS_ON_LINUX(a_pi_futex_passes_on_from_an_owner_that_exits)
+{
+	pthread_t thread = start_thread(own_and_exit, NULL);
+	uint32_t nobodys = FUTEX_TID_MASK;
+
+	while (!*(volatile uint32_t *)&owned_word)
+		usleep(1000);
+	OK(syscall(SYS_futex, &owned_word, FUTEX_LOCK_PI_PRIVATE, 0, NULL));
+	EQ(gettid() | FUTEX_OWNER_DIED, owned_word & ~FUTEX_WAITERS);
+	join(thread);
+	FAILS(ESRCH, syscall(SYS_futex, &nobodys, FUTEX_LOCK_PI_PRIVATE, 0, NULL));
+}
+
+SCENARIO(sends_an_epoll_set_out)
+{
+	send_with_descriptor(atoi(setting("CHANNEL")), "!", 1, OK(epoll_create1(0)));
+}
+
+TEST(an_epoll_set_that_leaves_the_tree_is_reported)
+{
+	char number[16], byte;
+	struct run run;
+	int ends[2];
+
+	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	snprintf(number, sizeof(number), "%d", ends[1]);
+	setenv("CHANNEL", number, 1);
+	EXPECT_EXIT(0, &run, run_scenario(&run, "sends_an_epoll_set_out", "no-leak"));
+	EXPECT_LE(0, receive_with_descriptor(ends[0], &byte, 1));
+	EXPECT_TEXT("has been sent an epoll set", run.events);
+}
+
 TEST_HARNESS_MAIN
