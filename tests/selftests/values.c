@@ -636,11 +636,11 @@ AS_ON_LINUX(clone_gives_a_pidfd)
 	FAILS(ECHILD, wait(NULL));
 }
 
-static int handled[4], nr_handled;
+static int taken[4], nr_taken;
 
 static void note_signal(int number)
 {
-	handled[nr_handled++] = number;
+	taken[nr_taken++] = number;
 }
 
 /* Linux stacks a frame for each, so the last to be taken runs first. */
@@ -655,16 +655,16 @@ AS_ON_LINUX(all_signals_that_are_due_come_together)
 	OK(sigaction(SIGUSR1, &action, NULL));
 	OK(sigaction(SIGUSR2, &action, NULL));
 	for (int by_waiting = 1; by_waiting >= 0; by_waiting--) {
-		nr_handled = 0;
+		nr_taken = 0;
 		OK(kill(getpid(), SIGUSR1));
 		OK(kill(getpid(), SIGUSR2));
 		if (by_waiting)
 			FAILS(EINTR, sigsuspend(&none));
 		else
 			OK(sigprocmask(SIG_UNBLOCK, &both, NULL));
-		EQ(2, nr_handled);
-		EQ(SIGUSR2, handled[0]);
-		EQ(SIGUSR1, handled[1]);
+		EQ(2, nr_taken);
+		EQ(SIGUSR2, taken[0]);
+		EQ(SIGUSR1, taken[1]);
 	}
 }
 

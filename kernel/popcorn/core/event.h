@@ -6,8 +6,6 @@
 #include <linux/sched.h>
 #include <linux/uidgid.h>
 
-#define EVENT_MAX_SIZE	8192
-
 /**
  * struct event_subject - the process that an event is about
  * @pid: its id in the initial namespace; 0 for an event about the node.

@@ -14,7 +14,6 @@
 #include <linux/xarray.h>
 #include <uapi/linux/popcorn.h>
 
-#include "core/event.h"
 #include "core/event_log.h"
 
 /* A line adds the braces and the sequence number. */

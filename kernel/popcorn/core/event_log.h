@@ -9,6 +9,7 @@
 #include <linux/uidgid.h>
 #include <linux/wait.h>
 
+#define EVENT_MAX_SIZE		8192
 #define EVENT_LOG_SIZE		SZ_2M
 #define EVENT_LOG_ACCOUNTS	128
 

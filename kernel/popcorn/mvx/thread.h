@@ -104,7 +104,7 @@ enum mvx_signal_state {
  * @set_tid: where a new thread is to find its id.
  * @successor: what it becomes once its exec is complete.
  * @image: for a successor, what the leader's exec was.
- * @exec_name: on a follower, the name that that exec was given.
+ * @exec_name: on a follower, the name that the leader's exec was given.
  * @private_files: see loader.c.
  * @window: for its calls.
  * @call: the one that it is making.

@@ -44,10 +44,6 @@ bool mvx_may_be_loopback(const struct sock *sk)
 	return !route || (READ_ONCE(route->dev)->flags & IFF_LOOPBACK);
 }
 
-#define for_each_end(pending, end, at)				\
-	hash_for_each_possible((pending)->ends, end, node, at)	\
-		if ((end)->key == (at))
-
 struct mvx_backlog mvx_backlog_at(const struct mvx_holds *holds, unsigned long key)
 {
 	struct mvx_pending *pending = holds->pending;
@@ -57,9 +53,11 @@ struct mvx_backlog mvx_backlog_at(const struct mvx_holds *holds, unsigned long k
 	if (hlist_empty(&pending->ends[hash_min(key, HASH_BITS(pending->ends))]))
 		return backlog;
 	guard(spinlock)(&pending->lock);
-	for_each_end(pending, end, key) {
+	hash_for_each_possible(pending->ends, end, node, key) {
 		const struct mvx_hold *hold = end->hold;
 
+		if (end->key != key)
+			continue;
 		backlog.any = true;
 		backlog.shows |= end->shows;
 		if (end != &hold->to)
@@ -87,8 +85,8 @@ bool mvx_is_sole_user(const struct mvx_output *output, unsigned long to)
 		return true;
 	guard(spinlock)(&pending->lock);
 	others = file_count(output->file) - 2;
-	for_each_end(pending, end, to)
-		others -= READ_ONCE(end->hold->file) == output->file;
+	hash_for_each_possible(pending->ends, end, node, to)
+		others -= end == &end->hold->to && READ_ONCE(end->hold->file) == output->file;
 	return others <= 0;
 }
 
@@ -217,7 +215,7 @@ void mvx_note_unpolled(struct mvx_pending *pending, struct file *file)
 	if (likely(!READ_ONCE(pending->nr_polled)))
 		return;
 	guard(spinlock)(&pending->lock);
-	for_each_end(pending, end, key) {
+	hash_for_each_possible(pending->ends, end, node, key) {
 		if (end->polled && end == &end->hold->from && READ_ONCE(end->hold->file) == file) {
 			end->polled = false;
 			WRITE_ONCE(pending->nr_polled, pending->nr_polled - 1);
