@@ -636,7 +636,7 @@ AS_ON_LINUX(clone_gives_a_pidfd)
 	FAILS(ECHILD, wait(NULL));
 }
 
-static int taken[4], nr_taken;
+static volatile sig_atomic_t taken[4], nr_taken;
 
 static void note_signal(int number)
 {
