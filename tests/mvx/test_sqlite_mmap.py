@@ -12,11 +12,11 @@ from harness import mvx
 HOME = "/tmp/sqlite-mmap"
 DATABASE = f"{HOME}/db"
 MMAP_SIZE = 1 << 28
-# More than a writer gets through before it is killed.
-ROWS_A_RUN = 3000
+# A writer goes round a script of so many rows until it is killed.
+ROWS = 50
 # A stale page would lose a row, or an increment of the total.
 SCHEMA = """
-    create table entries(run, n, body, primary key(run, n));
+    create table entries(n integer primary key, run, body);
     create index by_body on entries(body);
     create table total(n);
     insert into total values(0);
@@ -24,14 +24,15 @@ SCHEMA = """
 """
 OPENING = f".bail on\n.timeout 600000\npragma mmap_size={MMAP_SIZE};\n"
 # It reads between its writes, since only a read goes through the mapping.
-ROW = (
-    "insert into entries values(@run, {n}, printf('%0*d', {size}, {n}));"
-    "select 'committed', @run, {n}, count(*) = (select n from total) from entries;\n"
-)
+ROW = """
+    insert into entries(run, body) values({run}, printf('%0*d', {size}, {run}));
+    select 'committed', {run}, last_insert_rowid(), count(*) = (select n from total) from entries;
+"""
+FEED = """a=$1 b=$2; shift 2; { printf %s "$a"; while printf %s "$b"; do :; done; } | "$@" """
 CHECK = f"""{OPENING}
     pragma integrity_check;
     select count(*) = (select n from total) from entries;
-    select 'committed', run, n, cast(body as integer) = n from entries;
+    select 'committed', run, n, cast(body as integer) = run from entries;
 """
 
 pytestmark = pytest.mark.one_leader
@@ -57,15 +58,14 @@ def test_every_committed_row_is_kept(node, policy, kills):
     dice = random.Random(kills)
     prefix = mvx.protected(policy=policy, timeout=60) if policy else []
     node.lab.add("sqlite3")
-    node.run("rm", "-rf", HOME)
-    rows = "".join(ROW.format(n=n, size=dice.randrange(10, 3000)) for n in range(ROWS_A_RUN))
-    node.write(f"{HOME}/rows.sql", OPENING + rows)
+    node.errand(f"rm -rf {HOME} && mkdir {HOME}")
     node.run("sqlite3", DATABASE, SCHEMA)
     events, runs = mvx.Events(node), []
 
     def start():
-        sqlite = [*prefix, "sqlite3", "-cmd", f".parameter set @run {len(runs)}", DATABASE]
-        runs.append(node.spawn("sh", "-c", f'exec "$@" <{HOME}/rows.sql', "sh", *sqlite))
+        rows = "".join(ROW.format(run=len(runs), size=dice.randrange(9, 3000)) for _ in range(ROWS))
+        command = ["sh", "-c", FEED, "sh", OPENING, rows, *prefix, "sqlite3", DATABASE]
+        runs.append(node.spawn(*command))
         runs[-1].wait_for_output(f"{MMAP_SIZE}\n")
         return runs[-1]
 
