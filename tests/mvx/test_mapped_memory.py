@@ -68,7 +68,7 @@ def test_the_oom_killer_takes_the_mapper_and_never_popcornd(shared_lab, either_o
     leader = lab[0]
     (lab.share / "sparse").touch()
     os.truncate(lab.share / "sparse", 1 << 30)
-    command = [MAPPER, touch, "/share/sparse", 2 * NODE_MIB * PAGES_A_MIB]
+    command = [MAPPER, touch, "/share/sparse", NODE_MIB * PAGES_A_MIB]
     plain = leader.run(*command, check=False, timeout=600).returncode
     assert plain == (KILLED if touch == "write" else 0)
 
