@@ -97,8 +97,9 @@ def test_sqlite3(leading, compare):
     assert all(name in files for name in ("numbers.db", "copy.db", "dump.sql"))
 
 
-@matrix(sample=1)
+@matrix(sample=None)
 def test_gzip(compare):
+    """In "make test", test_filter.py and test_tar have it."""
     script = "gzip -9n >text.gz && gzip -t text.gz && gzip -dk text.gz && gzip -d packed.gz"
     _, files = compare("gzip", ["sh", "-c", script], TEXT, {"packed.gz": gzip.compress(TEXT)})
     assert listed("text", TEXT) in files and listed("packed", TEXT) in files

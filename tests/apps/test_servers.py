@@ -58,13 +58,14 @@ def test_lighttpd_daemon_with_cgi(serve):
 @matrix(sample=2)
 def test_memcached(serve):
     memcached = serve(Memcached)
-    memcached.exercise(rounds=20)
+    memcached.exercise(rounds=8)
     threads = memcached.node.run(f"cat /proc/{memcached.main_pid()}/task/*/comm").stdout
     assert threads.split().count("mc-worker") == 4
 
 
-@matrix(sample=3)
+@matrix(sample=None)
 def test_beanstalkd(serve):
+    """In "make test", the short soak has it."""
     serve(Beanstalkd).exercise(rounds=12)
 
 

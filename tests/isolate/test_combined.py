@@ -3,9 +3,13 @@
 
 from pathlib import Path
 
+import pytest
+
 from harness import mvx, wait_until
 from isolate.subjects import Subject, assert_exposed, assert_isolated, audit_of
 from switch import programs
+
+pytestmark = pytest.mark.one_leader
 
 
 def test_both_variants_are_isolated(node):

@@ -22,6 +22,8 @@ from isolate.subjects import (
 CGROUP = "/sys/fs/cgroup/isolate"
 IN_CGROUP = ("sh", "-c", f'echo $$ >{CGROUP}/cgroup.procs && exec "$@"', "sh")
 
+pytestmark = pytest.mark.one_leader
+
 
 def total_kib(status):
     return sum(value for key, value in status.items() if key.startswith("isolated_"))

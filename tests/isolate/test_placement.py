@@ -3,6 +3,8 @@
 
 import errno
 
+import pytest
+
 from isolate.subjects import (
     ISOLATE,
     MADV_COLLAPSE,
@@ -18,6 +20,8 @@ from isolate.subjects import (
 )
 
 EVERY_KIND = ("kinds", "sparse=200", "threads=2", "locked=1", "huge=8")
+
+pytestmark = pytest.mark.one_leader
 
 
 def huge_kib(subject):

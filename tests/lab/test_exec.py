@@ -63,6 +63,7 @@ def test_failures(lab, arguments, status, message):
     assert message in done.stderr
 
 
+@pytest.mark.one_leader
 def test_100_mb_each_way(node):
     data = random.Random(1).randbytes(100 << 20)
     intact = node.run_by_cli("cat", input=data, text=False).stdout == data

@@ -44,6 +44,7 @@ def test_client_delay_needs_clients(lab):
     assert "--forward or --tap" in done.stderr
 
 
+@pytest.mark.full
 def test_four_nodes_need_no_hub(start_lab):
     lab = start_lab(("x86-64", "arm64", "arm64", "x86-64"), link=False, options=["--encrypt"])
     assert lab[3].read("/etc/popcorn/nodes") == "10.0.0.1\n10.0.0.2\n10.0.0.3\n10.0.0.4\n"
