@@ -50,9 +50,13 @@ bench-mvx: all
 bench-lighttpd: all
 	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.lighttpd $(BENCH_FLAGS)
 
+.PHONY: bench-defaults
+bench-defaults: nodes ## Measure the README's figures for MVX
+	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.mvx lighttpd nginx --variants no-leak $(BENCH_FLAGS)
+
 .PHONY: bench-instructions
 BENCHMARKS += instructions
-bench-instructions: nodes
+bench-instructions: nodes ## Count the leader's instructions for a request
 	@PYTHONPATH=tests:scripts $(PYTHON) -m bench.instructions $(BENCH_FLAGS)
 
 .PHONY: bench-unprotected

@@ -21,7 +21,7 @@ from .leader import PORTS, PREFIXES
 COUNTING = ["--qemu=-icount", "--qemu=shift=0"]
 SERVERS = {
     "lighttpd": (servers.Lighttpd(), "lighttpd"),
-    "nginx": (servers.Nginx(1), "nginx with an access log"),
+    "nginx": (servers.Nginx(1, logs=True), "nginx with an access log"),
 }
 WARM_UP = 200
 LINKS = {"trusted": [], "encrypted": ["--encrypt"]}

@@ -33,7 +33,7 @@ class Bench(measure.Measurer):
             return {f"{n} connections": case(f"copies-{n}", title, n) for n in (10, 50)}
 
     def nginx(self):
-        return self.one(servers.Nginx(1), "nginx", "nginx, 4 KB, sendfile and log")
+        return self.one(servers.Nginx(1), "nginx", "nginx, 4 KB")
 
     def redis(self):
         program = self.leader.install_pair(recipes.build("redis"))
@@ -48,7 +48,8 @@ class Bench(measure.Measurer):
     def workers(self):
         cases = self.one(servers.Memcached(4), "memcached-4", "memcached, 4 threads")
         for count in (2, 4):
-            cases |= self.one(servers.Nginx(count), f"nginx-{count}", f"nginx, {count} workers")
+            server = servers.Nginx(count, logs=True)
+            cases |= self.one(server, f"nginx-{count}", f"nginx with a log, {count} workers")
         return cases
 
     def connections(self):
@@ -124,7 +125,9 @@ def parse(argv):
     add = parser.add_argument
     add("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; default: all")
     add("--leader", choices=list(EVENT_ISA), default="arm64")
-    add("--encrypt", action="store_true", help="use TLS on the link")
+    link = parser.add_mutually_exclusive_group().add_argument
+    link("--encrypt", action="store_true", default=True, help="use TLS on the link (the default)")
+    link("--trusted", action="store_false", dest="encrypt", help="do not")
     add("--cpus", type=compare.positive, default=1, help="of each node")
     add("--connections", type=compare.positive, nargs="+", default=CONNECTIONS, help="to sweep")
     add("--megabytes", type=compare.positive, default=50, help="for gzip")
@@ -137,11 +140,11 @@ def parse(argv):
     lab_only = {"delays"} if args.address else set()
     args.suites = args.suites or [suite for suite in SUITES if suite not in lab_only]
 
-    marks = [args.leader] * (args.leader != "arm64") + ["encrypted"] * args.encrypt
+    marks = [args.leader] * (args.leader != "arm64") + ["trusted"] * (not args.encrypt)
     marks += [f"{args.cpus}-cpus"] * (args.cpus > 1)
     args.suffix = "".join(f"-{mark}" for mark in (["real"] if args.address else marks))
-    link = ", encrypted link" if args.encrypt else ""
-    in_lab = f"{args.leader} leads, {args.cpus} CPU a node{link}"
+    kind = "encrypted" if args.encrypt else "trusted"
+    in_lab = f"{args.leader} leads, {args.cpus} CPU a node, {kind} link"
     args.setting = f"{args.address} leads" if args.address else in_lab
     return args
 

@@ -53,7 +53,7 @@ def pair(package, server, option=""):
 
 
 def nginx(program="nginx"):
-    return servers.Nginx(1, program)
+    return servers.Nginx(1, program, logs=True)
 
 
 @contextlib.contextmanager

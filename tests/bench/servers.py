@@ -32,7 +32,7 @@ http {{
     sendfile on;
     tcp_nopush on;
     keepalive_requests 1000000;
-    access_log {home}/access-{port}.log;
+    {files}
     client_body_temp_path {home}/temp;
     proxy_temp_path {home}/temp;
     fastcgi_temp_path {home}/temp;
@@ -41,6 +41,9 @@ http {{
     server {{ listen {port} reuseport; root {home}; }}
 }}
 """
+# As lighttpd above, which keeps no log and holds its files open.
+NGINX_LEAN = "access_log off; open_file_cache max=16;"
+NGINX_LOGGING = "access_log {home}/access-{port}.log;"
 BIND = """\
 options {{
     directory "{home}";
@@ -99,11 +102,15 @@ class Lighttpd(Web):
 
 
 class Nginx(Web):
-    def __init__(self, workers, program="nginx"):
-        self.workers, self.program = workers, program
+    """One that LOGS also opens the page for each request. That slows the baseline most."""
+
+    def __init__(self, workers, program="nginx", *, logs=False):
+        self.workers, self.program, self.logs = workers, program, logs
 
     def argv(self, leader, port):
-        leader.write(f"{port}.conf", NGINX.format(home=HOME, port=port, workers=self.workers))
+        files = (NGINX_LOGGING if self.logs else NGINX_LEAN).format(home=HOME, port=port)
+        config = NGINX.format(home=HOME, port=port, workers=self.workers, files=files)
+        leader.write(f"{port}.conf", config)
         return [self.program, "-e", "stderr", "-c", f"{HOME}/{port}.conf"]
 
 
