@@ -12,8 +12,6 @@
 #include "../calls/check.h"
 #include "scenario.h"
 
-#undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 90
 /* Longer than a test may take, so that nothing passes by waiting for it. */
 #define PATIENCE_MS (2 * TEST_TIMEOUT_DEFAULT * 1000)
 

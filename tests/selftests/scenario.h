@@ -23,6 +23,10 @@
 
 #include "kselftest_harness.h"
 
+/* This only turns a hang into a failure, and leaves room for a busy host. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 90
+
 #define SCENARIO_VARIABLE "POPCORN_SCENARIO"
 #define NOBODY 65534
 
