@@ -8,8 +8,13 @@
  * descriptor 3.
  */
 #include <linux/capability.h>
+#include <linux/ethtool.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
 #include <linux/futex.h>
 #include <linux/netlink.h>
+#include <linux/openat2.h>
+#include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -409,6 +414,37 @@ static void interface_list(void)
 	OK(ioctl(OK(socket(AF_INET, SOCK_DGRAM, 0)), SIOCGIFCONF, &list));
 }
 
+static void open_restrictions(void)
+{
+	struct open_how how[2] = { { O_CREAT | O_NOFOLLOW, 0600, real * RESOLVE_BENEATH } };
+
+	OK(syscall(SYS_openat2, AT_FDCWD, "effect", how, sizeof(how[0]) << harmless));
+}
+
+static void extent_map(void)
+{
+	struct fiemap map;
+
+	SOIL(map);
+	map.fm_start = real;
+	map.fm_length = 1;
+	map.fm_flags = map.fm_extent_count = 0;
+	FAILS(EOPNOTSUPP, ioctl(file_with("file", ""), FS_IOC_FIEMAP, &map));
+}
+
+static void interface_question(void)
+{
+	struct ethtool_value questions[2];
+	struct ifreq request;
+
+	SOIL(questions);
+	SOIL(request);
+	memcpy(request.ifr_name, "lo", sizeof("lo"));
+	questions[harmless].cmd = real ? ETHTOOL_GSG : ETHTOOL_GLINK;
+	request.ifr_data = (void *)&questions[harmless];
+	OK(ioctl(OK(socket(AF_INET, SOCK_DGRAM, 0)), SIOCETHTOOL, &request));
+}
+
 /* test_arguments.py reads the other columns from this file. */
 #define ROW(function, kind, call, argument, effect) { function, #function }
 
@@ -459,6 +495,9 @@ static const struct {
 	ROW(capabilities, SC_CAP_DATA, capset, 1, "-"),
 	ROW(semaphore_state, SC_SEMID_DS, semctl, 3, "-"),
 	ROW(interface_list, SC_IFCONF, ioctl, 2, "-"),
+	ROW(open_restrictions, SC_OPEN_HOW, openat2, 4, "effect"),
+	ROW(extent_map, SC_FLEXIBLE, ioctl, 2, "-"),
+	ROW(interface_question, SC_ETHTOOL, ioctl, 2, "-"),
 };
 
 int main(int argc, char **argv)

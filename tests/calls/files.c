@@ -2,6 +2,7 @@
 /* Names, metadata and watches. */
 #include <dirent.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <sys/fanotify.h>
 #include <sys/inotify.h>
 #include <sys/vfs.h>
@@ -224,6 +225,44 @@ CASE(fanotify)
 	EQ(sizeof(event), read(fd, &event, sizeof(event)));
 	EQ(getpid(), event.pid);
 	TRUE(holds(event.fd, "new"));
+}
+
+static int open_how(int directory, const char *path, uint64_t flags, int mode, int resolve)
+{
+	struct open_how how = { flags, mode, resolve };
+
+	return syscall(SYS_openat2, directory, path, &how, sizeof(how));
+}
+
+CASE(restricted_opens)
+{
+	struct open_how how[2] = {};
+	int jail;
+
+	umask(022);
+	OK(mkdir("jail", 0700));
+	OK(symlink("/inner", "jail/link"));
+	file_with("outer", "outside");
+	jail = OK(open_how(AT_FDCWD, "jail", O_DIRECTORY | O_PATH, 0, 0));
+	EQ(2, write(OK(open_how(jail, "/inner", O_CREAT | O_WRONLY, 0640, RESOLVE_IN_ROOT)), "in", 2));
+	EQ(S_IFREG | 0640, status_of("jail/inner").st_mode);
+	TRUE(holds(OK(open_how(jail, "../link", O_RDONLY, 0, RESOLVE_IN_ROOT)), "in"));
+	TRUE(holds(OK(open_how(jail, "../outer", O_RDONLY, 0, 0)), "outside"));
+	EQ(FD_CLOEXEC, fcntl(OK(open_how(jail, "inner", O_CLOEXEC, 0, 0)), F_GETFD));
+
+	FAILS(EXDEV, open_how(jail, "../outer", O_RDONLY, 0, RESOLVE_BENEATH));
+	FAILS(ELOOP, open_how(jail, "link", O_RDONLY, 0, RESOLVE_NO_SYMLINKS));
+	FAILS(ELOOP, open_how(jail, "link", O_NOFOLLOW, 0, 0));
+	FAILS(ELOOP, open_how(AT_FDCWD, "/proc/self/maps", O_RDONLY, 0, RESOLVE_NO_SYMLINKS));
+	FAILS(ENOTDIR, open_how(jail, "inner", O_DIRECTORY, 0, 0));
+	FAILS(EINVAL, open_how(jail, "inner", O_RDONLY, 0600, 0));
+	FAILS(EINVAL, open_how(jail, "inner", 1ULL << 40, 0, 0));
+	FAILS(EINVAL, open_how(jail, "inner", O_RDONLY, 0, 1 << 20));
+	FAILS(EFAULT, open_how(jail, BAD_POINTER, O_RDONLY, 0, 0));
+	FAILS(EINVAL, syscall(SYS_openat2, jail, "inner", how, sizeof(how[0]) - 1));
+	OK(syscall(SYS_openat2, jail, "inner", how, sizeof(how)));
+	how[1].mode = 1;
+	FAILS(E2BIG, syscall(SYS_openat2, jail, "inner", how, sizeof(how)));
 }
 
 TEST_HARNESS_MAIN

@@ -163,6 +163,7 @@ CASE(space_and_caches)
 	OK(syncfs(fd));
 	OK(syscall(SYS_sync));
 	EQ(0, posix_fadvise(fd, 0, 0, POSIX_FADV_SEQUENTIAL));
+	EQ(0, posix_fadvise(fd, PAGE, 0, POSIX_FADV_DONTNEED));
 	EQ(EINVAL, posix_fadvise(fd, 0, 0, 99));
 	OK(readahead(fd, 0, PAGE));
 	OK(syscall(NR_CACHESTAT, fd, range, cached, 0));

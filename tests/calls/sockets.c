@@ -108,6 +108,14 @@ CASE(ipv6)
 	EQ('6', byte);
 }
 
+CASE(uncommon_protocols)
+{
+	int fds[2];
+
+	FAILS(EPROTONOSUPPORT, socket(AF_INET, SOCK_STREAM, IPPROTO_UDP));
+	FAILS(EOPNOTSUPP, socketpair(AF_INET, SOCK_STREAM, 0, fds));
+}
+
 CASE(passing_a_descriptor)
 {
 	union {

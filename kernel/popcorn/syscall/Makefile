@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 
 popcorn-y += syscall/call.o syscall/format.o syscall/listing.o syscall/table.o
-popcorn-y += syscall/native.o syscall/window.o
+popcorn-y += syscall/lookup.o syscall/native.o syscall/window.o
 
 popcorn-y += syscall/abi/abi.o syscall/abi/legacy.o
 
 popcorn-y += syscall/capture/buffer.o syscall/capture/capture.o syscall/capture/result.o
+popcorn-y += syscall/capture/flexible.o syscall/capture/open.o
 popcorn-y += syscall/capture/socket.o syscall/capture/stream.o syscall/capture/struct.o
 
 popcorn-y += syscall/rows/fcntl.o syscall/rows/file.o syscall/rows/identity.o syscall/rows/io.o

@@ -34,7 +34,7 @@ void sc_select(struct sc_call *call, int nr)
  * @regs: the thread's registers at entry.
  * @nr: the number that it gave.
  *
- * Return: 0, or the error that a legacy spelling gives for its own arguments.
+ * Return: 0, or the error that a spelling that is not canonical gives for its own arguments.
  */
 int sc_decode(struct sc_call *call, struct pt_regs *regs, int nr)
 {
@@ -55,6 +55,11 @@ int sc_decode(struct sc_call *call, struct pt_regs *regs, int nr)
 			return nr;
 	} else if (nr == __NR_clone) {
 		sc_swap_clone_args(call->args);
+	} else if (nr == __NR_openat2) {
+		int err = sc_spread_open_how(call);
+
+		if (err)
+			return err;
 	}
 	sc_select(call, nr);
 	return 0;
@@ -75,6 +80,8 @@ long sc_native(int nr, const u64 *args)
 
 long sc_run(const struct sc_call *call)
 {
+	if (call->nr == __NR_openat2)
+		return sc_run_openat2(call);
 	return sc_native(call->nr, call->run_args);
 }
 

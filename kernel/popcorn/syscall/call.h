@@ -143,6 +143,11 @@ const struct sc_field *sc_payload(const struct sc_call *call);
 unsigned int sc_msg_flags(const struct sc_call *call);
 bool sc_interrupted(long ret);
 
+int sc_spread_open_how(struct sc_call *call);
+long sc_run_openat2(const struct sc_call *call);
+u64 sc_open_resolve(const struct sc_call *call);
+bool sc_open_is_restricted(const struct sc_call *call);
+
 const char *sc_kind_name(enum sc_kind kind);
 void sc_format(struct seq_buf *out, const char *name,
 	       const struct sc_field *fields, unsigned int count);

@@ -17,6 +17,10 @@
 /* Of the arguments and the environment of an exec, together. */
 #define SC_MAX_EXEC_STRINGS	SZ_2M
 #define SC_MAX_EPOLL_EVENTS	4096
+#define SC_MAX_EXTENTS		4096
+
+/* Symbolic links in a path whose look-up is predicted. Each takes stack. */
+#define SC_MAX_LINKS		8
 
 #define SC_MIN_WINDOW		SZ_16K
 /* A larger window lasts for one call. */

@@ -33,7 +33,7 @@ enum sc_class {
 #define SC_QUIET	BIT(5)
 /* Sets state that local calls depend on, so every copy of the process runs it. */
 #define SC_MIRRORED	BIT(6)
-/* An output that can give privilege to a file or to a process. */
+/* An output that can give privilege to a file or to a process, or load a module. */
 #define SC_GRANTS	BIT(7)
 /* Has no effect and does not block, if its flags and descriptors allow. */
 #define SC_QUERY	BIT(8)
@@ -47,6 +47,10 @@ enum sc_class {
 #define SC_REMAPS	BIT(12)
 /* Tells the size of the file that its path names. */
 #define SC_DESCRIBES	BIT(13)
+/* An input that changes the open file, so an output if anyone else may have that. */
+#define SC_TUNES_FILE	BIT(14)
+/* An input that hands its arguments on, so an output if a driver or a server gets them. */
+#define SC_ASKS_FILE	BIT(15)
 
 /* What a call does, where an engine needs more than its class and arguments. */
 enum sc_action {
@@ -124,7 +128,7 @@ enum sc_kind {
 	SC_SIZE_OF,		/* counts only if the pointer @ref is set */
 	SC_ADDRESS,		/* only whether it is NULL is compared */
 	SC_PRIVATE,		/* depends on the address space: not compared */
-	SC_PATH,
+	SC_PATH,		/* @ref, if not 0, has AT_SYMLINK_NOFOLLOW */
 	SC_STRING,		/* cut off after @size bytes */
 	SC_STRINGS,		/* as argv */
 	SC_MEMORY,		/* @size bytes, or @ref elements of @size bytes */
@@ -144,6 +148,9 @@ enum sc_kind {
 	SC_CAP_DATA,		/* as long as the version in argument 0 says */
 	SC_SEMID_DS,
 	SC_IFCONF,
+	SC_OPEN_HOW,		/* see capture/open.c */
+	SC_FLEXIBLE,		/* @size bytes, and then as many as @tail says */
+	SC_ETHTOOL,		/* an ifreq that points to the same */
 	SC_NR_KINDS
 };
 
@@ -162,6 +169,8 @@ enum sc_kind {
 #define SC_IF_CREATING	BIT(6)
 /* Of an integer: it is how many bytes go from one descriptor to another. */
 #define SC_MOVED	BIT(7)
+/* Of a path: a symbolic link at its end is the file that is meant. */
+#define SC_NO_FOLLOW	BIT(8)
 
 /* Which results mean that the kernel wrote. */
 enum sc_when {
@@ -180,8 +189,8 @@ struct sc_span {
 /**
  * struct sc_arg - one argument of a call
  * @kind: an &enum sc_kind.
- * @access: SC_READS and its kin.
  * @when: an &enum sc_when.
+ * @access: SC_READS and its kin.
  * @ref: the index of the argument that sizes this one.
  * @size: in bytes.
  * @header: bytes that come first, and that no count includes.
@@ -190,17 +199,19 @@ struct sc_span {
  *	   is not compared, and the handler sees zeroes there.
  * @tidy: zeroes what the kernel ignores in an object, where that depends on
  *	  the object's contents.
+ * @tail: how many bytes may be written after an object. It may lower the object's count.
  */
 struct sc_arg {
 	u8 kind;
-	u8 access;
 	u8 when;
+	u16 access;
 	u8 ref;
 	u16 size;
 	u16 header;
 	u16 limit;
 	const struct sc_span *spans;
 	void (*tidy)(void *object);
+	size_t (*tail)(void *object);
 };
 
 struct sc_call;

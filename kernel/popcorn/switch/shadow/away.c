@@ -151,11 +151,10 @@ static long forward(struct sw_shadow_thread *thread, const struct sc_row *row, i
 /* It makes or replaces a thread, or has a structure that is not converted. */
 static bool is_for_home_alone(const struct sc_row *row)
 {
-	if (row->action == SC_DO_CLONE || row->action == SC_DO_EXEC ||
-	    (row->action == SC_DO_OPEN && row->class == SC_REFUSED))
+	if (row->action == SC_DO_CLONE || row->action == SC_DO_EXEC)
 		return true;
 	for (int i = 0; i < SC_MAX_ARGS; i++)
-		if (row->args[i].kind == SC_SEMID_DS)
+		if (row->args[i].kind == SC_SEMID_DS || row->args[i].kind == SC_OPEN_HOW)
 			return true;
 	return false;
 }

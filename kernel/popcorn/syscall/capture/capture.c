@@ -40,6 +40,9 @@ static const struct {
 	[SC_CAP_DATA]		= { "capabilities", sc_capture_cap_data },
 	[SC_SEMID_DS]		= { "semid_ds", sc_capture_semid_ds },
 	[SC_IFCONF]		= { "ifconf", sc_capture_ifconf },
+	[SC_OPEN_HOW]		= { "open_how", sc_capture_open_how },
+	[SC_FLEXIBLE]		= { "struct", sc_capture_flexible },
+	[SC_ETHTOOL]		= { "ifreq", sc_capture_ethtool },
 };
 
 const char *sc_kind_name(enum sc_kind kind)

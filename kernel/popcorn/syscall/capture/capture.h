@@ -65,6 +65,10 @@ int sc_capture_sized(struct sc_call *call, int i);
 int sc_capture_msghdr(struct sc_call *call, int i);
 int sc_capture_ifconf(struct sc_call *call, int i);
 
+int sc_capture_flexible(struct sc_call *call, int i);
+int sc_capture_ethtool(struct sc_call *call, int i);
+int sc_capture_open_how(struct sc_call *call, int i);
+
 int sc_capture_fdset(struct sc_call *call, int i);
 int sc_capture_sigset_pair(struct sc_call *call, int i);
 int sc_capture_stat(struct sc_call *call, int i);

@@ -36,10 +36,11 @@ static const struct sc_row commands[] = {
 	/* Other processes may share the open file. */
 	FCNTL(F_SETFL, OUTPUT, DOES(SET_FLAGS), OFLAGS),
 
-	FCNTL(F_GETLK, INPUT, 0, INOUT(struct flock, SC_ON_SUCCESS, lock_fields)),
+	FCNTL(F_GETLK, INPUT, SC_ASKS_FILE, INOUT(struct flock, SC_ON_SUCCESS, lock_fields)),
 	FCNTL(F_SETLK, OUTPUT, 0, IN_FIELDS(struct flock, lock_fields)),
 	FCNTL(F_SETLKW, OUTPUT, SC_SLEEPS, IN_FIELDS(struct flock, lock_fields)),
-	FCNTL(F_OFD_GETLK, INPUT, 0, INOUT(struct flock, SC_ON_SUCCESS, ofd_lock_fields)),
+	FCNTL(F_OFD_GETLK, INPUT, SC_ASKS_FILE,
+	      INOUT(struct flock, SC_ON_SUCCESS, ofd_lock_fields)),
 	FCNTL(F_OFD_SETLK, OUTPUT, 0, IN_FIELDS(struct flock, ofd_lock_fields)),
 	FCNTL(F_OFD_SETLKW, OUTPUT, SC_SLEEPS, IN_FIELDS(struct flock, ofd_lock_fields)),
 

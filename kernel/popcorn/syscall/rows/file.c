@@ -38,23 +38,23 @@ static const struct sc_row handle_commands[] = {
 };
 
 const struct sc_row sc_file_rows[] = {
-	/* An input when it can change nothing; see mvx/leader/classify.c. */
+	/* Inputs when they can change nothing; see mvx/leader/classify.c. */
 	CALL(openat, OUTPUT, SC_QUERY | DOES(OPEN), FD, PATH, OFLAGS, MODE_FOR(2)),
-	REFUSE(openat2, ENOSYS, SC_QUIET | DOES(OPEN),
-	       "it would pass by the rules for libraries and /proc; callers fall back to openat"),
+	CALL(openat2, OUTPUT, SC_QUERY | DOES(OPEN), FD, PATH, OFLAGS, LONG, LONG, OPEN_HOW),
 	MULTIPLEX(name_to_handle_at, EINVAL, by_mount_id_width, handle_commands),
 	CALL(open_by_handle_at, OUTPUT, 0, FD, FILE_HANDLE(SC_READS), OFLAGS),
 	CALL(memfd_create, INPUT, 0, MEMFD_NAME, INT),
 
 	CALL(newfstatat, INPUT, SC_QUERY | SC_SEARCHES | SC_DESCRIBES | DOES(STAT),
-	     FD, PATH, STAT, INT),
+	     FD, PATH_BY(3), STAT, INT),
 	CALL(fstat, INPUT, SC_QUERY | DOES(STAT), FD, STAT),
-	CALL(statx, INPUT, SC_QUERY | SC_DESCRIBES, FD, PATH, INT, INT, OUT(struct statx)),
+	CALL(statx, INPUT, SC_QUERY | SC_DESCRIBES,
+	     FD, PATH_BY(2), INT, INT, OUT(struct statx)),
 	CALL(statfs, INPUT, 0, PATH, OUT(struct statfs)),
 	CALL(fstatfs, INPUT, 0, FD, OUT(struct statfs)),
 	CALL(faccessat, INPUT, SC_QUERY | SC_SEARCHES, FD, PATH, INT),
-	CALL(faccessat2, INPUT, SC_QUERY, FD, PATH, INT, INT),
-	CALL(readlinkat, INPUT, SC_QUERY | SC_SEARCHES, FD, PATH, OUT_BYTES(3), INT),
+	CALL(faccessat2, INPUT, SC_QUERY, FD, PATH_BY(3), INT, INT),
+	CALL(readlinkat, INPUT, SC_QUERY | SC_SEARCHES, FD, LINK_PATH, OUT_BYTES(3), INT),
 	CALL(getdents64, INPUT, SC_QUERY | DOES(LIST), FD, OUT_BYTES(2), INT),
 
 	CALL(getcwd, INPUT, SC_QUERY | SC_SEARCHES, OUT_BYTES(1), LONG),
@@ -84,18 +84,19 @@ const struct sc_row sc_file_rows[] = {
 	CALL(lsetxattr, OUTPUT, SC_GRANTS, PATH, XATTR_NAME, IN_BYTES(3), LONG, INT),
 	CALL(fsetxattr, OUTPUT, SC_GRANTS, FD, XATTR_NAME, IN_BYTES(3), LONG, INT),
 	CALL(getxattr, INPUT, 0, PATH, XATTR_NAME, OUT_BYTES(3), LONG),
-	CALL(lgetxattr, INPUT, 0, PATH, XATTR_NAME, OUT_BYTES(3), LONG),
-	CALL(fgetxattr, INPUT, 0, FD, XATTR_NAME, OUT_BYTES(3), LONG),
+	CALL(lgetxattr, INPUT, 0, LINK_PATH, XATTR_NAME, OUT_BYTES(3), LONG),
+	CALL(fgetxattr, INPUT, SC_ASKS_FILE, FD, XATTR_NAME, OUT_BYTES(3), LONG),
 	CALL(listxattr, INPUT, 0, PATH, OUT_BYTES(2), LONG),
-	CALL(llistxattr, INPUT, 0, PATH, OUT_BYTES(2), LONG),
+	CALL(llistxattr, INPUT, 0, LINK_PATH, OUT_BYTES(2), LONG),
 	CALL(flistxattr, INPUT, 0, FD, OUT_BYTES(2), LONG),
 	CALL(removexattr, OUTPUT, SC_GRANTS, PATH, XATTR_NAME),
 	CALL(lremovexattr, OUTPUT, SC_GRANTS, PATH, XATTR_NAME),
 	CALL(fremovexattr, OUTPUT, SC_GRANTS, FD, XATTR_NAME),
 
 	CALL(inotify_init1, INPUT, 0, INT),
-	CALL(inotify_add_watch, INPUT, DOES(WATCH), FD, PATH, INT),
-	CALL(inotify_rm_watch, INPUT, 0, FD, INT),
+	/* Its path does not start at its descriptor, as an input's must. */
+	CALL(inotify_add_watch, OUTPUT, DOES(WATCH), FD, PATH, INT),
+	CALL(inotify_rm_watch, INPUT, SC_TUNES_FILE, FD, INT),
 	CALL(fanotify_init, INPUT, 0, INT, OFLAGS),
 	/* A permission mark makes other processes wait. */
 	CALL(fanotify_mark, OUTPUT, 0, FD, INT, LONG, FD, PATH),

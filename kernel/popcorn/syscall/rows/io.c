@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls on open descriptors: making them, reading and writing. */
 
+#include <linux/fadvise.h>
 #include <linux/mman.h>
 
 #include "syscall/rows/rows.h"
@@ -19,6 +20,18 @@ static const struct sc_row splice_commands[] = {
 	ROW("default", false, OUTPUT, SC_SLEEPS, FD, UNUSED, FD, UNUSED, MOVED, INT),
 	ROW("positioned", true, OUTPUT, SC_ATOMIC | DOES(SPLICE),
 	    FD, POSITION, FD, POSITION, MOVED, INT),
+	{}
+};
+
+static u64 by_advice(const u64 *args)
+{
+	return (u32)args[3] == POSIX_FADV_DONTNEED ? POSIX_FADV_DONTNEED : 0;
+}
+
+static const struct sc_row advice[] = {
+	ROW("default", 0, INPUT, SC_TUNES_FILE, FD, LONG, LONG, INT),
+	/* It starts writing, and empties the cache for everyone. */
+	COMMAND(POSIX_FADV_DONTNEED, OUTPUT, 0, FD, LONG, LONG, INT),
 	{}
 };
 
@@ -58,8 +71,8 @@ const struct sc_row sc_io_rows[] = {
 	CALL(syncfs, OUTPUT, SC_SLEEPS, FD),
 	CALL(sync, OUTPUT, SC_SLEEPS),
 
-	/* These change the page cache no more than a read does. */
-	CALL(fadvise64, INPUT, 0, FD, LONG, LONG, INT),
+	MULTIPLEX(fadvise64, EINVAL, by_advice, advice),
+	/* It changes the page cache no more than a read does. */
 	CALL(readahead, INPUT, 0, FD, LONG, LONG),
 	CALL(cachestat, INPUT, 0, FD, IN(struct cachestat_range), OUT(struct cachestat), INT),
 

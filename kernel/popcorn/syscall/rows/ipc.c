@@ -67,7 +67,8 @@ static const struct sc_row semctl_commands[] = {
 const struct sc_row sc_ipc_rows[] = {
 	CALL(msgget, OUTPUT, 0, INT, INT),
 	CALL(msgsnd, OUTPUT, SC_SLEEPS, INT, MESSAGE(2, SC_READS), LONG, INT),
-	CALL(msgrcv, INPUT, SC_SLEEPS, INT, MESSAGE(2, SC_WRITES | SC_BY_RESULT), LONG, LONG, INT),
+	/* It takes from any queue of the node, and not from one that was agreed on. */
+	CALL(msgrcv, OUTPUT, SC_SLEEPS, INT, MESSAGE(2, SC_WRITES | SC_BY_RESULT), LONG, LONG, INT),
 	MULTIPLEX(msgctl, EINVAL, by_arg1, msgctl_commands),
 
 	CALL(semget, OUTPUT, 0, INT, INT, INT),

@@ -20,10 +20,12 @@ static const struct sc_span pollfd_fields[] = {
 	  .when = SC_ALWAYS, .ref = arg, .size = sizeof(struct pollfd),	\
 	  .spans = pollfd_fields }
 
+#define EPOLL_TRAITS	(SC_ATOMIC | SC_TUNES_FILE | DOES(EPOLL_CTL))
+
 static const struct sc_row epoll_commands[] = {
-	COMMAND(EPOLL_CTL_ADD, INPUT, SC_ATOMIC | DOES(EPOLL_CTL), FD, INT, FD, EPOLL_EVENT),
-	COMMAND(EPOLL_CTL_MOD, INPUT, SC_ATOMIC | DOES(EPOLL_CTL), FD, INT, FD, EPOLL_EVENT),
-	COMMAND(EPOLL_CTL_DEL, INPUT, SC_ATOMIC | DOES(EPOLL_CTL), FD, INT, FD),
+	COMMAND(EPOLL_CTL_ADD, INPUT, EPOLL_TRAITS, FD, INT, FD, EPOLL_EVENT),
+	COMMAND(EPOLL_CTL_MOD, INPUT, EPOLL_TRAITS, FD, INT, FD, EPOLL_EVENT),
+	COMMAND(EPOLL_CTL_DEL, INPUT, EPOLL_TRAITS, FD, INT, FD),
 	{}
 };
 

@@ -92,6 +92,8 @@ static inline u64 by_arg2(const u64 *args)
 
 /* Text */
 #define PATH		{ .kind = SC_PATH }
+#define LINK_PATH	{ .kind = SC_PATH, .access = SC_NO_FOLLOW }
+#define PATH_BY(arg)	{ .kind = SC_PATH, .ref = arg }
 #define STRING(max)	{ .kind = SC_STRING, .size = max }
 #define STRINGS		{ .kind = SC_STRINGS }
 
@@ -142,6 +144,7 @@ static inline u64 by_arg2(const u64 *args)
 #define CAP_DATA(acc)	{ .kind = SC_CAP_DATA, .access = acc, .size = 3 * sizeof(u32) }
 #define SEMID_DS(acc)	{ .kind = SC_SEMID_DS, .access = acc }
 #define IFCONF		{ .kind = SC_IFCONF }
+#define OPEN_HOW	{ .kind = SC_OPEN_HOW }
 
 #define IN_TIMESPEC	IN(struct __kernel_timespec)
 #define OUT_TIMESPEC	OUT(struct __kernel_timespec)

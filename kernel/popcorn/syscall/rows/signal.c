@@ -16,7 +16,7 @@ const struct sc_row sc_signal_rows[] = {
 	CALL(rt_sigpending, INPUT, 0, ARRAY(char, 1, SC_WRITES, NULL), LONG),
 	CALL(rt_sigsuspend, INPUT, SC_SLEEPS, IN(sigset_t), LONG),
 	CALL(rt_sigtimedwait, INPUT, SC_SLEEPS, IN(sigset_t), OUT_SIGINFO, IN_TIMESPEC, LONG),
-	CALL(signalfd4, INPUT, 0, FD, IN(sigset_t), LONG, INT),
+	CALL(signalfd4, INPUT, SC_TUNES_FILE, FD, IN(sigset_t), LONG, INT),
 
 	CALL(kill, OUTPUT, 0, INT, INT),
 	CALL(tkill, OUTPUT, 0, INT, INT),

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Socket options. Setting one is an input if it only times or paces what the
- * socket sends anyway, and an output if a peer or another socket can tell.
+ * socket sends anyway, and an output if a peer or another socket can tell, or
+ * if it switches something on for the whole node, as time stamps do.
  */
 
 #include <linux/in.h>
@@ -17,10 +18,15 @@
 
 #define GET(level, name) \
 	ROW(#name, KEY(level, name), INPUT, 0, FD, INT, INT, OUT_MEASURED(4), SIZED_LENGTH)
+#define SETTER(label, key, cls, flg) \
+	ROW(label, key, cls, flg, FD, INT, INT, IN_BYTES(4), INT)
 #define SET(level, name, cls) \
-	ROW(#name, KEY(level, name), cls, 0, FD, INT, INT, IN_BYTES(4), INT)
-#define SET_TEXT(level, name) \
-	ROW(#name, KEY(level, name), OUTPUT, 0, FD, INT, INT, IN_TEXT(4), INT)
+	SETTER(#name, KEY(level, name), cls, SC_##cls == SC_INPUT ? SC_TUNES_FILE : 0)
+/* Servers set these between sends, while held output has references to the socket. */
+#define SET_PACE(level, name)	SETTER(#name, KEY(level, name), INPUT, 0)
+#define SET_LOADING(level, name) SETTER(#name, KEY(level, name), OUTPUT, SC_GRANTS)
+#define SET_TEXT(level, name, flg) \
+	ROW(#name, KEY(level, name), OUTPUT, flg, FD, INT, INT, IN_TEXT(4), INT)
 #define NO(level, name, flg, why)	REFUSAL(#name, KEY(level, name), ENOPROTOOPT, flg, why)
 
 /* Name servers try it; the kernel's headers only reserve its number. */
@@ -52,25 +58,25 @@ static const struct sc_row settable[] = {
 	SET(SOL_SOCKET, SO_PRIORITY, OUTPUT),
 	SET(SOL_SOCKET, SO_MARK, OUTPUT),
 	SET(SOL_SOCKET, SO_PASSCRED, INPUT),
-	SET(SOL_SOCKET, SO_TIMESTAMP_OLD, INPUT),
-	SET(SOL_SOCKET, SO_TIMESTAMPNS_OLD, INPUT),
+	SET(SOL_SOCKET, SO_TIMESTAMP_OLD, OUTPUT),
+	SET(SOL_SOCKET, SO_TIMESTAMPNS_OLD, OUTPUT),
 	SET(SOL_SOCKET, SO_RXQ_OVFL, INPUT),
 	SET(SOL_SOCKET, SO_PEEK_OFF, INPUT),
 	SET(SOL_SOCKET, SO_INCOMING_CPU, OUTPUT),
-	SET(SOL_SOCKET, SO_DEBUG, INPUT),
+	SET(SOL_SOCKET, SO_DEBUG, OUTPUT),
 	SET(SOL_SOCKET, SO_BINDTOIFINDEX, OUTPUT),
 	SET(SOL_SOCKET, SO_PASSSEC, INPUT),
 	SET(SOL_SOCKET, SO_MAX_PACING_RATE, INPUT),
-	SET_TEXT(SOL_SOCKET, SO_BINDTODEVICE),
+	SET_TEXT(SOL_SOCKET, SO_BINDTODEVICE, 0),
 	NO(SOL_SOCKET, SO_ZEROCOPY, SC_QUIET, "the socket would keep the window's pages"),
 	NO(SOL_SOCKET, SO_ATTACH_FILTER, 0, FILTER),
 	NO(SOL_SOCKET, SO_ATTACH_BPF, 0, FILTER),
 	NO(SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, 0, FILTER),
 	NO(SOL_SOCKET, SO_ATTACH_REUSEPORT_EBPF, 0, FILTER),
 
-	SET(SOL_TCP, TCP_NODELAY, INPUT),
-	SET(SOL_TCP, TCP_CORK, INPUT),
-	SET(SOL_TCP, TCP_QUICKACK, INPUT),
+	SET_PACE(SOL_TCP, TCP_NODELAY),
+	SET_PACE(SOL_TCP, TCP_CORK),
+	SET_PACE(SOL_TCP, TCP_QUICKACK),
 	SET(SOL_TCP, TCP_KEEPIDLE, INPUT),
 	SET(SOL_TCP, TCP_KEEPINTVL, INPUT),
 	SET(SOL_TCP, TCP_KEEPCNT, INPUT),
@@ -84,14 +90,14 @@ static const struct sc_row settable[] = {
 	SET(SOL_TCP, TCP_WINDOW_CLAMP, OUTPUT),
 	SET(SOL_TCP, TCP_FASTOPEN, OUTPUT),
 	SET(SOL_TCP, TCP_THIN_LINEAR_TIMEOUTS, INPUT),
-	SET_TEXT(SOL_TCP, TCP_CONGESTION),
+	SET_TEXT(SOL_TCP, TCP_CONGESTION, SC_GRANTS),
 	NO(SOL_TCP, TCP_FASTOPEN_CONNECT, SC_QUIET, PAST_THE_GATE),
 	NO(SOL_TCP, TCP_ULP, SC_QUIET, PAST_THE_GATE),
 	NO(SOL_TCP, TCP_REPAIR, 0, PAST_THE_GATE),
 
 	SET(SOL_UDP, UDP_CORK, OUTPUT),
 	SET(SOL_UDP, UDP_SEGMENT, OUTPUT),
-	SET(SOL_UDP, UDP_GRO, INPUT),
+	SET(SOL_UDP, UDP_GRO, OUTPUT),
 
 	SET(SOL_IP, IP_TOS, OUTPUT),
 	SET(SOL_IP, IP_TTL, OUTPUT),
@@ -137,8 +143,8 @@ static const struct sc_row settable[] = {
 	SET(SOL_IPV6, IPV6_DROP_MEMBERSHIP, OUTPUT),
 	NO(SOL_IPV6, IPV6_USE_MIN_MTU, SC_QUIET, REMOVED),
 
-	SET(SOL_NETLINK, NETLINK_ADD_MEMBERSHIP, INPUT),
-	SET(SOL_NETLINK, NETLINK_DROP_MEMBERSHIP, INPUT),
+	SET_LOADING(SOL_NETLINK, NETLINK_ADD_MEMBERSHIP),
+	SET(SOL_NETLINK, NETLINK_DROP_MEMBERSHIP, OUTPUT),
 	SET(SOL_NETLINK, NETLINK_PKTINFO, INPUT),
 	SET(SOL_NETLINK, NETLINK_EXT_ACK, INPUT),
 	SET(SOL_NETLINK, NETLINK_GET_STRICT_CHK, INPUT),

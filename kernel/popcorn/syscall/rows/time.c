@@ -69,7 +69,7 @@ const struct sc_row sc_time_rows[] = {
 	CALL(timer_gettime, INPUT, 0, INT, OUT_ITIMERSPEC),
 	CALL(timer_getoverrun, INPUT, 0, INT),
 	CALL(timerfd_create, INPUT, 0, INT, INT),
-	CALL(timerfd_settime, INPUT, 0, FD, INT, IN_ITIMERSPEC, OUT_ITIMERSPEC),
+	CALL(timerfd_settime, INPUT, SC_TUNES_FILE, FD, INT, IN_ITIMERSPEC, OUT_ITIMERSPEC),
 	CALL(timerfd_gettime, INPUT, 0, FD, OUT_ITIMERSPEC),
 	{}
 };

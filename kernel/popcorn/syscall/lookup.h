@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding what a call's path leads to, without anyone outside this kernel being asked. */
+#ifndef _POPCORN_SYSCALL_LOOKUP_H
+#define _POPCORN_SYSCALL_LOOKUP_H
+
+#include <linux/path.h>
+
+#include "syscall/call.h"
+
+bool sc_is_local(const struct super_block *sb);
+const struct sc_field *sc_path_of(const struct sc_call *call);
+int sc_look_up(const struct sc_call *call, struct path *found);
+
+#endif /* _POPCORN_SYSCALL_LOOKUP_H */
