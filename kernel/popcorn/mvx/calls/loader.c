@@ -97,6 +97,11 @@ static bool is_loaders_own(const struct mvx_thread *thread)
 	       (call->row->args[0].kind != SC_FD || (int)call->args[0] == AT_FDCWD);
 }
 
+static bool only_reads(const struct sc_call *call)
+{
+	return !((int)call->args[2] & ~LOADER_OPEN_FLAGS) && !sc_open_is_restricted(call);
+}
+
 static bool run_locally(struct mvx_thread *thread, struct pt_regs *regs, int nr, long *ret)
 {
 	const struct sc_call *call = &thread->call;
@@ -108,7 +113,7 @@ static bool run_locally(struct mvx_thread *thread, struct pt_regs *regs, int nr,
 		return false;
 
 	if (call->row->action == SC_DO_OPEN) {
-		if ((int)call->args[0] != AT_FDCWD || ((int)call->args[2] & ~LOADER_OPEN_FLAGS))
+		if ((int)call->args[0] != AT_FDCWD || !only_reads(call))
 			return false;
 		*ret = open_library(thread, u64_to_user_ptr(call->args[1]));
 		return true;
@@ -133,8 +138,7 @@ static bool opens_own_maps(const struct sc_call *call)
 {
 	const struct sc_field *path = &call->fields[1];
 
-	return path->data && !strcmp(path->data, OWN_MAPS) &&
-	       !((int)call->args[2] & ~LOADER_OPEN_FLAGS);
+	return path->data && !strcmp(path->data, OWN_MAPS) && only_reads(call);
 }
 
 static long leaders_error(struct mvx_thread *thread, void *err)

@@ -2,11 +2,11 @@
 /* The calls that could see a pending output's absence, and so have to wait for it. */
 
 #include <linux/file.h>
-#include <linux/namei.h>
 #include <linux/poll.h>
 
 #include "mvx/hold/miss.h"
 #include "mvx/hold/pending.h"
+#include "syscall/lookup.h"
 
 enum { EPOLL_ARG_TARGET = 2 };
 
@@ -63,15 +63,13 @@ static bool poll_would_miss(const struct mvx_holds *holds, const struct sc_call 
 	return false;
 }
 
+/* A call whose path cannot be looked up in advance waits in any case. */
 static bool names_pending_file(const struct mvx_holds *holds, const struct sc_call *call)
 {
-	const u64 *args = call->run_args;
 	struct path path;
 	bool pending;
 
-	if (!READ_ONCE(holds->pending->nr_stored) || call->row->args[1].kind != SC_PATH ||
-	    !call->fields[1].len ||
-	    user_path_at(args[0], u64_to_user_ptr(args[1]), LOOKUP_FOLLOW, &path))
+	if (!READ_ONCE(holds->pending->nr_stored) || sc_look_up(call, &path))
 		return false;
 	pending = mvx_backlog_at(holds, (unsigned long)d_inode(path.dentry)).any;
 	path_put(&path);
@@ -101,8 +99,7 @@ bool mvx_would_miss(const struct mvx_holds *holds, const struct sc_call *call, s
 		return poll_would_miss(holds, call);
 	if (row->action == SC_DO_EPOLL_CTL)
 		return shows_at(holds, call->args[EPOLL_ARG_TARGET]);
-	if (row->action == SC_DO_WATCH ||
-	    ((row->flags & SC_DESCRIBES) && names_pending_file(holds, call)))
+	if ((row->flags & SC_DESCRIBES) && names_pending_file(holds, call))
 		return true;
 	if (!file)
 		return false;

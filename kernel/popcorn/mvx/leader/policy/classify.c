@@ -4,27 +4,50 @@
 #include <linux/fdtable.h>
 #include <linux/file.h>
 #include <linux/filelock.h>
-#include <linux/namei.h>
 #include <asm/unistd.h>
 
 #include "mvx/leader/policy/classify.h"
+#include "syscall/lookup.h"
+
+static bool has_lease(const struct inode *inode)
+{
+	const struct file_lock_context *locks = locks_inode_context(inode);
+
+	return locks && !list_empty_careful(&locks->flc_lease);
+}
 
 /* Opening a FIFO or a device has effects even if it is only for reading. */
+static bool opens_quietly(const struct inode *inode, umode_t needed)
+{
+	/* So can a file that /proc or /sys keeps from other users. */
+	if (S_ISREG(inode->i_mode) && (inode->i_sb->s_iflags & SB_I_NOEXEC))
+		needed |= 0004;
+	return is_file_or_directory(inode) && (inode->i_mode & needed) == needed &&
+	       !has_lease(inode);
+}
+
+static bool looks_up_quietly(const struct sc_call *call)
+{
+	struct path path;
+	int err = sc_look_up(call, &path);
+
+	if (!err)
+		path_put(&path);
+	return err != -EREMOTE;
+}
+
 static bool open_is_input(const struct sc_call *call, umode_t needed)
 {
-	int flags = call->run_args[2];
+	int flags = call->run_args[2], err;
 	struct path path;
 	bool harmless;
 
-	if (flags & O_PATH)
-		return true;
-	if (flags & (O_ACCMODE | O_CREAT | O_TRUNC | __O_TMPFILE))
-		return false;
-	if (user_path_at(call->run_args[0], u64_to_user_ptr(call->run_args[1]),
-			 flags & O_NOFOLLOW ? 0 : LOOKUP_FOLLOW, &path))
-		return true;
-	harmless = is_file_or_directory(d_inode(path.dentry)) &&
-		   (d_inode(path.dentry)->i_mode & needed) == needed;
+	if (flags & (O_ACCMODE | O_CREAT | O_TRUNC | __O_TMPFILE | O_PATH))
+		return (flags & O_PATH) && looks_up_quietly(call);
+	err = sc_look_up(call, &path);
+	if (err)
+		return err != -EREMOTE;
+	harmless = opens_quietly(d_inode(path.dentry), needed);
 	path_put(&path);
 	return harmless;
 }
@@ -52,6 +75,30 @@ static bool sets_own_blocking(const struct sc_call *call, struct file *file)
 	       !(((u32)call->args[2] ^ file->f_flags) & ~(O_NONBLOCK | O_ACCMODE | O_LARGEFILE));
 }
 
+/* Whether the file's code is this kernel's own, and no driver's. */
+static bool answers_quietly(const struct file *file)
+{
+	const struct inode *inode = file_inode(file);
+
+	return sc_is_local(inode->i_sb) && !S_ISCHR(inode->i_mode) && !S_ISBLK(inode->i_mode);
+}
+
+static bool input_stays_one(const struct sc_call *call, struct file *file)
+{
+	if (!(call->row->flags & (SC_TUNES_FILE | SC_ASKS_FILE)))
+		return !sc_path_of(call) || looks_up_quietly(call);
+	/* Another thread could open a missing descriptor before the call runs. */
+	if (!file)
+		return (int)call->args[0] < 0;
+	return call->row->flags & SC_TUNES_FILE ? is_unshared(file) : answers_quietly(file);
+}
+
+/* Whether mvx_is_input() goes by what the call's path or descriptor leads to. */
+bool mvx_depends_on_target(const struct sc_call *call)
+{
+	return (call->row->flags & (SC_TUNES_FILE | SC_ASKS_FILE)) || sc_path_of(call);
+}
+
 bool mvx_is_input(const struct sc_call *call, struct file *file)
 {
 	switch (call->row->action) {
@@ -60,14 +107,14 @@ bool mvx_is_input(const struct sc_call *call, struct file *file)
 	case SC_DO_CLOSE:
 		return close_is_input(file);
 	case SC_DO_SEEK:
-		/* Other processes may write through the same open file. */
-		return !file || !(file->f_mode & FMODE_WRITE) ||
+		/* Other processes may read or write through the same open file. */
+		return !file || (!(file->f_mode & FMODE_WRITE) && is_unshared(file)) ||
 		       (!call->args[1] && (int)call->args[2] == SEEK_CUR);
 	case SC_DO_SET_FLAGS:
 	case SC_DO_SET_BLOCKING:
 		return sets_own_blocking(call, file);
 	default:
-		return call->row->class == SC_INPUT;
+		return call->row->class == SC_INPUT && input_stays_one(call, file);
 	}
 }
 

@@ -52,7 +52,7 @@ static bool must_not_be_redirected(const struct sc_call *call, const struct mvx_
 	if (policy == MVX_POLICY_NO_EXEC || policy == MVX_POLICY_RELAXED)
 		return mvx_is_privileged(call);
 	return (plan->wait && call->row->class != SC_INPUT) || plan->source ||
-	       call->row->action == SC_DO_OPEN;
+	       mvx_depends_on_target(call);
 }
 
 static struct mvx_hold *try_to_hold(struct mvx_thread *thread, const struct mvx_plan *plan)
