@@ -55,6 +55,7 @@ def test_lighttpd_daemon_with_cgi(serve):
     assert "\nPPid:\t1\n" in status and "\nUid:\t33\t33\t33\t33\n" in status
 
 
+@pytest.mark.two_cpus
 @matrix(sample=2)
 def test_memcached(serve):
     memcached = serve(Memcached)

@@ -8,13 +8,19 @@ import pytest
 
 from harness import PROGRAMS, kselftest
 
+# A quarter of their cases get two CPUs a node, for the races that one CPU hides.
+CONCURRENT = ("held", "processes", "signals", "threads")
+
 
 def marks(isa, program, case):
     """Both nodes take part in either case, so "make test" has each case on one of them."""
     if case.endswith("_in_full"):
         return pytest.mark.full
     having = [each for each in kselftest.EMULATOR if case in LISTED[each, program]]
-    return [] if isa == having[zlib.crc32(case.encode()) % len(having)] else pytest.mark.full
+    rest, place = divmod(zlib.crc32(case.encode()), len(having))
+    if isa != having[place]:
+        return pytest.mark.full
+    return pytest.mark.two_cpus if program in CONCURRENT and rest % 4 == 1 else []
 
 
 LISTED = {

@@ -25,12 +25,17 @@ def sample(wanted):
     return () if wanted else pytest.mark.full
 
 
+def marks(index, isa, trigger):
+    """Of the cases in "make test", each ISA is home to half, and a third have two CPUs a node."""
+    if trigger != "asked" or isa != ISAS[index % 2]:
+        return pytest.mark.full
+    return () if index % 3 else pytest.mark.two_cpus
+
+
 @pytest.mark.parametrize(
     ("name", "isa", "trigger"),
     [
-        pytest.param(
-            name, isa, trigger, marks=sample(trigger == "asked" and isa == ISAS[index % 2])
-        )
+        pytest.param(name, isa, trigger, marks=marks(index, isa, trigger))
         for trigger in TRIGGERS
         for isa in ISAS
         for index, name in enumerate(NAMES)
