@@ -21,6 +21,7 @@ PROGRAMS = "/usr/lib/popcorn/tests"
 MODULE = "/usr/lib/popcorn/popcorn.ko"
 # These only turn a hang into a failure, and leave room for a busy host.
 TIMEOUT = 120
+BOOT_TIMEOUT = 600
 FETCH_TIMEOUT = 1800
 LONGEST_PAUSE = 0.4
 
@@ -257,6 +258,7 @@ class Lab:
             f"--nodes={','.join(nodes)}",
             f"--share={self.share}",
             f"--owner={os.getpid()}",
+            f"--timeout={BOOT_TIMEOUT}",
             *(f"--forward={host}:{port}" for port, host in self.ports.items()),
             *([f"--tap={Namespace.TAP}={self.address}/24"] if tap else []),
             *(["--capture"] if capture else []),
