@@ -60,6 +60,9 @@ CASE(capabilities)
 	sets[0].inheritable = 1 << CAP_KILL;
 	OK(syscall(SYS_capset, &header, sets));
 	FAILS(EPERM, chown(".", 1, 1));
+	header.version = 1;
+	FAILS(EINVAL, syscall(SYS_capset, &header, sets));
+	EQ(_LINUX_CAPABILITY_VERSION_3, header.version);
 
 	/* The first version has one set of words, not two. */
 	header.version = _LINUX_CAPABILITY_VERSION_1;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Writes to logs, pipes and Unix and UDP sockets return at once, and wait for the verdict."""
 
+import errno
 import subprocess
 
 import pytest
@@ -62,6 +63,26 @@ def test_a_killed_program_keeps_what_it_wrote(node):
     writer.wait()
     node.peer.run("kill", "-CONT", follower)
     wait_until(lambda: node.read(SINK) == "first\nsecond", "the second line")
+
+
+def test_a_program_whose_write_is_lost_does_not_exit_with_0(node):
+    """An outsider frees the blocks that were reserved, and takes them."""
+    node.run("mkdir -p /tmp/small && mount -t tmpfs -o size=8k small /tmp/small")
+    events = mvx.Events(node)
+    script = "exec >>/tmp/small/log; echo first; echo ready >&2; read go; echo second"
+    shell = node.spawn(*mvx.protected("sh", "-c", script, timeout=60), stdin=subprocess.PIPE)
+    shell.wait_for_output("ready")
+    [pid], [follower] = mvx.variants(node), mvx.variants(node.peer)
+    node.peer.run("kill", "-STOP", follower)
+    held = mvx.status(node, pid)["held"]
+    shell.stdin.write(b"\n")
+    shell.stdin.flush()
+    wait_until(lambda: mvx.status(node, pid)["held"] > held, "the write")
+    node.run(": >/tmp/small/log; head -c 8192 /dev/zero >/tmp/small/other")
+    node.peer.run("kill", "-CONT", follower)
+    assert shell.wait() == mvx.PEER_LOST
+    assert events.one("write-failed")["errno"] == errno.ENOSPC
+    node.run("umount --lazy /tmp/small")
 
 
 def test_a_write_without_room_ends_with_its_killed_writer(lab):

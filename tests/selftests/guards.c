@@ -244,4 +244,43 @@ TEST(a_tracer_cannot_come_first)
 	EXPECT_EQ(EREMOTEIO, WEXITSTATUS(status));
 }
 
+SCENARIO(reads_a_byte)
+{
+	char byte;
+
+	puts("ready");
+	MUST(read(STDIN_FILENO, &byte, 1) == 1 && getppid());
+}
+
+static void wait_until_it_reads(pid_t pid)
+{
+	while (!strstr(read_file(proc_path(pid, "wchan")), "pipe_read"))
+		usleep(1000);
+}
+
+/* strace takes the first stop for an entry, and then counts. */
+TEST(a_tracer_that_attaches_in_a_call_sees_an_entry_first)
+{
+	for (int protect = 0; protect < 2; protect++) {
+		struct __ptrace_syscall_info info = {};
+		struct run run;
+
+		run_start(&run, (struct launch){ "reads_a_byte", protect ? "no-leak" : NULL });
+		ASSERT_TRUE(run_read(&run, "ready"));
+		wait_until_it_reads(run.pid);
+		ASSERT_EQ(0, ptrace(PTRACE_SEIZE, run.pid, 0, PTRACE_O_TRACESYSGOOD));
+		ASSERT_EQ(0, ptrace(PTRACE_INTERRUPT, run.pid, 0, 0));
+		ASSERT_EQ(run.pid, waitpid(run.pid, NULL, 0));
+		ASSERT_EQ(1, write(run.input_fd, "!", 1));
+		for (int stop = 0; stop < 3; stop++) {
+			ASSERT_EQ(0, ptrace(PTRACE_SYSCALL, run.pid, 0, 0));
+			ASSERT_EQ(run.pid, waitpid(run.pid, NULL, 0));
+			ASSERT_LT(0, ptrace(PTRACE_GET_SYSCALL_INFO, run.pid, sizeof(info), &info));
+			EXPECT_EQ(stop % 2 ? PTRACE_SYSCALL_INFO_EXIT : PTRACE_SYSCALL_INFO_ENTRY, info.op);
+		}
+		ASSERT_EQ(0, ptrace(PTRACE_DETACH, run.pid, 0, 0));
+		EXPECT_EXIT(0, &run, run_finish(&run));
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/uio.h>
 
 #include "as_on_linux.h"
@@ -460,6 +461,25 @@ TEST(a_call_above_the_limit_comes_back_short_in_full)
 	start_patiently(&run, "writes_more_than_the_limit", "no-leak");
 	expect_quiet_end(_metadata, &run, "no-leak");
 	EXPECT_EQ(CALL_LIMIT, strtol(run.output, NULL, 10));
+}
+
+static void *sleep_for_ever(void *unused)
+{
+	for (;;)
+		pause();
+	return NULL;
+}
+
+/* With a second thread, the module does the copying. */
+AS_ON_LINUX(sends_a_file_until_a_pipe_is_full)
+{
+	int fd = nameless_file(0), ends[2];
+	off_t offset = 0;
+
+	start_thread(sleep_for_ever, NULL);
+	OK(pipe(ends));
+	EQ(MIB, write(fd, pages(MIB / PAGE), MIB));
+	EQ(OK(fcntl(ends[1], F_GETPIPE_SZ)), sendfile(ends[1], fd, &offset, MIB));
 }
 
 TEST_HARNESS_MAIN

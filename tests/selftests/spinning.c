@@ -360,4 +360,24 @@ TEST(a_leader_that_only_reads_the_clock_is_caught)
 	EXPECT_TEXT("made no call within the timeout", run.events);
 }
 
+AS_ON_LINUX(stops_a_process_that_spins)
+{
+	pid_t child;
+	int status;
+
+	turn = shared_page();
+	child = OK(fork());
+	while (!child && !*turn)
+		continue;
+	if (!child)
+		_exit(0);
+	usleep(1000);
+	OK(kill(child, SIGSTOP));
+	EQ(child, waitpid(child, &status, WUNTRACED));
+	TRUE(WIFSTOPPED(status));
+	*turn = 1;
+	OK(kill(child, SIGCONT));
+	EQ(0, exit_code(child));
+}
+
 TEST_HARNESS_MAIN
