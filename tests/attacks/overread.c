@@ -5,12 +5,13 @@
  * code pointer lies behind it, which tells an attacker where the program is.
  */
 
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+#include "victim/listen.h"
 
 struct service {
 	char greeting[32];
@@ -26,19 +27,6 @@ static void answer(const struct service *service, int client, size_t len)
 				    "HTTP/1.0 200 OK\r\nContent-Length: %zu\r\n\r\n", len);
 	if (writev(client, reply, 2) < 0)
 		perror("writev");
-}
-
-static int listen_on(int port)
-{
-	struct sockaddr_in address = { .sin_family = AF_INET, .sin_port = htons(port) };
-	int fd = socket(AF_INET, SOCK_STREAM, 0), on = 1;
-
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
-	    bind(fd, (struct sockaddr *)&address, sizeof(address)) || listen(fd, 16)) {
-		perror("cannot listen");
-		exit(1);
-	}
-	return fd;
 }
 
 int main(int argc, char **argv)

@@ -8,12 +8,12 @@
  */
 
 #include <fcntl.h>
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "listen.h"
 #include "victim.h"
 
 static const char *marker;
@@ -47,19 +47,6 @@ static _Noreturn void serve(void)
 		handle((char)requests[at], (char *)requests + at + 2, requests[at + 1]);
 	reply("done\n", 5);
 	_exit(0);
-}
-
-static int listen_on(int port)
-{
-	struct sockaddr_in address = { .sin_family = AF_INET, .sin_port = htons(port) };
-	int fd = socket(AF_INET, SOCK_STREAM, 0), on = 1;
-
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
-	    bind(fd, (struct sockaddr *)&address, sizeof(address)) || listen(fd, 16)) {
-		perror("cannot listen");
-		exit(1);
-	}
-	return fd;
 }
 
 int main(int argc, char **argv)
