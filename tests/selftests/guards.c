@@ -265,7 +265,7 @@ TEST(a_tracer_that_attaches_in_a_call_sees_an_entry_first)
 		struct __ptrace_syscall_info info = {};
 		struct run run;
 
-		run_start(&run, (struct launch){ "reads_a_byte", protect ? "no-leak" : NULL });
+		run_start(&run, (struct launch){ "reads_a_byte", .policy = protect ? "no-leak" : NULL });
 		ASSERT_TRUE(run_read(&run, "ready"));
 		wait_until_it_reads(run.pid);
 		ASSERT_EQ(0, ptrace(PTRACE_SEIZE, run.pid, 0, PTRACE_O_TRACESYSGOOD));
