@@ -69,9 +69,10 @@ def test_a_program_whose_write_is_lost_does_not_exit_with_0(node):
     """An outsider frees the blocks that were reserved, and takes them."""
     node.run("mkdir -p /tmp/small && mount -t tmpfs -o size=8k small /tmp/small")
     events = mvx.Events(node)
-    script = "exec >>/tmp/small/log; echo first; echo ready >&2; read go; echo second"
+    script = "exec >>/tmp/small/log; echo ready >&2; echo first; read go; echo second"
     shell = node.spawn(*mvx.protected("sh", "-c", script, timeout=60), stdin=subprocess.PIPE)
     shell.wait_for_output("ready")
+    wait_until(lambda: node.read("/tmp/small/log") == "first\n", "the first line")
     [pid], [follower] = mvx.variants(node), mvx.variants(node.peer)
     node.peer.run("kill", "-STOP", follower)
     held = mvx.status(node, pid)["held"]
