@@ -71,7 +71,7 @@ struct link {
 
 extern struct workqueue_struct *link_workqueue;
 
-/* link.c */
+/* connection.c */
 struct link *link_create(int fd, int node, enum link_isa isa, bool may_be_plain,
 			 struct task_struct **receiver);
 void link_destroy(struct link *link, const char *cause);
