@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-popcorn-y += syscall/call.o syscall/format.o syscall/listing.o syscall/table.o
+popcorn-y += syscall/call.o syscall/format.o syscall/listing.o
 popcorn-y += syscall/lookup.o syscall/native.o syscall/window.o
 
 popcorn-y += syscall/abi/abi.o syscall/abi/legacy.o
@@ -13,4 +13,4 @@ popcorn-y += syscall/rows/fcntl.o syscall/rows/file.o syscall/rows/identity.o sy
 popcorn-y += syscall/rows/ioctl.o syscall/rows/ipc.o syscall/rows/memory.o syscall/rows/mount.o
 popcorn-y += syscall/rows/net.o syscall/rows/poll.o syscall/rows/prctl.o syscall/rows/process.o
 popcorn-y += syscall/rows/sched.o syscall/rows/signal.o syscall/rows/sockopt.o
-popcorn-y += syscall/rows/system.o syscall/rows/time.o
+popcorn-y += syscall/rows/index.o syscall/rows/system.o syscall/rows/time.o
