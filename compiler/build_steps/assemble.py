@@ -41,7 +41,7 @@ def _parts() -> list[tuple[Path, str]]:
         (RUNTIME / "include/migrate.h", "include/migrate.h"),
         (libc / "libc.a", "libc.a"),
         *((ours / name, name) for name in runtime.ARCHIVES.values()),
-        *((tools / name, name) for name in ("passes.so", "popcorn-lower")),
+        *((path, path.name) for path in tools),
         (TOP / "compiler/popcorn-clang", "popcorn-clang"),
     ]
     for path in sorted((TOP / "compiler/popcorn_clang").glob("*.py")):

@@ -18,12 +18,15 @@ TIDY: list[str | Path] = [
 
 def _passes() -> None:
     """As one file, since nearly all of clang-tidy's time goes on LLVM's headers."""
-    files = sorted(passes.SOURCES.iterdir())
+    files = sorted([*passes.PASSES.iterdir(), *passes.LOWER.iterdir()])
     steps.run([f"{target.LLVM_BIN}/clang-format", "--style=LLVM", "--dry-run", "-Werror", *files])
 
     def fill(into: Path) -> None:
         whole = into / "whole.cpp"
-        whole.write_text("".join(f'#include "{path}"\n' for path in files if path.suffix == ".cpp"))
+        # Two of them are plugins, each with an entry point of this name.
+        rename = "#undef llvmGetPassPluginInfo\n#define llvmGetPassPluginInfo entry{}\n"
+        sources = enumerate(path for path in files if path.suffix == ".cpp")
+        whole.write_text("".join(f'{rename.format(n)}#include "{path}"\n' for n, path in sources))
         checks = "--checks=-clang-analyzer-*,-bugprone-suspicious-include"
         steps.run([*TIDY, checks, whole, "--", *passes.FLAGS, *passes.INCLUDES])
 
@@ -45,7 +48,7 @@ def check() -> None:
     steps.say("  LINT    compiler")
     libc = musl.build()
     generated = runtime.build(libc)
-    user = [*target.DEFAULT_FLAGS, "-Wall", f"-I{RUNTIME}/include", f"-isystem{libc}/include"]
+    user = [*target.DEFAULT_FLAGS, "-Wall", f"-I{RUNTIME}/include"]
     user += [f"-isystem{TOP}/build/lib/popcorn-clang/include"]
     inside = [f"-I{RUNTIME / name}" for name in ("", "native", "native/aarch64")]
     tests = TOP / "tests"

@@ -4,10 +4,11 @@
 import shutil
 from pathlib import Path
 
-from popcorn_build import debian, isa, steps
+from popcorn_build import debian, steps
 from popcorn_clang import target
 
-from .common import JOBS, RUNTIME, cached
+from . import passes
+from .common import JOBS, RUNTIME, cached, source_package
 
 CFLAGS = [
     *target.DEFAULT_FLAGS,
@@ -18,8 +19,16 @@ CFLAGS = [
 ]
 
 
+def flags() -> list[str]:
+    return [*CFLAGS, f"-fpass-plugin={passes.clang_plugin()}"]
+
+
+def package() -> debian.Package:
+    return source_package("musl")
+
+
 def source() -> Path:
-    return debian.Archive(isa.host()).source("musl").tree()
+    return package().tree()
 
 
 def internal_includes(built: Path) -> list[str]:
@@ -44,7 +53,7 @@ def build() -> Path:
         settings = [
             "ARCH=popcorn",
             f"CC={target.CLANG}",
-            f"CFLAGS=-w {' '.join(CFLAGS)}",
+            f"CFLAGS=-w {' '.join(flags())}",
             f"AR={target.LLVM_BIN}/llvm-ar",
             "RANLIB=true",
             "includedir=../include",
@@ -56,4 +65,4 @@ def build() -> Path:
         arch.rename(into / "arch")
         shutil.rmtree(work)
 
-    return cached("musl", [tree.name, *CFLAGS, *port, Path(__file__)], fill)
+    return cached("musl", [tree.name, *CFLAGS, passes.clang_plugin(), *port, Path(__file__)], fill)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The LLVM passes: a plugin for clang and opt, and popcorn-lower."""
+"""The C++: a plugin for clang, popcorn-lower, and its passes as a plugin for opt."""
 
 import re
 from pathlib import Path
@@ -9,19 +9,22 @@ from popcorn_clang import target
 
 from .common import RUNTIME, TOP, cached, in_parallel
 
-SOURCES = TOP / "compiler/passes"
-MAIN = SOURCES / "popcorn-lower.cpp"
+PASSES, LOWER = TOP / "compiler/passes", TOP / "compiler/lower"
+# musl is compiled with this plugin, so it holds no more than it must.
+IN_CLANG = [
+    PASSES / f"{name}.cpp" for name in ("ClangPlugin", "CheckNeutral", "KeepSections", "MathCalls")
+]
 LLVM = Path(target.LLVM_BIN).parent
 CXX = f"{target.CLANG}++"
 FLAGS = ["-std=c++17", "-fno-exceptions", "-fPIC", "-O1", "-DNDEBUG", "-Wall", "-Wextra", "-Werror"]
 # libstdc++'s stable_partition uses a function that it has deprecated itself.
 FLAGS += ["-Wno-deprecated-declarations"]
-INCLUDES = [f"-isystem{LLVM}/include", f"-I{RUNTIME}"]
+INCLUDES = [f"-isystem{LLVM}/include", f"-I{RUNTIME}", f"-I{PASSES}"]
 
 
 def _with_headers(path: Path) -> set[Path]:
     names = re.findall(r'^#include "([\w.]+)"', path.read_text(), re.MULTILINE)
-    headers = [folder / name for name in names for folder in (SOURCES, RUNTIME)]
+    headers = [folder / name for name in names for folder in (PASSES, LOWER, RUNTIME)]
     return {path}.union(*(_with_headers(header) for header in headers if header.exists()))
 
 
@@ -33,13 +36,21 @@ def _compile(source: Path) -> Path:
     return cached(source.stem, [*FLAGS, *sorted(_with_headers(source))], fill) / "object.o"
 
 
-def build() -> Path:
-    """A folder with passes.so and popcorn-lower."""
-    main, *objects = in_parallel(_compile, [MAIN, *sorted(set(SOURCES.glob("*.cpp")) - {MAIN})])
+def _link(name: str, sources: list[Path]) -> Path:
+    objects = in_parallel(_compile, sources)
+    flags = [f"-L{LLVM}/lib", "-lLLVM-19", *(["-shared"] if name.endswith(".so") else [])]
 
     def fill(into: Path) -> None:
-        link = [CXX, f"--ld-path={target.LLD}", *map(str, objects), f"-L{LLVM}/lib", "-lLLVM-19"]
-        steps.run([*link, "-shared", "-o", into / "passes.so"])
-        steps.run([*link, main, "-o", into / "popcorn-lower"])
+        steps.run([CXX, f"--ld-path={target.LLD}", *objects, *flags, "-o", into / name])
 
-    return cached("passes", [main, *objects, Path(__file__)], fill)
+    return cached(f"linked-{name}", [*objects, *flags], fill) / name
+
+
+def clang_plugin() -> Path:
+    return _link("clang-plugin.so", IN_CLANG)
+
+
+def build() -> list[Path]:
+    passes = sorted(set(PASSES.glob("*.cpp")) - {IN_CLANG[0]})
+    lower = _link("popcorn-lower", [*sorted(LOWER.glob("*.cpp")), *passes])
+    return [lower, _link("passes.so", passes), clang_plugin()]

@@ -18,7 +18,7 @@ ARCHIVES = {"neutral": "libruntime.a", "heap": "libheap.a"}
 
 def neutral_flags(libc: Path) -> list[str]:
     includes = [f"-I{RUNTIME}", f"-I{RUNTIME}/include", *musl.internal_includes(libc)]
-    return [*musl.CFLAGS, "-std=gnu11", *WARNINGS, *includes]
+    return [*musl.flags(), "-std=gnu11", *WARNINGS, *includes]
 
 
 def native_flags(libc: Path, machine: str, generated: Path) -> list[str]:

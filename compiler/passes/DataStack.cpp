@@ -248,10 +248,11 @@ static void forgetEffects(Function &F) {
 
 void popcorn::buildDataStack(Module &M) {
   for (Function &F : M) {
-    if (F.isDeclaration())
-      continue;
-    EliminateUnreachableBlocks(F);
-    FrameBuilder(F).run();
-    forgetEffects(F);
+    if (!F.isDeclaration()) {
+      EliminateUnreachableBlocks(F);
+      FrameBuilder(F).run();
+    }
+    if (!F.isIntrinsic())
+      forgetEffects(F);
   }
 }

@@ -5,9 +5,9 @@
 //
 //   call void @__popcorn_point(i8 KIND)
 //
-// The program's functions have one on entry, but for straight-line leaves, and
-// one in each loop that could run on without meeting another. musl has them
-// after its system calls only.
+// Program chooses the functions that have one on entry. Those also have one in
+// each loop that could run on without meeting another. musl has them after its
+// system calls only.
 
 #include "Passes.h"
 #include "Runtime.h"
@@ -18,16 +18,11 @@
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace popcorn;
 
-using FunctionSet = SmallPtrSet<Function *, 32>;
 using Edges = SmallVector<std::pair<const BasicBlock *, const BasicBlock *>>;
-
-static constexpr StringLiteral SyscallMarker = "__popcorn_syscall_point";
 
 /// An innermost loop with at most this many rounds needs no point.
 static constexpr unsigned ShortLoop = 1024;
@@ -35,27 +30,6 @@ static constexpr unsigned ShortLoop = 1024;
 static void mark(BasicBlock::iterator Where, unsigned Kind) {
   IRBuilder<> B(&*Where);
   callRuntime(B, PointMarker, {B.getInt8(Kind)});
-}
-
-static bool isRealCall(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && !isa<IntrinsicInst>(Call) && !Call->isInlineAsm();
-}
-
-/// The block functions and all that they call.
-static FunctionSet mustNotUnwind(Module &M) {
-  FunctionSet Set;
-  SmallVector<Function *> Work;
-  for (StringRef Name : BlockFunctions)
-    if (GlobalValue *G = M.getNamedValue(Name))
-      Work.push_back(dyn_cast<Function>(G->getAliaseeObject()));
-  while (!Work.empty()) {
-    Function *F = Work.pop_back_val();
-    if (F && Set.insert(F).second)
-      for (Instruction &I : instructions(*F))
-        Work.push_back(directCallee(I));
-  }
-  return Set;
 }
 
 static Edges backEdges(const Function &F) {
@@ -68,10 +42,9 @@ namespace {
 
 class LoopMarker {
 public:
-  LoopMarker(Function &F, const FunctionSet &WithEntryPoint,
-             const TargetLibraryInfoImpl &Library)
-      : F(F), WithEntryPoint(WithEntryPoint), Dominators(F), Loops(Dominators),
-        Assumptions(F), LibraryInfo(Library, &F),
+  LoopMarker(Function &F, const TargetLibraryInfoImpl &Library)
+      : F(F), Dominators(F), Loops(Dominators), Assumptions(F),
+        LibraryInfo(Library, &F),
         Evolution(F, LibraryInfo, Assumptions, Dominators, Loops) {}
   void run();
 
@@ -81,7 +54,6 @@ private:
   bool isBounded(const Loop &L);
 
   Function &F;
-  const FunctionSet &WithEntryPoint;
   DominatorTree Dominators;
   LoopInfo Loops;
   AssumptionCache Assumptions;
@@ -106,7 +78,9 @@ bool LoopMarker::inEveryRound(const Loop &L,
 
 /// An indirect call does not count: it may go to musl.
 bool LoopMarker::reachesPoint(const Instruction &I) const {
-  return isCallTo(I, PointMarker) || WithEntryPoint.contains(directCallee(I));
+  const Function *Callee = directCallee(I);
+  return isCallTo(I, PointMarker) ||
+         (Callee && Callee->hasFnAttribute(EntryPointAttribute));
 }
 
 /// A loop that walks through memory ends when the memory does. These are the
@@ -158,19 +132,11 @@ static void replaceSyscallMarkers(Module &M, bool WithPoints) {
 void popcorn::placeMigrationPoints(Module &M) {
   replaceSyscallMarkers(M, true);
 
-  FunctionSet Excluded = mustNotUnwind(M), WithEntryPoint;
-  for (Function &F : M)
-    if (!F.isDeclaration() && !F.hasFnAttribute(LibcAttribute) &&
-        !Excluded.contains(&F) &&
-        (isAddressTaken(F) || any_of(instructions(F), isRealCall) ||
-         !backEdges(F).empty()))
-      WithEntryPoint.insert(&F);
-
   TargetLibraryInfoImpl Library{Triple(M.getTargetTriple())};
   for (Function &F : M) {
-    if (!WithEntryPoint.contains(&F))
+    if (F.isDeclaration() || !F.hasFnAttribute(EntryPointAttribute))
       continue;
-    LoopMarker(F, WithEntryPoint, Library).run();
+    LoopMarker(F, Library).run();
     mark(F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(), POPCORN_POINT_ENTRY);
   }
 }

@@ -1,36 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 //
-// Offers the steps as passes: to opt for tests, to popcorn-lower for the link,
-// and to clang, which runs the check on every file that it compiles.
+// Offers the steps as passes: to popcorn-lower, and to opt for the tests.
 
 #include "Passes.h"
+#include "Step.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/PassPlugin.h"
 
 using namespace llvm;
 using namespace popcorn;
 
-namespace {
-
-struct Step : PassInfoMixin<Step> {
-  using Action = void (*)(Module &);
-
-  explicit Step(Action Run) : Run(Run) {}
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
-    Run(M);
-    return PreservedAnalyses::none();
-  }
-  static bool isRequired() { return true; }
-
-  Action Run;
-};
-
-} // namespace
-
 static constexpr std::pair<StringLiteral, Step::Action> Steps[] = {
     {"popcorn-check", checkNeutral},
     {"popcorn-math-calls", lowerMathCalls},
-    {"popcorn-close", closeProgram},
+    {"popcorn-close", [](Module &M) { closeUnit(M, {"overridden"}); }},
+    {"popcorn-facts", applyOwnFacts},
     {"popcorn-variadics", lowerVariadics},
     {"popcorn-thread-locals", lowerThreadLocals},
     {"popcorn-computed-goto", lowerComputedGoto},
@@ -62,11 +46,5 @@ void popcorn::registerPasses(PassBuilder &PB) {
 }
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "popcorn", "1", [](PassBuilder &PB) {
-            registerPasses(PB);
-            PB.registerPipelineStartEPCallback(
-                [](ModulePassManager &Passes, OptimizationLevel) {
-                  Passes.addPass(Step(checkNeutral));
-                });
-          }};
+  return {LLVM_PLUGIN_API_VERSION, "popcorn", "1", registerPasses};
 }

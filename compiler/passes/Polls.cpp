@@ -21,24 +21,47 @@ static Value *countDown(IRBuilder<> &B, int Field, const Twine &Name) {
   return B.CreateICmpSLT(Left, B.getInt64(1));
 }
 
+enum RecordField : uint8_t { EnteredField, ChosenByteField, ChosenMaskField };
+
+Constant *popcorn::entryRecord(LLVMContext &C, uint32_t Number) {
+  IRBuilder<> B(C);
+  uint32_t Bit = Number % POPCORN_CHOSEN_BITS;
+  int Byte = POPCORN_STATE_CHOSEN + static_cast<int>(Bit / 8);
+  return ConstantStruct::getAnon({B.getInt32(Number + 1),
+                                  ConstantInt::getSigned(B.getInt16Ty(), Byte),
+                                  B.getInt8(1U << Bit % 8)});
+}
+
+/// Volatile, so that it stays on the cold path.
+static Value *loadRecord(IRBuilder<> &B, uint32_t Index, RecordField Field) {
+  Type *Ty = entryRecord(B.getContext(), 0)->getType();
+  Constant *Table = B.GetInsertBlock()->getModule()->getOrInsertGlobal(
+      EntryTable, ArrayType::get(Ty, 0));
+  return B.CreateLoad(Ty->getStructElementType(Field),
+                      B.CreateConstGEP2_32(Ty, Table, Index, Field),
+                      /*isVolatile=*/true);
+}
+
 void Polls::pickEntry(IRBuilder<> &B, Value *Poll, BasicBlock *Stop,
                       BasicBlock *Continue) {
   Function *F = Stop->getParent();
-  // The link gives a suffix to each of several functions of one name.
-  Names += F->getName().split('.').first;
+  Names += sourceName(*F);
   Names += '\0';
-  uint32_t Number = Count++, Bit = Number % POPCORN_CHOSEN_BITS;
+  uint32_t Index = Count++;
 
-  Value *Byte = loadState(B, B.getInt8Ty(),
-                          POPCORN_STATE_CHOSEN + static_cast<int>(Bit / 8));
-  Value *Chosen = B.CreateAnd(Byte, 1U << Bit % 8, "chosen");
+  Value *Where = B.CreateIntToPtr(
+      B.CreateSExt(loadRecord(B, Index, ChosenByteField), B.getInt64Ty()),
+      B.getPtrTy(POPCORN_STATE_SPACE));
+  Value *Byte = B.CreateLoad(B.getInt8Ty(), Where, /*isVolatile=*/true);
+  Value *Chosen =
+      B.CreateAnd(Byte, loadRecord(B, Index, ChosenMaskField), "chosen");
   Value *Named = B.CreateIsNotNull(
       B.CreateOr(Chosen, B.CreateAnd(Poll, POPCORN_POINT_ENTRY)));
   Value *Sampled = countDown(B, POPCORN_STATE_SKIP, "skip");
   auto *Picked = BasicBlock::Create(B.getContext(), "picked", F, Stop);
   B.CreateCondBr(B.CreateOr(Named, Sampled), Picked, Continue);
   B.SetInsertPoint(Picked);
-  storeState(B, B.getInt32(Number + 1), POPCORN_STATE_ENTERED);
+  storeState(B, loadRecord(B, Index, EnteredField), POPCORN_STATE_ENTERED);
 }
 
 void Polls::emit(IRBuilder<> &B, unsigned Kind, BasicBlock *Stop,
@@ -62,9 +85,8 @@ void Polls::emitNames(Module &M) const {
   if (Names.empty())
     return;
   Constant *Text = ConstantDataArray::getString(M.getContext(), Names, false);
-  auto *G =
-      new GlobalVariable(M, Text->getType(), true, GlobalValue::ExternalLinkage,
-                         Text, "__popcorn_entry_names");
+  auto *G = new GlobalVariable(M, Text->getType(), true,
+                               GlobalValue::ExternalLinkage, Text, EntryNames);
   G->setVisibility(GlobalValue::HiddenVisibility);
   G->setSection(".rodata.popcorn_names");
 }

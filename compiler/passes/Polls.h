@@ -10,12 +10,20 @@
 
 namespace popcorn {
 
+/// The unit's functions that have a point at their entry, each with a NUL
+/// after.
+inline constexpr llvm::StringLiteral EntryNames = "__popcorn_entry_names";
+/// A record for each of them. The link defines it, as it numbers all units'.
+inline constexpr llvm::StringLiteral EntryTable = "__popcorn_entries";
+
+/// The record of the program's function number \p Number.
+llvm::Constant *entryRecord(llvm::LLVMContext &C, uint32_t Number);
+
 class Polls {
 public:
   /// Ends \p B's block with a branch to \p Stop or \p Continue.
   void emit(llvm::IRBuilder<> &B, unsigned Kind, llvm::BasicBlock *Stop,
             llvm::BasicBlock *Continue);
-  /// Lists the functions that have a point at their entry, by number.
   void emitNames(llvm::Module &M) const;
 
 private:

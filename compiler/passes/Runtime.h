@@ -15,6 +15,9 @@ namespace popcorn {
 /// Marks a migration point until unwinding is built. It takes the point's kind.
 inline constexpr llvm::StringLiteral PointMarker = "__popcorn_point";
 
+/// Follows each of musl's system calls, until it becomes a point.
+inline constexpr llvm::StringLiteral SyscallMarker = "__popcorn_syscall_point";
+
 /// Sets up the landing of a function that calls setjmp().
 inline constexpr llvm::StringLiteral LandFunction = "__popcorn_land";
 
@@ -23,6 +26,19 @@ inline constexpr llvm::StringLiteral LibcAttribute = "popcorn-libc";
 
 /// The attribute of the clones that resume from neutral frames.
 inline constexpr llvm::StringLiteral ResumeAttribute = "popcorn-resume";
+
+// Facts of the whole program, as attributes: see Program.h.
+inline constexpr llvm::StringLiteral AddressTakenAttribute = "popcorn-taken";
+inline constexpr llvm::StringLiteral EntryPointAttribute = "popcorn-entry";
+inline constexpr llvm::StringLiteral UnwindsAttribute = "popcorn-unwinds";
+inline constexpr llvm::StringLiteral ParametersAttribute = "popcorn-parameters";
+inline constexpr llvm::StringLiteral OffsetAttribute = "popcorn-offset";
+
+/// With its offset after it, the initial value of a thread-local variable.
+inline constexpr llvm::StringLiteral ThreadImagePrefix = "__popcorn_tls.";
+
+/// With a number after it, the section of a function whose address is taken.
+inline constexpr llvm::StringLiteral AlignedSectionPrefix = ".text.aligned.";
 
 /// A back end may call these from anywhere, so they must never unwind.
 inline constexpr llvm::StringLiteral BlockFunctions[] = {
@@ -94,12 +110,24 @@ inline bool isCallTo(const llvm::Instruction &I, llvm::StringRef Name) {
   return Callee && Callee->getName() == Name;
 }
 
-/// Whether a pointer to \p F can exist.
+inline bool isIndirectCall(const llvm::Instruction &I) {
+  const auto *Call = llvm::dyn_cast<llvm::CallInst>(&I);
+  return Call && !Call->isInlineAsm() && !directCallee(I);
+}
+
+/// Whether a pointer to \p F can exist, in this unit or another.
 inline bool isAddressTaken(const llvm::Function &F) {
-  return llvm::any_of(F.uses(), [](const llvm::Use &U) {
-    const auto *Call = llvm::dyn_cast<llvm::CallInst>(U.getUser());
-    return !Call || !Call->isCallee(&U);
-  });
+  return F.hasFnAttribute(AddressTakenAttribute) ||
+         llvm::any_of(F.uses(), [](const llvm::Use &U) {
+           const auto *Call = llvm::dyn_cast<llvm::CallInst>(U.getUser());
+           return Call ? !Call->isCallee(&U)
+                       : !llvm::isa<llvm::GlobalAlias>(U.getUser());
+         });
+}
+
+/// The name without the suffixes that LLVM adds to keep names apart.
+inline llvm::StringRef sourceName(const llvm::Value &V) {
+  return V.getName().split('.').first;
 }
 
 /// Weights for a branch or select whose condition is almost never true.

@@ -57,7 +57,7 @@ void popcorn::assignSections(Module &M) {
     if (F.isDeclaration())
       continue;
     F.removeDeadConstantUsers();
-    F.setSection(isAddressTaken(F) ? (".text.aligned." + Twine(Count++)).str()
-                                   : "");
+    F.setSection(
+        isAddressTaken(F) ? (AlignedSectionPrefix + Twine(Count++)).str() : "");
   }
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 //
-// Gathers the thread-local variables into one block, which musl copies for each
-// thread to its neutral thread pointer. @__popcorn_tls describes the block.
+// The thread-local variables are one block, which musl copies for each thread
+// to its neutral thread pointer. Program has given each its offset. Initial
+// values are left as constants, from which start-up makes the block's image.
 //
 //   %p = call ptr @llvm.threadlocal.address.p0(ptr @counter)
 // becomes
@@ -37,52 +38,22 @@ static void replaceVariable(GlobalVariable &G, uint64_t Offset) {
 }
 
 void popcorn::lowerThreadLocals(Module &M) {
-  LLVMContext &C = M.getContext();
-  const DataLayout &DL = M.getDataLayout();
   removeFromUsedLists(M, [](Constant *G) { return G->isThreadDependent(); });
-  SmallVector<GlobalVariable *> Variables;
-  for (GlobalVariable &G : M.globals())
-    if (G.isThreadLocal() && !G.isDeclaration())
-      Variables.push_back(&G);
-  // A new block is all zeros, so the image can stop where those variables
-  // start.
-  std::stable_partition(Variables.begin(), Variables.end(), [](auto *G) {
-    return !G->getInitializer()->isNullValue();
-  });
+  // Other units know an alias by its offset.
+  for (GlobalAlias &Alias : make_early_inc_range(M.aliases()))
+    if (Alias.isThreadLocal())
+      Alias.eraseFromParent();
 
-  SmallVector<Constant *> Fields;
-  uint64_t ImageSize = 0, Size = 0;
-  Align Alignment;
-  for (GlobalVariable *G : Variables) {
-    uint64_t Offset = alignTo(Size, DL.getPreferredAlign(G));
-    Alignment = std::max(Alignment, DL.getPreferredAlign(G));
-    Size = Offset + DL.getTypeAllocSize(G->getValueType());
-    if (!G->getInitializer()->isNullValue()) {
-      Fields.push_back(Constant::getNullValue(
-          ArrayType::get(Type::getInt8Ty(C), Offset - ImageSize)));
-      Fields.push_back(G->getInitializer());
-      ImageSize = Size;
+  for (GlobalVariable &G : make_early_inc_range(M.globals())) {
+    if (!G.hasAttribute(OffsetAttribute))
+      continue;
+    StringRef Offset = G.getAttribute(OffsetAttribute).getValueAsString();
+    if (G.hasInitializer() && !G.getInitializer()->isNullValue()) {
+      auto *Image = new GlobalVariable(
+          M, G.getValueType(), true, GlobalValue::ExternalLinkage,
+          G.getInitializer(), ThreadImagePrefix + Offset);
+      Image->setVisibility(GlobalValue::HiddenVisibility);
     }
-    replaceVariable(*G, Offset);
-  }
-
-  auto Define = [&](Constant *Value, StringRef Name) {
-    return new GlobalVariable(M, Value->getType(), true,
-                              GlobalValue::InternalLinkage, Value, Name);
-  };
-  auto Word = [&](uint64_t N) {
-    return ConstantInt::get(Type::getInt64Ty(C), N);
-  };
-  GlobalVariable *Image =
-      Define(ConstantStruct::getAnon(C, Fields, /*Packed=*/true), "tls.image");
-  GlobalVariable *Declared = M.getNamedGlobal("__popcorn_tls");
-  GlobalVariable *Description =
-      Define(ConstantStruct::getAnon(
-                 {Image, Word(ImageSize), Word(Size), Word(Alignment.value())}),
-             "__popcorn_tls");
-  if (Declared) {
-    Description->takeName(Declared);
-    Declared->replaceAllUsesWith(Description);
-    Declared->eraseFromParent();
+    replaceVariable(G, std::stoull(Offset.str()));
   }
 }

@@ -43,17 +43,6 @@ static constexpr size_t ManySites = 16, SitesPerUse = 4;
 
 namespace {
 
-/// Which functions may return early, because the thread is unwinding.
-class Unwinders {
-public:
-  explicit Unwinders(Module &M);
-  bool contains(const Function &F) const { return Set.contains(&F); }
-  bool isSite(const Instruction &I) const;
-
-private:
-  SmallPtrSet<const Function *, 32> Set;
-};
-
 struct Site {
   CallInst *Call; // null for a migration point
   BasicBlock *Save, *Continue;
@@ -73,15 +62,14 @@ struct Resumption {
 
 class FunctionUnwinder {
 public:
-  FunctionUnwinder(Function &F, const Unwinders &Unwinding, Polls &Polling);
-  /// Returns the clone, or null if the function never has a frame to save.
-  Function *run(uint32_t Index);
+  FunctionUnwinder(Function &F, Polls &Polling);
+  void run();
 
 private:
   bool needsNoFrame(CallInst &Call);
   void addSite(CallInst &Call);
   void layOutFrames();
-  BasicBlock *emitExit(uint32_t Index);
+  BasicBlock *emitExit(Constant *Entry);
   void emitSaves(ArrayRef<Site> Group, size_t Done, uint64_t Offset,
                  BasicBlock *Next);
   BasicBlock *emitLoads(Resumption &R, ArrayRef<Site> Group, size_t Done,
@@ -93,7 +81,6 @@ private:
 
   Function &F;
   LLVMContext &C;
-  const Unwinders &Unwinding;
   Polls &Polling;
   CallInst *Land;
   std::vector<Site> Sites;
@@ -109,31 +96,10 @@ static CallInst *findLand(Function &F) {
   return nullptr;
 }
 
-static bool isIndirectCall(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && !Call->isInlineAsm() && !directCallee(I);
-}
-
-Unwinders::Unwinders(Module &M) {
-  const Function *Marker = M.getFunction(PointMarker);
-  if (!Marker)
-    return;
-  SmallVector<const Function *> Work{Marker};
-  for (const Function &F : M)
-    if (any_of(instructions(F), isIndirectCall))
-      Work.push_back(&F);
-  while (!Work.empty()) {
-    const Function *F = Work.pop_back_val();
-    if (Set.insert(F).second)
-      for (const User *U : F->users())
-        if (const auto *I = dyn_cast<Instruction>(U);
-            I && directCallee(*I) == F)
-          Work.push_back(I->getFunction());
-  }
-}
-
-bool Unwinders::isSite(const Instruction &I) const {
-  return isIndirectCall(I) || Set.contains(directCallee(I));
+static bool isSite(const Instruction &I) {
+  const Function *Callee = directCallee(I);
+  return isIndirectCall(I) || isCallTo(I, PointMarker) ||
+         (Callee && Callee->hasFnAttribute(UnwindsAttribute));
 }
 
 /// Promises that an early return with no value would break.
@@ -153,10 +119,8 @@ template <typename Callable> static void dropPromises(Callable &Subject) {
   }
 }
 
-FunctionUnwinder::FunctionUnwinder(Function &F, const Unwinders &Unwinding,
-                                   Polls &Polling)
-    : F(F), C(F.getContext()), Unwinding(Unwinding), Polling(Polling),
-      Land(findLand(F)) {}
+FunctionUnwinder::FunctionUnwinder(Function &F, Polls &Polling)
+    : F(F), C(F.getContext()), Polling(Polling), Land(findLand(F)) {}
 
 void FunctionUnwinder::refuse(const Twine &Why) {
   C.emitError("cannot unwind '" + F.getName() + "': " + Why);
@@ -300,12 +264,17 @@ void FunctionUnwinder::emitSaves(ArrayRef<Site> Group, size_t Done,
            " bytes of values are live at one call; split the function");
 }
 
-/// The block that completes a frame and returns.
-BasicBlock *FunctionUnwinder::emitExit(uint32_t Index) {
+/// The block that completes a frame and returns. The function's number is the
+/// place of its \p Entry in the table, which only the linker knows.
+BasicBlock *FunctionUnwinder::emitExit(Constant *Entry) {
   IRBuilder<> B(BasicBlock::Create(C, "unwind", &F));
   storeState(B, B.getInt8(1), POPCORN_STATE_UNWINDING);
   Value *Cursor = loadState(B, B.getPtrTy(), POPCORN_STATE_SAVE_CURSOR);
-  B.CreateStore(B.getInt32(Index), Cursor, /*isVolatile=*/true);
+  Constant *Table = F.getParent()->getOrInsertGlobal(
+      "__popcorn_resume_table", ArrayType::get(B.getInt32Ty(), 0));
+  Value *Index = B.CreatePtrDiff(B.getInt32Ty(), Entry, Table);
+  B.CreateStore(B.CreateTrunc(Index, B.getInt32Ty()), Cursor,
+                /*isVolatile=*/true);
   Value *Words = B.CreateLoad(B.getInt16Ty(), addBytes(B, Cursor, WordsOffset),
                               /*isVolatile=*/true);
   Value *End =
@@ -380,12 +349,11 @@ Function *FunctionUnwinder::emitClone() {
   return R.Clone;
 }
 
-Function *FunctionUnwinder::run(uint32_t Index) {
+void FunctionUnwinder::run() {
   EliminateUnreachableBlocks(F);
-  dropPromises(F);
   SmallVector<CallInst *> Calls;
   for (Instruction &I : instructions(F))
-    if (Unwinding.isSite(I))
+    if (isSite(I))
       Calls.push_back(cast<CallInst>(&I));
   for (CallInst *Call : Calls) {
     dropPromises(*Call);
@@ -393,7 +361,7 @@ Function *FunctionUnwinder::run(uint32_t Index) {
       addSite(*Call);
   }
   if (Sites.empty())
-    return nullptr;
+    return;
 
   if (Sites.size() > MostSites)
     refuse("it makes over " + Twine(MostSites) + " calls; split it");
@@ -403,57 +371,36 @@ Function *FunctionUnwinder::run(uint32_t Index) {
     refuse("its result is too large; return it through a pointer");
   sinkAddresses(F);
   layOutFrames();
-  emitSaves(Sites, 0, HeaderSize, emitExit(Index));
-  return emitClone();
-}
 
-/// The table has no section, so it is not neutral, and no pointer leads to it.
-static void emitTable(Module &M, ArrayRef<Function *> Clones,
-                      uint32_t Catchers) {
-  IRBuilder<> B(M.getContext());
-  auto Define = [&](Type *Ty, Constant *Value, StringRef Name) {
-    auto *G = new GlobalVariable(M, Ty, true, GlobalValue::ExternalLinkage,
-                                 Value, Name);
-    G->setVisibility(GlobalValue::HiddenVisibility);
-    return G;
-  };
-  auto *Ty = ArrayType::get(B.getInt32Ty(), Clones.size());
-  GlobalVariable *Table = Define(Ty, nullptr, "__popcorn_resume_table");
-  SmallVector<Constant *> Offsets;
-  for (Function *Clone : Clones)
-    Offsets.push_back(ConstantExpr::getTrunc(
-        ConstantExpr::getSub(ConstantExpr::getPtrToInt(Clone, B.getInt64Ty()),
-                             ConstantExpr::getPtrToInt(Table, B.getInt64Ty())),
-        B.getInt32Ty()));
-  Table->setInitializer(ConstantArray::get(Ty, Offsets));
-  Define(B.getInt32Ty(), B.getInt32(Clones.size()), "__popcorn_resume_count");
-  Define(B.getInt32Ty(), B.getInt32(Catchers), "__popcorn_catcher_count");
+  // The table is not neutral, and no pointer leads to it. The linker puts the
+  // entries of the functions that call setjmp() first.
+  Type *Word = Type::getInt64Ty(C), *Offset = Type::getInt32Ty(C);
+  auto *Entry =
+      new GlobalVariable(*F.getParent(), Offset, true,
+                         GlobalValue::PrivateLinkage, nullptr, "entry");
+  Entry->setSection(Land ? ".rodata.popcorn_catchers"
+                         : ".rodata.popcorn_resumes");
+  emitSaves(Sites, 0, HeaderSize, emitExit(Entry));
+  Entry->setInitializer(ConstantExpr::getTrunc(
+      ConstantExpr::getSub(ConstantExpr::getPtrToInt(emitClone(), Word),
+                           ConstantExpr::getPtrToInt(Entry, Word)),
+      Offset));
 }
 
 void popcorn::buildUnwinding(Module &M) {
-  Unwinders Unwinding(M);
-  for (StringRef Name : BlockFunctions)
-    if (Function *F = M.getFunction(Name); F && Unwinding.contains(*F))
-      M.getContext().emitError(
-          "the program's own '" + Name +
-          "' makes a system call or an indirect call, which code that the "
-          "compiler may call from anywhere must not; rename it");
-
-  SmallVector<Function *> Functions, Clones;
-  for (Function &F : M)
-    if (!F.isDeclaration() && Unwinding.contains(F))
+  SmallVector<Function *> Functions;
+  for (Function &F : M) {
+    if (F.hasFnAttribute(UnwindsAttribute))
       Functions.push_back(&F);
-  std::stable_partition(Functions.begin(), Functions.end(),
-                        [](Function *F) { return findLand(*F); });
-  uint32_t Catchers = 0;
+    else if (any_of(instructions(F), isSite))
+      report_fatal_error("the callers of '" + F.getName() +
+                         "' do not know that it unwinds");
+  }
   Polls Polling;
   for (Function *F : Functions) {
-    FunctionUnwinder Unwinder(*F, Unwinding, Polling);
-    if (Function *Clone = Unwinder.run(Clones.size())) {
-      Clones.push_back(Clone);
-      Catchers += findLand(*F) != nullptr;
-    }
+    dropPromises(*F);
+    if (!F->isDeclaration())
+      FunctionUnwinder(*F, Polling).run();
   }
-  emitTable(M, Clones, Catchers);
   Polling.emitNames(M);
 }

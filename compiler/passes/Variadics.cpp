@@ -63,23 +63,36 @@ static AllocaInst *pack(IRBuilder<> &B, CallInst &Call, unsigned Fixed) {
   return Buffer;
 }
 
-static void rewriteCall(CallInst &Call) {
-  // Old C calls functions by the wrong type. The definition knows better.
+/// How many fixed parameters the callee has, and whether it is variadic. Old C
+/// calls functions by the wrong type, so the definition decides if it is known.
+static std::pair<unsigned, bool> signatureOf(const CallInst &Call) {
   const Function *Callee = directCallee(Call);
+  if (Callee && Callee->hasFnAttribute(ParametersAttribute)) {
+    StringRef Text =
+        Callee->getFnAttribute(ParametersAttribute).getValueAsString();
+    unsigned Count = 0;
+    Text.consumeInteger(10, Count);
+    return {Count, !Text.empty()};
+  }
   FunctionType *Ty = Callee && !Callee->isDeclaration()
                          ? Callee->getFunctionType()
                          : Call.getFunctionType();
-  if (!Ty->isVarArg() && !Call.getFunctionType()->isVarArg())
+  return {Ty->getNumParams(), Ty->isVarArg()};
+}
+
+static void rewriteCall(CallInst &Call) {
+  auto [Parameters, Variadic] = signatureOf(Call);
+  if (!Variadic && !Call.getFunctionType()->isVarArg())
     return;
-  unsigned Fixed = std::min(Ty->getNumParams(), Call.arg_size());
+  unsigned Fixed = std::min(Parameters, Call.arg_size());
 
   IRBuilder<> B(&Call);
   SmallVector<Value *> Args(Call.arg_begin(), Call.arg_begin() + Fixed);
   AllocaInst *Buffer = nullptr;
-  if (Ty->isVarArg() && Fixed < Call.arg_size()) {
+  if (Variadic && Fixed < Call.arg_size()) {
     Buffer = pack(B, Call, Fixed);
     Args.push_back(Buffer);
-  } else if (Ty->isVarArg()) {
+  } else if (Variadic) {
     Args.push_back(noArguments(*Call.getModule()));
   }
 

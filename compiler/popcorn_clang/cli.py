@@ -20,6 +20,9 @@ app_x86-64, and app, which runs on this host and carries the other two.
                          shuffled apart, and there are no migration points
   -fno-popcorn-follower-heap
                          under MVX, give followers the leader's plain heap
+  -fpopcorn-host-only    link this host's binary alone, quickly, for development
+  -fno-popcorn-cache     neither use nor fill the cache of compiled code
+  -flto-jobs=N           link with N threads, instead of one on each core
   --extract PROGRAM DIR  write the two binaries that PROGRAM carries into DIR
   --help, --version
 

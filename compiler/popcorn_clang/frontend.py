@@ -26,10 +26,10 @@ def command(flags: list[str]) -> list[str]:
         return ["--start-no-unused-arguments", *ours, "--end-no-unused-arguments"]
 
     before = [*target.DEFAULT_FLAGS, *(["-fcolor-diagnostics"] if os.isatty(2) else [])]
-    after = [*target.FORCED_FLAGS, f"-fpass-plugin={target.HOME}/passes.so"]
+    after = [*target.FORCED_FLAGS, f"-fpass-plugin={target.HOME}/clang-plugin.so"]
     after += ["-Wno-overriding-option"]
     if "-nostdinc" not in flags:
-        after += ["-isystem", f"{target.HOME}/include"]
+        after += [f"-isystem{prefix}/include" for prefix in [*target.prefixes(), target.HOME]]
     return [target.CLANG, *quietly(before), *flags, *quietly(after)]
 
 

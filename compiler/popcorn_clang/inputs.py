@@ -10,7 +10,7 @@ from .errors import Error
 # What musl and the runtime provide under other names.
 PARTS_OF_LIBC = {
     *("c", "m", "rt", "pthread", "dl", "crypt", "util", "xnet", "resolv"),
-    *("atomic", "gcc", "ssp", "migrate"),
+    *("atomic", "gcc", "ssp", "migrate", "argp", "fts", "obstack", "execinfo"),
 }
 
 BITCODE = b"BC\xc0\xde"
@@ -25,13 +25,14 @@ def find_library(name: str, folders: list[str]) -> str | None:
         return None
     if name in ("stdc++", "c++"):
         raise Error(f"-l{name}: only C is supported, not C++")
-    for file in [name[1:]] if name.startswith(":") else [f"lib{name}.a", f"lib{name}.so"]:
-        for folder in folders:
+    files = [name[1:]] if name.startswith(":") else [f"lib{name}.a", f"lib{name}.so"]
+    for folder in [*folders, *target.library_folders()]:
+        for file in files:
             if os.path.isfile(path := os.path.join(folder, file)):
                 return path
     raise Error(
         f"cannot find -l{name}; the host's libraries are native, so {REBUILD} "
-        "as a static library, and name its folder with -L"
+        "and name its folder with -L, or see if 'make ports' has it"
     )
 
 
@@ -45,12 +46,20 @@ def require_neutral(path: str) -> None:
         _require_bitcode(path, data)
 
 
+def is_neutral(path: str) -> bool:
+    try:
+        require_neutral(path)
+    except Error:
+        return False
+    return True
+
+
 def _require_bitcode(name: str, data: bytes) -> None:
     if data.startswith(BITCODE):
         if target.TRIPLE.encode() not in data:
             raise Error(f"{name}: this bitcode is another compiler's, or cut short; {REBUILD}")
     elif elf.is_shared_object(data) or name.endswith(".so"):
-        raise Error(f"{name}: a shared library cannot be neutral; {REBUILD} as a static one")
+        raise Error(f"{name}: a shared library of the host cannot be neutral; {REBUILD}")
     elif data.startswith(elf.MAGIC):
         raise Error(f"{name}: a native object cannot be neutral; {REBUILD}")
     else:

@@ -66,6 +66,10 @@ SECTIONS {{
   {switching_section}
   .rodata.native : {{
     __popcorn_names = .; *(.rodata.popcorn_names) __popcorn_names_end = .;
+    . = ALIGN(4);
+    __popcorn_resume_table = .;
+    *(.rodata.popcorn_catchers) __popcorn_catchers_end = .;
+    *(.rodata.popcorn_resumes) __popcorn_resume_end = .;
     *(.rodata .rodata.*)
   }} :tables
   .eh_frame_hdr : {{ *(.eh_frame_hdr) }} :tables :frames

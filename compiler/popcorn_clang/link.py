@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The link: merge the bitcode, lower it for both ISAs, lay out the pair, check it, write it."""
+"""The link: lower the bitcode for both ISAs, lay out the pair, check it, write it."""
 
+import contextlib
 import hashlib
 import os
 import tempfile
@@ -26,18 +27,48 @@ def _read(path: str) -> bytes:
         return file.read()
 
 
+def _cache_flags() -> list[str]:
+    root = os.path.expanduser(os.environ.get("POPCORN_CACHE") or "~/.cache/popcorn-shield")
+    # popcorn-lower would make it private, which only its own folder must be.
+    with contextlib.suppress(OSError):
+        os.makedirs(root, exist_ok=True)
+    return [f"--cache={root}/links"]
+
+
 class Link:
     def __init__(self, options: Options, output: str, work: str) -> None:
         self._options = options
         self._output = output
         self._work = work
+        self._host_only = options.switches["host-only"]
+        self._aligned = options.switches["align"] and not self._host_only
+        self._suffixes = [_host()] if self._host_only else list(target.ISAS)
 
-    def run(self) -> None:
-        self._merge()
+    def program(self) -> None:
         objects = self._lower()
-        plan = layout.Layout(objects, aligned=self._options.aligned)
+        plan = layout.Layout(objects, aligned=self._aligned)
         pair_id = self._identify(plan, objects)
+        if self._host_only:
+            self._write_alone(plan, pair_id)
+        else:
+            self._write_pair(objects, plan, pair_id)
 
+    def library(self) -> None:
+        """What stands in for a shared library: an archive, with the libraries that it needs."""
+        members = [os.path.abspath(path) for path, _ in self._inputs()]
+        self._run([f"{target.LLVM_BIN}/llvm-ar", "qcLD", "library.a", *members])
+        pair.write_program(self._output, _read(self._path("library.a")))
+
+    def _write_alone(self, plan: layout.Layout, pair_id: bytes) -> None:
+        binary = self._link(_host(), plan, pair_id, self._options.strip)
+        verify.relocations(_host(), binary)
+        # An earlier link's pair would pass for this one's.
+        for path in (f"{self._output}_{suffix}" for suffix in target.ISAS):
+            if os.path.isfile(path):
+                os.unlink(path)
+        pair.write_program(self._output, binary.data)
+
+    def _write_pair(self, objects: list[elf.File], plan: layout.Layout, pair_id: bytes) -> None:
         binaries = [self._link(suffix, plan, pair_id, []) for suffix in target.ISAS]
         for suffix, binary in zip(target.ISAS, binaries, strict=True):
             verify.relocations(suffix, binary)
@@ -63,40 +94,47 @@ class Link:
     def _path(self, name: str) -> str:
         return os.path.join(self._work, name)
 
-    def _inputs(self) -> Iterator[str]:
-        for index, item in enumerate(self._options.inputs):
-            if item.kind == "option":
-                yield item.name
-            elif item.kind == "source":
-                compiled = self._path(f"{index}-{os.path.basename(item.name)[:64]}.o")
-                frontend.compile_for_link(self._options, item, compiled, self._output)
-                yield compiled
-            elif item.kind == "file":
-                inputs.require_neutral(item.name)
-                yield item.name
-            elif library := inputs.find_library(item.name, self._options.library_paths):
-                inputs.require_neutral(library)
-                yield library
+    def _run(self, command: list[str]) -> None:
+        run(command, verbose=self._options.verbose, cwd=self._work)
 
-    def _merge(self) -> None:
-        """lld picks the members and resolves the symbols, but leaves the code as it is."""
-        command = [target.LLD, "-static", "--lto=full", "--lto-O0", "--plugin-opt=emit-llvm"]
-        command += [_native_files("aarch64")[0], *self._inputs(), "--no-whole-archive"]
-        command += [f"{target.HOME}/libheap.a"] if self._options.follower_heap else []
-        command += [f"{target.HOME}/libruntime.a", f"{target.HOME}/libc.a"]
-        run([*command, "-o", self._path("program.bc")], verbose=self._options.verbose)
+    def _inputs(self) -> Iterator[tuple[str, bool]]:
+        """Each file of bitcode or archive, and whether all of it is wanted."""
+        for index, item in enumerate(self._options.inputs):
+            path: str | None = item.name
+            if item.kind == "source":
+                path = self._path(f"{index}-{os.path.basename(item.name)[:64]}.o")
+                frontend.compile_for_link(self._options, item, path, self._output)
+            elif item.kind == "library":
+                path = inputs.find_library(item.name, self._options.library_paths)
+            if path is not None:
+                inputs.require_neutral(path)
+                yield path, item.whole
 
     def _lower(self) -> list[elf.File]:
-        names = [f"{suffix}.o" for suffix in target.ISAS]
-        command = [f"{target.HOME}/popcorn-lower", "program.bc", *names]
-        command += [] if self._options.aligned else ["--unaligned"]
-        run(command, verbose=self._options.verbose, cwd=self._work)
-        return [elf.File(self._path(name)) for name in names]
+        """The program as one object for each ISA."""
+        switches, units = self._options.switches, self._path("units")
+        os.mkdir(units)
+        command = [f"{target.HOME}/popcorn-lower", f"--output={units}"]
+        command += [f"--isa={suffix}" for suffix in self._suffixes]
+        command += [] if self._aligned else ["--unaligned"]
+        command += ["--quick"] if self._host_only else []
+        command += _cache_flags() if switches["cache"] else []
+        command += self._options.lowering_flags
+        command += [f"{'whole' if whole else 'needed'}:{path}" for path, whole in self._inputs()]
+        ours = [*(["heap"] if switches["follower-heap"] else []), "runtime", "c"]
+        command += [f"needed:{target.HOME}/lib{name}.a" for name in ours]
+        run(command, verbose=self._options.verbose)
+
+        numbers = range(len(os.listdir(units)) // len(self._suffixes))
+        for suffix in self._suffixes:
+            names = [f"units/{number}.{suffix}" for number in numbers]
+            self._run([target.LLD, "-r", "-o", f"{suffix}.o", *names])
+        return [elf.File(self._path(f"{suffix}.o")) for suffix in self._suffixes]
 
     def _identify(self, plan: layout.Layout, objects: list[elf.File]) -> bytes:
-        """A digest of all that goes into the two binaries."""
+        """A digest of all that goes into the binaries."""
         parts = [plan.script("", "").encode(), *(file.data for file in objects)]
-        parts += [_read(path) for suffix in target.ISAS for path in _native_files(suffix)]
+        parts += [_read(path) for suffix in self._suffixes for path in _native_files(suffix)]
         return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).digest()
 
     def _link(
@@ -109,7 +147,7 @@ class Link:
         with_payload: bool = False,
     ) -> elf.File:
         skip = 0
-        if not plan.aligned:
+        if not plan.aligned and not self._host_only:
             index = list(target.ISAS).index(suffix)
             # To lld, a seed of 0 asks for a random order.
             seed = int.from_bytes(pair_id[3 * index :][:3], "little") + 1
@@ -123,7 +161,7 @@ class Link:
         command = [target.LLD, *LINKER_FLAGS, *flags, "-T", "layout.ld", "-o", "binary"]
         command += [f"{suffix}.o", *_native_files(suffix)]
         command += ["--format=binary", layout.PAYLOAD] if with_payload else []
-        run(command, verbose=self._options.verbose, cwd=self._work)
+        self._run(command)
         return elf.File(self._path("binary"))
 
 
@@ -141,4 +179,5 @@ def link(options: Options) -> None:
         if item.kind in ("source", "file") and os.path.realpath(item.name) in written:
             raise Error(f"the input {item.name} would be overwritten; choose another name for -o")
     with tempfile.TemporaryDirectory(prefix="popcorn-clang-") as work:
-        Link(options, output, work).run()
+        job = Link(options, output, work)
+        (job.library if options.shared else job.program)()

@@ -21,10 +21,11 @@ IGNORED = re.compile(
     r"-(static(-pie|-libgcc)?|(no-)?pie|rdynamic|m64|mtune=.*|m(no-)?omit-leaf-frame-pointer"
     r"|f(no-)?lto(=.*)?|f(no-)?fat-lto-objects|fuse-ld=.*|fuse-linker-plugin|gsplit-dwarf)"
 )
+# Build scripts name these out of habit. What is in them is for the host's C library.
+HOSTS_FOLDER = re.compile(r"/+(usr/+)?(include|lib|lib64)(/+\w+-linux-gnu)?/*")
+SWITCH = re.compile(r"-f(no-)?popcorn-(align|follower-heap|host-only|cache)")
 ONE_ISA_HARDENING = re.compile(r"-(fcf-protection(=.*)?|mbranch-protection=.*)")
 REFUSED = {
-    r"-shared|-dynamiclib": "shared libraries cannot be neutral; build a static one with ar "
-    "(for configure: --disable-shared)",
     r"-S": "there is no assembly for both ISAs; link, and disassemble either binary",
     r"-r": "objects cannot be partly linked; put them in an archive with ar",
     r"-nostdlib|-nostartfiles|-nodefaultlibs|-nolibc|-T.*": "every program needs the runtime "
@@ -39,19 +40,22 @@ REFUSED = {
 
 LINKER_WITH_VALUE = {
     *("-z", "-u", "--undefined", "-L", "-l", "-rpath", "-rpath-link", "-R"),
-    *("--dynamic-list", "--version-script"),
+    *("--dynamic-list", "--version-script", "-version-script", "-soname", "--soname", "-h"),
+    *("--exclude-libs", "-retain-symbols-file", "--retain-symbols-file"),
 }
-LINKER_PASSED = re.compile(
-    r"--?((no-)?whole-archive|(start|end)-group|allow-multiple-definition|undefined=.*)"
-    r"|-[()]|-u=.*|-z=muldefs"
-)
 LINKER_IGNORED = re.compile(
-    r"--?((no-)?(export-dynamic|as-needed|gc-sections|fatal-warnings)|no-undefined|sort-common"
-    r"|warn-common|(en|dis)able-new-dtags|build-id(=.*)?|pie|static"
-    r"|(rpath|rpath-link|hash-style|dynamic-list|version-script)=.*)"
-    r"|-E|-O\d|-R=.*|-B(static|dynamic|symbolic.*)|-z=(now|lazy|relro|noexecstack|defs|text)"
+    r"--?((no-)?(export-dynamic|as-needed|gc-sections|fatal-warnings|allow-shlib-undefined"
+    r"|undefined-version|copy-dt-needed-entries)|no-undefined|sort-common|(start|end)-group"
+    r"|warn-common|(en|dis)able-new-dtags|build-id(=.*)?|pie|static|default-symver"
+    r"|(rpath|rpath-link|hash-style|dynamic-list|version-script|soname|exclude-libs"
+    r"|retain-symbols-file)=.*)|-[E()]|-O\d|-[Rh]=.*|-B(static|dynamic|symbolic.*)"
+    r"|-z=(now|lazy|relro|noexecstack|defs|text|nodelete|origin|separate-code)"
 )
 
+ONLY_C = (
+    "only C is supported, not C++ or other languages; turn that part off, or build the program "
+    "with each node's own compiler and run it with 'popcorn run --mvx'"
+)
 C_LANGUAGES = {"c", "c-header", "cpp-output"}
 C_SUFFIXES = (".c", ".i", ".h")
 CXX_SUFFIXES = (".cc", ".cp", ".cxx", ".cpp", ".c++", ".C", ".CPP", ".ii", ".hpp", ".m", ".mm")
@@ -59,12 +63,13 @@ ASSEMBLY_SUFFIXES = (".s", ".S", ".sx", ".asm")
 
 
 class Input:
-    """A source, a file to link, a library's name, or an option whose place among them matters."""
+    """A source, a file to link, or a library's name. Of a WHOLE archive, all is linked."""
 
-    def __init__(self, kind: str, name: str, language: str = "none") -> None:
+    def __init__(self, kind: str, name: str, language: str = "none", whole: bool = False) -> None:
         self.kind = kind
         self.name = name
         self.language = language
+        self.whole = whole
 
 
 class Options:
@@ -73,11 +78,13 @@ class Options:
         self.inputs: list[Input] = []
         self.library_paths: list[str] = []
         self.output: str | None = None
-        self.aligned = True
-        self.follower_heap = True
+        self.switches = {"align": True, "follower-heap": True, "host-only": False, "cache": True}
+        self.shared = False
+        self.lowering_flags: list[str] = []
         self.strip: list[str] = []
         self.asks_linker_version = False
         self._language = "none"
+        self._whole = False
 
         linker_words: list[str] = []
         words = _expand(arguments, 0)
@@ -106,13 +113,21 @@ class Options:
         if word == "-" or not word.startswith("-"):
             self._take_file(word)
         elif word in WITH_VALUE:
-            self.compiler_flags += [word, _value(word, rest)]
+            value = _value(word, rest)
+            if word not in ("-I", "-isystem") or not HOSTS_FOLDER.fullmatch(value):
+                self.compiler_flags += [word, value]
+        elif HOSTS_FOLDER.fullmatch(re.sub("^-(I|isystem)", "", word)):
+            pass
         elif word[:2] in ("-o", "-x", "-L", "-l", "-u", "-z") and word != "-undef":
             self._take_short(word[:2], word[2:] or _value(word, rest))
-        elif word in ("-fpopcorn-align", "-fno-popcorn-align"):
-            self.aligned = word == "-fpopcorn-align"
-        elif word in ("-fpopcorn-follower-heap", "-fno-popcorn-follower-heap"):
-            self.follower_heap = word == "-fpopcorn-follower-heap"
+        elif switch := SWITCH.fullmatch(word):
+            self.switches[switch[2]] = not switch[1]
+        elif word.startswith("-flto-jobs="):
+            if not re.fullmatch(r"[0-9]{1,4}", count := word.partition("=")[2]):
+                raise Error(f"'{word}' needs a number of threads, or 0 for one on each core")
+            self.lowering_flags.append(f"--jobs={int(count)}")
+        elif word == "-shared":
+            self.shared = True
         elif word == "-s":
             self.strip.append(word)
         elif ONE_ISA_HARDENING.fullmatch(word):
@@ -140,12 +155,9 @@ class Options:
                 "portable C instead (often --disable-asm or no-asm)"
             )
         if (by_name and name.endswith(CXX_SUFFIXES)) or not (by_name or language in C_LANGUAGES):
-            raise Error(
-                f"{name}: only C is supported, not C++ or other languages; build it with "
-                "each node's own compiler, and run it with 'popcorn run --mvx'"
-            )
+            raise Error(f"{name}: {ONLY_C}")
         is_source = not by_name or name == "-" or name.endswith(C_SUFFIXES)
-        self.inputs.append(Input("source" if is_source else "file", name, language))
+        self.inputs.append(Input("source" if is_source else "file", name, language, self._whole))
 
     def _take_linker_words(self, words: list[str]) -> None:
         """Consume the words, but for an option whose value may follow in the next -Wl."""
@@ -159,17 +171,21 @@ class Options:
 
     def _take_linker_option(self, word: str) -> None:
         if not word.startswith("-"):
-            self.inputs.append(Input("file", word))
+            self.inputs.append(Input("file", word, whole=self._whole))
         elif word.startswith("-L="):
-            self.library_paths.append(word[3:])
+            self.library_paths += [] if HOSTS_FOLDER.fullmatch(word[3:]) else [word[3:]]
         elif word.startswith("-l="):
-            self.inputs.append(Input("library", word[3:]))
+            self.inputs.append(Input("library", word[3:], whole=self._whole))
         elif word in ("-s", "--strip-all", "-S", "--strip-debug"):
             self.strip.append(word)
         elif word in ("-v", "--version"):
             self.asks_linker_version = True
-        elif LINKER_PASSED.fullmatch(word):
-            self.inputs.append(Input("option", re.sub(r"^(-[uz])=", r"\1", word)))
+        elif re.fullmatch(r"--?(no-)?whole-archive", word):
+            self._whole = "no-" not in word
+        elif re.fullmatch(r"--?allow-multiple-definition|-z=muldefs", word):
+            self.lowering_flags.append("--allow-duplicates")
+        elif re.match(r"(-u|--?undefined)=", word):
+            self.lowering_flags.append(f"--undefined={word.partition('=')[2]}")
         elif not LINKER_IGNORED.fullmatch(word):
             raise Error(
                 f"cannot use the linker option '{re.sub(r'^-z=', '-z ', word)}': popcorn-clang "

@@ -55,7 +55,15 @@ def payload(binaries: list[bytes]) -> bytes:
     return PAYLOAD_HEADER.pack(PAYLOAD_MAGIC, PAYLOAD_VERSION, 0, *sizes, digest) + body
 
 
-def _unpack(path: str, data: bytes) -> list[bytes]:
+def is_carrier(data: bytes) -> bool:
+    try:
+        segments = elf.segments(data) if data.startswith(elf.MAGIC) else ()
+        return any(kind == elf.PT_LOAD and part[:8] == PAYLOAD_MAGIC for kind, part in segments)
+    except (struct.error, OverflowError):
+        return False
+
+
+def unpack(path: str, data: bytes) -> list[bytes]:
     try:
         segments = elf.segments(data) if data.startswith(elf.MAGIC) else ()
         found = next(
@@ -64,7 +72,8 @@ def _unpack(path: str, data: bytes) -> list[bytes]:
         _, version, _, first, second, digest = PAYLOAD_HEADER.unpack_from(found)
     except (StopIteration, struct.error, OverflowError):
         raise Error(
-            f"{path} carries no pair; name the file that popcorn-clang wrote without an ISA suffix"
+            f"{path} carries no pair; name the file that popcorn-clang wrote without an ISA "
+            "suffix, and link without -fpopcorn-host-only"
         ) from None
     if version != PAYLOAD_VERSION:
         raise Error(f"{path} is from a newer popcorn-clang (format {version}); use that one")
@@ -99,7 +108,7 @@ def is_special(path: str) -> bool:
 
 def extract(path: str, folder: str) -> None:
     with open(path, "rb") as file:
-        binaries = _unpack(path, file.read())
+        binaries = unpack(path, file.read())
     os.makedirs(folder, exist_ok=True)
     for suffix, data in zip(target.ISAS, binaries, strict=True):
         write_program(os.path.join(folder, f"{os.path.basename(path)}_{suffix}"), data)

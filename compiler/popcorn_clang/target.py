@@ -13,6 +13,10 @@ LLD = f"{LLVM_BIN}/ld.lld"
 # AArch64's ABI gives binary128 for long double. The vendor marks bitcode as ours.
 TRIPLE = "aarch64-popcorn-linux-musl"
 
+# What build systems are told. "le64" is GNU's name for no 64-bit CPU in particular.
+CPU = "le64"
+PUBLIC_TRIPLE = f"{CPU}-popcorn-linux-musl"
+
 ISA_MACROS = """
     __aarch64__ __AARCH64EL__ __AARCH64_CMODEL_SMALL__ __ARM_64BIT_STATE __ARM_ACLE
     __ARM_ALIGN_MAX_STACK_PWR __ARM_ARCH __ARM_ARCH_ISA_A64 __ARM_ARCH_PROFILE __ARM_FEATURE_CLZ
@@ -34,11 +38,10 @@ DEFAULT_FLAGS = [
     *(f"-U{macro}" for macro in ISA_MACROS.split()),
 ]
 
-# These follow the user's options. Unified LTO stops optimizing before anything is vectorized
+# These follow the user's options. For ThinLTO clang stops optimizing before anything is vectorized
 # or unrolled for one ISA, whatever the -O level.
 FORCED_FLAGS = [
-    "-flto=full",
-    "-funified-lto",
+    "-flto=thin",
     "-fno-vectorize",
     "-fno-slp-vectorize",
     "-fPIE",
@@ -52,3 +55,21 @@ FORCED_FLAGS = [
 
 # Each ISA's suffix, and its name to uname and to LLVM.
 ISAS = {"aarch64": "aarch64", "x86-64": "x86_64"}
+
+
+def prefixes() -> list[str]:
+    """Where libraries are installed for popcorn-clang: by default, those of "make ports"."""
+    ports = os.path.join(os.path.dirname(HOME), "popcorn-ports")
+    listed = os.environ.get("POPCORN_PREFIXES")
+    if listed is None:
+        return [ports]
+    return [os.path.abspath(path) if path else ports for path in listed.split(":")]
+
+
+def library_folders() -> list[str]:
+    return [f"{prefix}/lib" for prefix in [*prefixes(), HOME]]
+
+
+def version() -> str:
+    with open(f"{HOME}/version", encoding="ascii") as file:
+        return file.read().strip()

@@ -11,10 +11,14 @@
 #include "native.h"
 
 #pragma GCC visibility push(hidden)
-/* Offsets from the table to each resume function. Those that call setjmp() come first. */
-extern const int32_t __popcorn_resume_table[];
-extern const uint32_t __popcorn_resume_count, __popcorn_catcher_count;
+/* Offsets from each entry to its resume function. Those that call setjmp() come first. */
+extern const int32_t __popcorn_resume_table[], __popcorn_catchers_end[], __popcorn_resume_end[];
 #pragma GCC visibility pop
+
+static size_t entries_before(const int32_t *end)
+{
+	return ((uintptr_t)end - (uintptr_t)__popcorn_resume_table) / sizeof(*end);
+}
 
 static bool has_frames(const struct state *state)
 {
@@ -25,7 +29,7 @@ static struct frame *top_frame(const struct state *state)
 {
 	struct frame *frame = (struct frame *)state->frames_top;
 
-	if (frame->function >= __popcorn_resume_count || !frame->words ||
+	if (frame->function >= entries_before(__popcorn_resume_end) || !frame->words ||
 	    frame->words > (size_t)(state->save_area - state->frames_top) / sizeof(uint64_t))
 		__popcorn_die("a neutral frame is corrupt");
 	return frame;
@@ -38,7 +42,8 @@ static void pop_frame(struct state *state)
 
 static void resume(struct frame *frame)
 {
-	uintptr_t code = (uintptr_t)__popcorn_resume_table + __popcorn_resume_table[frame->function];
+	const int32_t *entry = &__popcorn_resume_table[frame->function];
+	uintptr_t code = (uintptr_t)entry + *entry;
 
 	((void (*)(struct frame *))code)(frame);
 }
@@ -86,7 +91,7 @@ static void find_catcher(struct state *state)
 	for (; has_frames(state); pop_frame(state)) {
 		struct frame *frame = top_frame(state);
 
-		if (frame->function < __popcorn_catcher_count &&
+		if (frame->function < entries_before(__popcorn_catchers_end) &&
 		    frame->anchor == state->jump.anchor) {
 			frame->site = POPCORN_SITE_LONGJMP;
 			return;

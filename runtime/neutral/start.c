@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The first neutral code to run, and the thread-local block. */
 
+#include <string.h>
+
 #include "boundary.h"
 #include "pthread_impl.h"
 
@@ -8,12 +10,17 @@ int main(int argc, char **argv, char **envp);
 int __libc_start_main(int (*entry)(int, char **, char **), int argc, char **argv,
 		      void (*init)(void), void (*fini)(void), void (*ldso)(void));
 
-/* The compiler gathers every thread-local variable into one block. */
+/* The link gathers every thread-local variable into one block, which is zeros but for the pieces. */
 extern const struct {
-	void *image;
 	size_t image_size;
 	size_t size;
 	size_t align;
+	size_t piece_count;
+	struct {
+		const void *value;
+		size_t offset;
+		size_t size;
+	} pieces[];
 } __popcorn_tls;
 
 struct popcorn_action __popcorn_actions[POPCORN_SIGNALS];
@@ -42,7 +49,6 @@ void __init_tls(size_t *aux)
 
 	if (__popcorn_tls.align > align)
 		align = __popcorn_tls.align;
-	module.image = __popcorn_tls.image;
 	module.len = __popcorn_tls.image_size;
 	module.size = __popcorn_tls.size;
 	module.align = align;
@@ -54,8 +60,14 @@ void __init_tls(size_t *aux)
 	libc.tls_size = (sizeof(struct pthread) + module.size + 2 * sizeof(void *) + 2 * align) &
 			-align;
 
-	memory = __syscall(SYS_mmap, 0, libc.tls_size, PROT_READ | PROT_WRITE,
+	memory = __syscall(SYS_mmap, 0, libc.tls_size + module.len, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (memory < 0 || __init_tp(__copy_tls((unsigned char *)memory)) < 0)
+	if (memory < 0)
+		a_crash();
+	module.image = (char *)memory + libc.tls_size;
+	for (size_t i = 0; i < __popcorn_tls.piece_count; i++)
+		memcpy((char *)module.image + __popcorn_tls.pieces[i].offset,
+		       __popcorn_tls.pieces[i].value, __popcorn_tls.pieces[i].size);
+	if (__init_tp(__copy_tls((unsigned char *)memory)) < 0)
 		a_crash();
 }

@@ -113,7 +113,7 @@ def test_extract_refuses_what_it_cannot_trust(aligned, tmp_path):
     ],
 )
 def test_link_fails_if_its_layout_is_wrong(old, new, words, tmp_path):
-    broken = shutil.copytree(HOME, tmp_path / "broken")
+    broken = shutil.copytree(HOME, tmp_path / "broken", symlinks=True)
     layout = broken / "popcorn_clang/layout.py"
     layout.write_text(layout.read_text().replace(old, new))
     (tmp_path / "app.c").write_text(TEXT)

@@ -31,6 +31,17 @@ def cc(*options, **arguments):
     return run(CC, *options, **arguments)
 
 
+def env(*command, **arguments):
+    return run(BIN / "popcorn-env", *command, **arguments)
+
+
+def status(program):
+    """The exit status, on which the program and both of its halves must agree."""
+    results = {run_on(suffix, program, check=False).returncode for suffix in SUFFIXES}
+    (result,) = results | {run(program, check=False).returncode}
+    return result
+
+
 def binary(program, suffix):
     return Path(f"{program}_{suffix}")
 

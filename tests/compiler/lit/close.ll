@@ -1,33 +1,27 @@
 ; SPDX-License-Identifier: GPL-2.0
-; RUN: split-file %s %t
-; RUN: %opt -passes=popcorn-close %t/whole.ll | FileCheck %s --implicit-check-not=unused --implicit-check-not=other_name --implicit-check-not=target-cpu
-; RUN: not %opt -passes=popcorn-close %t/partial.ll 2>&1 | FileCheck %s --check-prefix=PARTIAL
+; RUN: %opt -passes=popcorn-close,globaldce %s | FileCheck %s --implicit-check-not=target-cpu --implicit-check-not=dummy
 
-; CHECK: @listed = internal global i32 1, section "list"
-; CHECK: define internal void @helper(
-; CHECK: define dso_local void @__popcorn_main()
-; CHECK-NEXT: call void @helper(ptr null)
-; PARTIAL: undefined reference to 'missing' in '__popcorn_main'
+; CHECK: @tentative = hidden global i32 0
+; CHECK: @other_name = hidden alias void (), ptr @helper
+@tentative = common global i32 0
+@other_name = weak alias void (), ptr @helper
+@overridden = weak alias void (), ptr @dummy
 
-;--- whole.ll
-@listed = global i32 1, section "list"
-@other_name = alias void (ptr), ptr @helper
-declare extern_weak void @optional()
-declare void @missing()
-define void @helper(ptr %p) "target-cpu"="generic" {
+define internal void @dummy() {
   ret void
 }
-define void @unused() {
-  call void @missing()
+
+; CHECK: define hidden void @helper()
+define weak void @helper() "target-cpu"="generic" {
   ret void
 }
-define void @__popcorn_main() {
-  call void @other_name(ptr @optional)
-  ret void
-}
-;--- partial.ll
-declare void @missing()
-define void @__popcorn_main() {
-  call void @missing()
+
+; CHECK-LABEL: define hidden void @user()
+; CHECK-NEXT: call void @helper()
+; CHECK-NEXT: call void @overridden()
+; CHECK: declare hidden void @overridden()
+define void @user() {
+  call void @other_name()
+  call void @overridden()
   ret void
 }

@@ -1,5 +1,5 @@
 ; SPDX-License-Identifier: GPL-2.0
-; RUN: %opt -passes=popcorn-points %s | FileCheck %s --implicit-check-not='call void @__popcorn'
+; RUN: %opt -passes=popcorn-facts,popcorn-points %s | FileCheck %s --implicit-check-not='call void @__popcorn'
 ; RUN: %opt -passes=popcorn-no-points %s | FileCheck %s --check-prefix=NONE --implicit-check-not=__popcorn
 
 ; NONE: define void @in_libc()

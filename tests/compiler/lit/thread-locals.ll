@@ -1,11 +1,9 @@
 ; SPDX-License-Identifier: GPL-2.0
-; RUN: %opt -passes=popcorn-thread-locals %s | FileCheck %s --implicit-check-not=thread_local
+; RUN: %opt -passes=popcorn-facts,popcorn-thread-locals %s | FileCheck %s --implicit-check-not=thread_local
 
-; CHECK: @tls.image = internal constant <{ [0 x i8], i32 }> <{ [0 x i8] zeroinitializer, i32 5 }>
-; CHECK: @__popcorn_tls = {{.*}} { ptr @tls.image, i64 4, i64 72, i64 64 }
+; CHECK: @__popcorn_tls.0 = hidden constant i32 5
 @zero = thread_local global i64 0, align 64
 @five = thread_local global i32 5, align 4
-@__popcorn_tls = external global i8
 
 ; CHECK-LABEL: @address(
 ; CHECK-NEXT: %tls = load ptr, ptr addrspace(257) inttoptr (i64 32 to

@@ -1,8 +1,8 @@
 ; SPDX-License-Identifier: GPL-2.0
-; RUN: %opt -passes=popcorn-unwinding %s | FileCheck %s --implicit-check-not=tail.resume --implicit-check-not=plain.resume
+; RUN: %opt -passes=popcorn-facts,popcorn-unwinding %s | FileCheck %s --implicit-check-not=tail.resume --implicit-check-not=plain.resume
 
-; CHECK: @__popcorn_resume_table = hidden constant [2 x i32]
-; CHECK: @__popcorn_resume_count = hidden constant i32 2
+; CHECK: constant i32 {{.*}} @polls.resume {{.*}} section ".rodata.popcorn_resumes"
+; CHECK: constant i32 {{.*}} @calls.resume {{.*}} section ".rodata.popcorn_resumes"
 declare void @__popcorn_point(i8)
 
 ; CHECK-LABEL: define i32 @plain(
