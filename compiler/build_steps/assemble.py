@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The folder that popcorn-clang runs from. It holds no path, and can be moved."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -8,11 +9,8 @@ from pathlib import Path
 from popcorn_build import cache, debian, files, isa, steps
 from popcorn_clang import target
 
-from . import musl, passes, runtime
-from .common import RUNTIME, TOP
-
-# The headers that belong to the compiler, and that musl does not have.
-CLANG_HEADERS = ("stdatomic.h", "stdckdint.h")
+from . import borrowed, headers, musl, passes, runtime
+from .common import TOP
 
 
 def _version() -> str:
@@ -23,29 +21,20 @@ def _version() -> str:
 
 def _parts() -> list[tuple[Path, str]]:
     """Each file or tree, and where it goes."""
-    libc, tools = musl.build(), passes.build()
+    programs, libc, others = passes.build(), musl.build(), borrowed.build()
     ours = runtime.build(libc)
-    arm64 = debian.Archive(isa.ARM64)
-    linux = arm64.binary("linux-libc-dev").tree() / "usr/include"
-    clang = Path(target.LLVM_BIN).parent / "lib/clang/19/include"
     parts = [
-        *((linux / name, f"include/{name}") for name in ("linux", "asm-generic")),
-        (linux / isa.ARM64.triplet / "asm", "include/asm"),
-        (libc / "include", "include"),
-        *((clang / name, f"include/{name}") for name in CLANG_HEADERS),
-        # BSD's lists, which programs expect and musl lacks.
-        (
-            arm64.binary("libc6-dev").tree() / f"usr/include/{isa.ARM64.triplet}/sys/queue.h",
-            "include/sys/queue.h",
-        ),
-        (RUNTIME / "include/migrate.h", "include/migrate.h"),
+        (headers.build(), "include"),
+        (others / "include", "include"),
         (libc / "libc.a", "libc.a"),
+        (others / "libborrowed.a", "libborrowed.a"),
         *((ours / name, name) for name in runtime.ARCHIVES.values()),
-        *((path, path.name) for path in tools),
+        *((path, path.name) for path in programs),
         (TOP / "compiler/popcorn-clang", "popcorn-clang"),
     ]
-    for path in sorted((TOP / "compiler/popcorn_clang").glob("*.py")):
-        parts.append((path, f"popcorn_clang/{path.name}"))
+    for pattern in ("popcorn_clang/*.py", "share/*.*"):
+        for path in sorted((TOP / "compiler").glob(pattern)):
+            parts.append((path, f"{path.parent.name}/{path.name}"))
     for suffix, machine in target.ISAS.items():
         which = isa.named(machine)
         gcc = debian.Archive(which).binary("libgcc-12-dev").tree()
@@ -56,7 +45,8 @@ def _parts() -> list[tuple[Path, str]]:
 
 def assemble(home: Path) -> None:
     parts, version = _parts(), _version()
-    stamp = cache.key(version, *(path if path.is_file() else str(path) for path, _ in parts))
+    contents = (path if path.is_file() else str(path) for path, _ in parts)
+    stamp = cache.key(version, Path(__file__), *contents)
     if (home / "stamp").exists() and (home / "stamp").read_text() == stamp:
         return
     shutil.rmtree(home, ignore_errors=True)
@@ -66,9 +56,9 @@ def assemble(home: Path) -> None:
             shutil.copytree(source, home / name, dirs_exist_ok=True)
         else:
             shutil.copy(source, home / name)
-    # It would tell a program which features of ARM64 it can use.
-    (home / "include/asm/hwcap.h").unlink()
     compile_all = ["/usr/bin/python3", "-m", "compileall", "-q", "-s", str(home)]
     steps.run([*compile_all, "--invalidation-mode=checked-hash", home / "popcorn_clang"])
+    # For the notices of a package.
+    files.write(home / "sources.json", json.dumps([musl.package(), *borrowed.packages()]))
     files.write(home / "version", version + "\n")
     files.write(home / "stamp", stamp)

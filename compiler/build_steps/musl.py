@@ -24,7 +24,8 @@ def flags() -> list[str]:
 
 
 def package() -> debian.Package:
-    return source_package("musl")
+    """Debian 12's has no fix for the advisories on iconv() and qsort()."""
+    return source_package("musl", newer=True)
 
 
 def source() -> Path:

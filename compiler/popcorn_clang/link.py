@@ -121,7 +121,7 @@ class Link:
         command += _cache_flags() if switches["cache"] else []
         command += self._options.lowering_flags
         command += [f"{'whole' if whole else 'needed'}:{path}" for path, whole in self._inputs()]
-        ours = [*(["heap"] if switches["follower-heap"] else []), "runtime", "c"]
+        ours = [*(["heap"] if switches["follower-heap"] else []), "runtime", "c", "borrowed"]
         command += [f"needed:{target.HOME}/lib{name}.a" for name in ours]
         run(command, verbose=self._options.verbose)
 

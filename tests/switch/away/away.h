@@ -11,6 +11,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* musl's struct statx lacks the newer fields, so Linux's takes its name. */
+#define statx		musl_statx
+#define statx_timestamp	musl_statx_timestamp
+#include <sys/stat.h>
+#undef statx
+#undef statx_timestamp
+
 #include <linux/fs.h>
 #include <linux/limits.h>
 #include <linux/mount.h>
@@ -29,14 +36,8 @@
 #define mount_setattr(...)	syscall(SYS_mount_setattr, __VA_ARGS__)
 #define move_mount(...)		syscall(SYS_move_mount, __VA_ARGS__)
 #define open_tree(...)		syscall(SYS_open_tree, __VA_ARGS__)
-#define renameat2(...)		syscall(SYS_renameat2, __VA_ARGS__)
 #define statx(...)		syscall(SYS_statx, __VA_ARGS__)
 #define tgkill(...)		syscall(SYS_tgkill, __VA_ARGS__)
-
-#define preadv2(fd, vector, count, at, flags) \
-	syscall(SYS_preadv2, fd, vector, (long)(count), (long)(at), 0L, flags)
-#define pwritev2(fd, vector, count, at, flags) \
-	syscall(SYS_pwritev2, fd, vector, (long)(count), (long)(at), 0L, flags)
 
 struct termio {
 	unsigned short c_iflag, c_oflag, c_cflag, c_lflag;
