@@ -15,12 +15,14 @@ compiler: ## Build popcorn-clang alone
 	@compiler/make.py build $(BUILD)/$(COMPILER_HOME)
 	@mkdir -p $(BUILD)/bin
 	@ln -sf ../$(COMPILER_HOME)/popcorn-clang $(BUILD)/bin/
+	@ln -sf ../$(COMPILER_HOME)/popcorn-clang $(BUILD)/bin/popcorn-env
 
 install-compiler: compiler
 	@install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/lib"
 	@rm -rf "$(DESTDIR)$(PREFIX)/$(COMPILER_HOME)"
 	@cp -R $(BUILD)/$(COMPILER_HOME) "$(DESTDIR)$(PREFIX)/lib/"
 	@ln -sf ../$(COMPILER_HOME)/popcorn-clang "$(DESTDIR)$(PREFIX)/bin/"
+	@ln -sf ../$(COMPILER_HOME)/popcorn-clang "$(DESTDIR)$(PREFIX)/bin/popcorn-env"
 
 lint-compiler: compiler
 	@compiler/make.py lint

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from popcorn_build import cache, debian, files, isa, steps
-from popcorn_clang import target
+from popcorn_clang import inputs, target, tools
 
 from . import borrowed, headers, musl, passes, runtime
 from .common import TOP
@@ -43,6 +43,16 @@ def _parts() -> list[tuple[Path, str]]:
     return parts
 
 
+def _add_tools(home: Path) -> None:
+    for name in tools.OF_LLVM:
+        files.symlink(home / "tools" / name, f"{target.LLVM_BIN}/llvm-{name}")
+    for name in ("popcorn-clang", *tools.OURS):
+        files.symlink(home / "tools" / name, "../popcorn-clang")
+    # For build systems that look for a library's file.
+    for name in inputs.PARTS_OF_LIBC:
+        files.write(home / f"lib/lib{name}.a", inputs.ARCHIVE)
+
+
 def assemble(home: Path) -> None:
     parts, version = _parts(), _version()
     contents = (path if path.is_file() else str(path) for path, _ in parts)
@@ -56,6 +66,7 @@ def assemble(home: Path) -> None:
             shutil.copytree(source, home / name, dirs_exist_ok=True)
         else:
             shutil.copy(source, home / name)
+    _add_tools(home)
     compile_all = ["/usr/bin/python3", "-m", "compileall", "-q", "-s", str(home)]
     steps.run([*compile_all, "--invalidation-mode=checked-hash", home / "popcorn_clang"])
     # For the notices of a package.

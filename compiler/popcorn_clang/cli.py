@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The command."""
 
+import os
 import signal
 import sys
 
-from . import frontend, target
+from . import frontend, probes, target, tools
 from .errors import Error, ToolError, run, say
 from .options import Options
 
@@ -26,11 +27,10 @@ app_x86-64, and app, which runs on this host and carries the other two.
   --extract PROGRAM DIR  write the two binaries that PROGRAM carries into DIR
   --help, --version
 
-Assembly, intrinsics, native objects, shared libraries and C++ are refused.
-The macro __popcorn__ is defined, and no ISA's is.
+Assembly, intrinsics, native objects and C++ are refused, and -shared writes a
+static library. The macro __popcorn__ is defined, and no ISA's is.
+To build a whole project, see 'popcorn-env --help'.
 """
-
-QUESTIONS = ("-dump", "-print-", "--print-")
 
 
 def _dispatch(arguments: list[str]) -> None:
@@ -46,18 +46,13 @@ def _dispatch(arguments: list[str]) -> None:
 
     options = Options(arguments)
     flags = options.compiler_flags
-    has_inputs = any(item.kind != "option" for item in options.inputs)
     if "--help" in flags:
         print(HELP, end="")
-    elif "--version" in flags:
-        with open(f"{target.HOME}/version", encoding="ascii") as file:
-            print("popcorn-clang", file.read().strip(), flush=True)
-        run(frontend.command(flags), verbose=False)
     elif options.asks_linker_version:
         run([target.LLD, "--version"], verbose=False)
-    elif any(flag.startswith(QUESTIONS) for flag in flags) or (options.verbose and not has_inputs):
-        run(frontend.command(flags), verbose=False)
-    elif not has_inputs:
+    elif any(map(probes.is_question, flags)) or (options.verbose and not options.inputs):
+        probes.answer(flags)
+    elif not options.inputs:
         raise Error("no input files; see 'popcorn-clang --help'")
     elif options.links:
         from . import link
@@ -71,7 +66,7 @@ def main() -> int:
     # Leaving by an exception removes the temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        _dispatch(sys.argv[1:])
+        tools.OURS.get(os.path.basename(sys.argv[0]), _dispatch)(sys.argv[1:])
     except Error as error:
         say("error", str(error))
     except OSError as error:

@@ -17,6 +17,9 @@ SEGMENT = struct.Struct("<IIQ16xQ16x")
 SECTION = struct.Struct("<IIQQQQIIQ8x")
 SYMBOL = struct.Struct("<IBxHQ8x")
 RELOCATION = struct.Struct("<QI4xq")
+# Offsets of e_shoff, of p_filesz and p_memsz, and of sh_offset and sh_size.
+SECTIONS_OFFSET, SEGMENT_SIZES, SECTION_EXTENT = 40, 32, 24
+LARGEST_ALIGN = 64
 
 
 def is_shared_object(data: bytes) -> bool:
@@ -29,6 +32,30 @@ def segments(data: bytes) -> Iterator[tuple[int, bytes]]:
     for index in range(count):
         kind, _, offset, length = SEGMENT.unpack_from(data, start + index * size)
         yield kind, data[offset : offset + length]
+
+
+def shrink_last_segment(data: bytes, contents: bytes) -> bytes:
+    """Replace the loaded segment that comes last in the file, and is one section."""
+    segments_at, sections_at, size, count, section_size, sections, _ = HEADER.unpack_from(data)
+    headers = [segments_at + index * size for index in range(count)]
+    loads = [at for at in headers if SEGMENT.unpack_from(data, at)[0] == PT_LOAD]
+    last = max(loads, key=lambda at: int(SEGMENT.unpack_from(data, at)[2]))
+    _, _, start, old_size = SEGMENT.unpack_from(data, last)
+    # What follows keeps its alignment.
+    saved = (old_size - len(contents)) // LARGEST_ALIGN * LARGEST_ALIGN
+
+    result = bytearray(data)
+    struct.pack_into("<QQ", result, last + SEGMENT_SIZES, len(contents), len(contents))
+    for at in (sections_at + index * section_size for index in range(sections)):
+        section = Section(SECTION.unpack_from(data, at))
+        if (section.offset, section.size) == (start, old_size):
+            struct.pack_into("<QQ", result, at + SECTION_EXTENT, start, len(contents))
+        elif section.offset >= start + old_size:
+            struct.pack_into("<Q", result, at + SECTION_EXTENT, section.offset - saved)
+    if sections_at > start:
+        struct.pack_into("<Q", result, SECTIONS_OFFSET, sections_at - saved)
+    result[start : start + old_size] = contents.ljust(old_size - saved, b"\0")
+    return bytes(result)
 
 
 def _string(table: bytes, offset: int) -> str:

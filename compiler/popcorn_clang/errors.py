@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """How the driver fails."""
 
+import os
 import subprocess
 import sys
 
@@ -14,7 +15,8 @@ class ToolError(Exception):
 
 
 def say(kind: str, message: str) -> None:
-    print(f"popcorn-clang: {kind}: {message}", file=sys.stderr, flush=True)
+    name = "popcorn-env" if os.path.basename(sys.argv[0]) == "popcorn-env" else "popcorn-clang"
+    print(f"{name}: {kind}: {message}", file=sys.stderr, flush=True)
 
 
 def check(tool: str, status: int) -> None:

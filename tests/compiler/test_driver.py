@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from compiler.tools import CC, HOME, SUFFIXES, cc, run, run_on
+from compiler.tools import CC, HOME, SUFFIXES, cc, run, status
 
 
 @pytest.fixture
@@ -19,12 +19,6 @@ def project(tmp_path):
     (folder / "unused.c").write_text("int missing(void);\nint unused(void) { return missing(); }\n")
     (folder / "main.c").write_text('#include "answer.h"\nint main(void) { return answer(); }\n')
     return folder
-
-
-def status(program):
-    results = {run_on(suffix, program, check=False).returncode for suffix in SUFFIXES}
-    (result,) = results | {run(program, check=False).returncode}
-    return result
 
 
 def test_make_with_an_archive_and_the_usual_flags(project):
@@ -102,15 +96,17 @@ def test_program_may_define_what_libc_does(project):
 
 def test_help_and_version():
     assert "--extract" in cc("--help").stdout
-    assert re.match(r"popcorn-clang \d+\.\d+\.\d+\n.*clang version 19", cc("--version").stdout)
+    lines = cc("--version").stdout.splitlines()
+    assert re.match(r"\D*clang version 19", lines[0])
+    assert re.fullmatch(r"popcorn-clang \d+\.\d+\.\d+", lines[-1])
 
 
 def test_output_is_the_same_from_any_folder_and_installation(project, tmp_path):
     other = shutil.copytree(project, tmp_path / "other")
-    moved = shutil.copytree(HOME, tmp_path / "moved home") / "popcorn-clang"
+    moved = shutil.copytree(HOME, tmp_path / "moved home", symlinks=True) / "popcorn-clang"
     for kind in (["-g", "-fdebug-compilation-dir=."], ["-fno-popcorn-align"]):
         options = [*kind, "-O2", "-DANSWER=1", "main.c", "answer.c", "-o", "app"]
         cc(*options, cwd=project)
-        run(moved, *options, cwd=other)
+        run(moved, "-fno-popcorn-cache", *options, cwd=other)
         for name in ("app", *(f"app_{suffix}" for suffix in SUFFIXES)):
             assert (project / name).read_bytes() == (other / name).read_bytes()
