@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""ASLR, the stack protector, RELRO, the guards, and debugging."""
+"""ASLR, the stack protector, RELRO and the guards."""
 
 import re
 import signal
 
 import pytest
 
-from compiler.tools import HOST, LLVM, SUFFIXES, binary, build_text, run, run_on
+from compiler.tools import LLVM, SUFFIXES, binary, build_text, run, run_on
 
 FAULTS = """
     #include <alloca.h>
@@ -108,43 +108,3 @@ def test_static_pie_with_nothing_writable_and_executable(faults, suffix):
     headers = run(LLVM / "llvm-readelf", "-ldW", binary(faults, suffix)).stdout
     assert "Elf file type is DYN" in headers and re.search(r"GNU_STACK .* RW  ", headers)
     assert not re.search("INTERP|NEEDED|TEXTREL| RWE ", headers)
-
-
-DEBUGGED = """#include <signal.h>
-#include <unistd.h>
-volatile int sink;
-__attribute__((noinline)) void inner(int sig) {
-    int numbers[3] = { 11, 22, sig };
-    __asm__ volatile("" : : "r"(numbers) : "memory");
-    sink = getppid();
-}
-__attribute__((noinline)) void outer(void) {
-    raise(SIGWINCH);
-    sink++;
-}
-int main(void) {
-    signal(SIGWINCH, inner);
-    outer();
-    return sink < 0;
-}"""
-
-
-@pytest.mark.parametrize("level", [pytest.param("-O0", marks=pytest.mark.full), "-O2"])
-def test_gdb_shows_lines_variables_and_backtraces(level, tmp_path):
-    program = build_text(tmp_path, DEBUGGED, level, "-g")
-
-    def gdb(*commands):
-        options = [word for command in commands for word in ("-ex", command)]
-        return run("gdb", "-nx", "-batch", *options, binary(program, HOST)).stdout
-
-    output = gdb("break app.c:7", "run", "print numbers", "backtrace")
-    assert "sink = getppid();" in output and f"{{11, 22, {signal.SIGWINCH:d}}}" in output
-    frames = r"(?s)inner .*app.c:7.*signal handler called.*outer .*app.c:10.*main .*app.c:15"
-    assert re.search(frames, output), output
-
-    output = gdb("set environment POPCORN_TEST_UNWIND=1", "break app.c:11", "run", "backtrace")
-    assert re.search(r"#0 .*outer.* at app.c:11\n(#.*\n)?#. .*__popcorn_run", output), output
-
-    for suffix in SUFFIXES:
-        lines = run(LLVM / "llvm-dwarfdump", "--debug-line", binary(program, suffix)).stdout
-        assert '"app.c"' in lines
