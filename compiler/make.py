@@ -1,13 +1,13 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""What compiler/build.mk runs: "make.py build FOLDER" or "make.py lint"."""
+"""What make runs: "make.py build FOLDER", "ports FOLDER [NAME]..." or "lint"."""
 
 import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
 
-from build_steps import assemble, lint
+from build_steps import assemble, lint, ports
 from popcorn_build import steps
 
 
@@ -16,6 +16,8 @@ def main() -> int:
         match sys.argv[1:]:
             case ["build", folder]:
                 assemble.assemble(Path(folder))
+            case ["ports", folder, *names]:
+                ports.gather(Path(folder), names)
             case ["lint"]:
                 lint.check()
             case _:

@@ -8,12 +8,9 @@ import random
 import resource
 import shutil
 import statistics
-import subprocess
-import tempfile
-import time
 from pathlib import Path
 
-from bench import compare
+from bench import compare, links
 from compiler import recipes
 from compiler.tools import CC, HOME, LLVM, TOP, run
 from popcorn_build import cache
@@ -119,36 +116,6 @@ def measure(name, rounds):
     return compare.summarise(runs, "cpu_ms")["popcorn-clang"]
 
 
-def cost(command, **arguments):
-    """Wall and CPU seconds, and the memory of the largest process."""
-    start = time.monotonic()
-    with subprocess.Popen(command, **arguments) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, command
-    return {
-        "wall_s": round(time.monotonic() - start, 1),
-        "cpu_s": round(usage.ru_utime + usage.ru_stime, 1),
-        "largest_process_mib": usage.ru_maxrss // 1024,
-    }
-
-
-def build_costs():
-    with tempfile.TemporaryDirectory() as folder:
-        hello = Path(folder, "hello.c")
-        hello.write_text('#include <stdio.h>\nint main(int n) { printf("hello %d\\n", n); }\n')
-        costs = {"hello world": cost([CC, "-w", "-O2", hello], cwd=folder)}
-
-        redis = shutil.copytree(recipes.source("redis"), Path(folder, "redis"))
-        make = ["sh", "-ec", recipes.recipe("redis")]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": redis}
-        path = f"{CC.parent}:{os.defpath}"
-        # Everything but the link, which "true" stands in for.
-        cost(make, env={"PATH": path, "MAKEFLAGS": "-j2 REDIS_LD=true"}, **quiet)
-        costs["Redis's link"] = cost(make, env={"PATH": path}, **quiet)
-    return costs
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     everything = [*APPLICATIONS, *KERNELS, "builds"]
@@ -166,7 +133,7 @@ def main():
             compare.table(results),
             f"\ngeometric mean: {mean:.3f}",
         ]
-    costs = build_costs() if "builds" in options.only else {}
+    costs = links.costs() if "builds" in options.only else {}
     lines += [f"{name}: {json.dumps(figures)}" for name, figures in costs.items()]
 
     report = TOP / "build/bench/compiler.txt"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Debian's programs, built by the manual's recipes, do real work on both ISAs."""
+"""Debian's programs, built by the ports' recipes, do real work on both ISAs."""
 
 import bz2
 import contextlib
@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from build_steps import ports
 from compiler import recipes
 from compiler.tools import PATIENCE, SUFFIXES, TOP, build_text, environment, launcher, run_on
 from harness import free_port, wait_until
@@ -51,7 +52,7 @@ def test_compressor(package, module, suffix, unwind):
 
 @pytest.fixture(scope="module")
 def zlib_user(tmp_path_factory):
-    prefix = recipes.build("zlib")
+    prefix = ports.build("zlib")
     text = """
         #include <stdio.h>
         #include <zlib.h>
