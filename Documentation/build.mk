@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 SPHINX = $(PYTHON) -m sphinx -q -W --keep-going -d $(BUILD)/doctrees/$@
-HOST_PAGES := popcorn-lab.1 $(if $(CONFIG_POPCORN_COMPILER),popcorn-clang.1)
+HOST_PAGES := popcorn-lab.1 $(if $(CONFIG_POPCORN_COMPILER),popcorn-clang.1 popcorn-env.1)
 
 .PHONY: html man install-man
 

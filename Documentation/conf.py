@@ -21,6 +21,7 @@ man_pages = [
     ("commands", "popcorn", "protect programs with two instruction sets", "", 1),
     ("lab", "popcorn-lab", "run a pair of Popcorn Shield nodes in QEMU", "", 1),
     ("compiler", "popcorn-clang", "compile C once for ARM64 and x86-64", "", 1),
+    ("compiler-projects", "popcorn-env", "build a project with popcorn-clang", "", 1),
     ("nodes", "popcorn-nodes", "Popcorn Shield's list of nodes, its key and its links", "", 5),
     ("events", "popcorn-events", "what Popcorn Shield reports", "", 7),
     ("popcornd", "popcornd", "link Popcorn Shield's nodes and start followers", "", 8),
