@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What is in each of our Debian packages."""
 
+import json
 import shutil
 import tempfile
 from pathlib import Path
@@ -78,18 +79,24 @@ def compiler(into: Path) -> None:
     package.add(BUILD / "lib/popcorn-clang", home)
     shutil.rmtree(package.root / home / "popcorn_clang/__pycache__")
     (package.root / home / "stamp").unlink()
-    (package.root / home / "passes.so").chmod(0o644)
-    programs = (f"{home}/passes.so", f"{home}/popcorn-lower")
+    plugins = (f"{home}/passes.so", f"{home}/clang-plugin.so")
+    for name in plugins:
+        (package.root / name).chmod(0o644)
+    programs = (*plugins, f"{home}/popcorn-lower")
     package.strip(*programs)
-    files.symlink(package.root / "usr/bin/popcorn-clang", "../lib/popcorn-clang/popcorn-clang")
-    add_pages(package, "popcorn-clang.1")
+    for name in ("popcorn-clang", "popcorn-env"):
+        files.symlink(package.root / "usr/bin" / name, "../lib/popcorn-clang/popcorn-clang")
+        add_pages(package, f"{name}.1")
 
-    musl = debian.Archive(isa.host()).source("musl")
+    listed = json.loads((package.root / home / "sources.json").read_text())
+    sources = [debian.Package(*fields) for fields in listed]
+    versions = [f"{source.name} (= {source.version})" for source in sources]
     arm64 = debian.Archive(isa.ARM64)
     copied = [arm64.binary(name) for name in ("libgcc-12-dev", "linux-libc-dev", "libc6-dev")]
     values = {
         "LIBRARIES": host_libraries(*(package.root / name for name in programs)),
-        "BUILT_USING": ", ".join([f"musl (= {musl.version})", *map(built_using, copied)]),
+        "BUILT_USING": ", ".join([*versions, *map(built_using, copied)]),
     }
-    notices = [musl.tree() / "COPYRIGHT", *map(notice, [arm64.binary("gcc-12-base"), *copied[1:]])]
+    notices = [source.tree() / "debian/copyright" for source in sources]
+    notices += map(notice, [arm64.binary("gcc-12-base"), *copied[1:]])
     package.finish(into / "host", values, notices)
