@@ -3,7 +3,11 @@
 
 import re
 
+from harness import wait_until
+
 PAGE_KIB = 4
+# It has the device open, and its own descriptor.
+POPCORND_USERS = 2
 # All else is the kernel's, whichever allocator it came from. Files in tmpfs count as Cached.
 NOT_THE_KERNELS = ("MemFree", "AnonPages", "Cached", "Buffers", "SReclaimable")
 
@@ -19,3 +23,9 @@ def kibibytes(node):
 def module_users(node):
     """Each protected task and each held socket pins the module."""
     return int(node.read("/sys/module/popcorn/refcnt"))
+
+
+def idle_module_users(node):
+    """The processes of the test before may still be on their way out."""
+    wait_until(lambda: module_users(node) == POPCORND_USERS, "only popcornd to use the module")
+    return POPCORND_USERS

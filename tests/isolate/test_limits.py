@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from apps.kernel_memory import kibibytes, module_users
+from apps.kernel_memory import idle_module_users, kibibytes, module_users
 from harness import mvx, wait_until
 from harness.lab import MODULE
 from isolate.subjects import (
@@ -103,7 +103,7 @@ def test_a_fork_past_the_limit_fails(node):
 
 
 def test_a_page_in_a_pipe_outlives_its_process(node):
-    users, before = module_users(node), kibibytes(node)
+    users, before = idle_module_users(node), kibibytes(node)
     writer = " ".join([*ISOLATE, SUBJECT, "secret=1", "grow=32", "splice=3"])
     script = f"exec 4<&0; {{ {writer} 3>&1 >/dev/null; echo gone >&2; }} | {{ read _ <&4; cat; }}"
     pipeline = node.spawn(f"{script} | od -An -tx8 -N8", stdin=subprocess.PIPE)
@@ -122,7 +122,7 @@ def test_memory_comes_back(node, count):
         loop = f"for i in $(seq {count}); do {SUBJECT} kinds fork reap >/dev/null || exit; done"
         node.run(*ISOLATE, "sh", "-c", loop, timeout=1200)
 
-    users = module_users(node)
+    users = idle_module_users(node)
     run(2)
     before = kibibytes(node)
     run(count)
