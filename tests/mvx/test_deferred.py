@@ -83,7 +83,7 @@ def test_a_program_whose_write_is_lost_does_not_exit_with_0(node):
     node.peer.run("kill", "-CONT", follower)
     assert shell.wait() == mvx.PEER_LOST
     assert events.one("write-failed")["errno"] == errno.ENOSPC
-    node.run("umount --lazy /tmp/small")
+    node.run("umount -l /tmp/small && rmdir /tmp/small")
 
 
 def test_a_write_without_room_ends_with_its_killed_writer(lab):
