@@ -45,7 +45,7 @@ def complete(env, line):
         ("popcorn e", {"enable", "events"}),
         ("popcorn run --mvx --policy no-", {"no-leak", "no-exec"}),
         ("popcorn run --policy=str", {"strict"}),
-        ("popcorn enable nginx --on-divergence ", {"stop", "report"}),
+        ("popcorn enable nginx --on-divergence ", {"stop", "contain", "report"}),
         ("popcorn enable nginx --mv", {"--mvx"}),
         ("popcorn run --timeout ", set()),
         ("popcorn run --mvx --timeout 5 sha256su", {"sha256sum"}),

@@ -7,6 +7,8 @@
 
 #define MODE "/proc/self/popcorn/mode"
 #define POLICY "/proc/self/popcorn/policy"
+#define REACTION "/proc/self/popcorn/on_divergence"
+#define LIMIT "/proc/self/popcorn/contain_limit"
 #define STATUS "/proc/self/popcorn/status"
 
 SCENARIO(obey)
@@ -158,6 +160,37 @@ TEST(the_owner_raises_but_does_not_lower)
 	EXPECT_STREQ("strict\n", read_file(proc_path(run.pid, "popcorn/policy")));
 
 	EXPECT_EQ(7, write(by_root, "no-leak", 7));
+	EXPECT_EXIT(0, &run, run_finish(&run));
+}
+
+TEST(containment_is_set_ahead_of_an_exec)
+{
+	EXPECT_STREQ("stop\n", read_file(REACTION));
+	EXPECT_STREQ("100\n", read_file(LIMIT));
+	ASSERT_EQ(0, write_file(REACTION, "contain\n") || write_file(LIMIT, " 7\r\n"));
+	EXPECT_EQ(EINVAL, write_file(REACTION, "continue"));
+	EXPECT_EQ(EINVAL, write_file(LIMIT, "0"));
+	EXPECT_EQ(EINVAL, write_file(LIMIT, "-1"));
+	EXPECT_EQ(EINVAL, write_file(LIMIT, "1000001"));
+
+	ASSERT_EQ(0, write_file(MODE, "mvx"));
+	EXPECT_EQ(0, system("grep -qx 'contain_limit: 7' " STATUS));
+}
+
+TEST(the_owner_contains_less_but_not_more)
+{
+	struct run run;
+
+	start_obeying(&run, "no-leak", true);
+	ASSERT_EQ(0, write_file(proc_path(run.pid, "popcorn/on_divergence"), "contain"));
+	ASSERT_EQ(0, seteuid(NOBODY));
+	EXPECT_EQ(EPERM, write_file(proc_path(run.pid, "popcorn/contain_limit"), "101"));
+	EXPECT_EQ(0, write_file(proc_path(run.pid, "popcorn/contain_limit"), "5"));
+	EXPECT_EQ(5, counter(run.pid, "\ncontain_limit: "));
+	EXPECT_EQ(EPERM, write_file(proc_path(run.pid, "popcorn/on_divergence"), "report"));
+	EXPECT_EQ(0, write_file(proc_path(run.pid, "popcorn/on_divergence"), "stop"));
+	EXPECT_EQ(EPERM, write_file(proc_path(run.pid, "popcorn/on_divergence"), "contain"));
+	EXPECT_TEXT("on_divergence: stop\n", read_file(proc_path(run.pid, "popcorn/status")));
 	EXPECT_EXIT(0, &run, run_finish(&run));
 }
 

@@ -88,6 +88,8 @@ static void ask_for_protection(int device, const struct run_options *options)
 		cannot_start("the module refuses to start MVX: %m; run \"popcorn check\"");
 	if (options->policy)
 		write_setting("/proc/self/popcorn/policy", options->policy);
+	if (options->contain_limit)
+		write_setting("/proc/self/popcorn/contain_limit", options->contain_limit);
 	write_setting("/proc/self/popcorn/mode", "mvx");
 }
 
@@ -235,11 +237,14 @@ const struct command run_command = {
 		"  --policy relaxed      the same, and reads and writes are not compared\n"
 		"  --followers NODE,...  up to three other nodes, by id, address or ISA\n"
 		"  --timeout SECONDS     how long one variant waits for the other (default: 10)\n"
-		"  --on-divergence stop|report\n"
-		"                        when the variants differ: stop the program (default), or\n"
-		"                        raise the event and go on unprotected\n"
+		"  --on-divergence stop|contain|report\n"
+		"                        when the variants differ: stop the program (default),\n"
+		"                        give up one connection or process where that is safe,\n"
+		"                        or raise the event and go on unprotected\n"
+		"  --contain-limit N     stop the program after N were contained (default: 100)\n"
 		"  --on-peer-loss stop|continue\n"
-		"                        the same, when the other node is lost\n"
+		"                        when the other node is lost: stop the program (default),\n"
+		"                        or raise the event and go on unprotected\n"
 		"  --rate HZ             mean switches a second (default: 20, if nothing below\n"
 		"                        makes the program leave)\n"
 		"  --per-input PERCENT   the chance that a network input is handled away\n"

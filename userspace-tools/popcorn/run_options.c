@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/text.h"
 #include "popcorn/run_options.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 	OPTION_TIMEOUT,
 	OPTION_ON_PEER_LOSS,
 	OPTION_ON_DIVERGENCE,
+	OPTION_CONTAIN_LIMIT,
 	OPTION_ISOLATE,
 	OPTION_SWITCH,
 	OPTION_RATE,
@@ -30,6 +32,7 @@ const struct option run_option_table[] = {
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
 	{ "on-peer-loss", required_argument, NULL, OPTION_ON_PEER_LOSS },
 	{ "on-divergence", required_argument, NULL, OPTION_ON_DIVERGENCE },
+	{ "contain-limit", required_argument, NULL, OPTION_CONTAIN_LIMIT },
 	{ "isolate", no_argument, NULL, OPTION_ISOLATE },
 	{ "switch", no_argument, NULL, OPTION_SWITCH },
 	{ "rate", required_argument, NULL, OPTION_RATE },
@@ -77,14 +80,35 @@ static uint32_t parse_timeout(const char *value)
 	return ms;
 }
 
-static void parse_reaction(const char *option, const char *other, uint32_t flag, uint32_t *flags)
+static uint32_t parse_on_peer_loss(const char *value)
 {
-	if (!strcmp(optarg, other))
-		*flags |= flag;
-	else if (!strcmp(optarg, "stop"))
-		*flags &= ~flag;
-	else
-		command_misused(&run_command, "%s takes stop or %s, not \"%s\"", option, other, optarg);
+	if (!strcmp(value, "continue"))
+		return POPCORN_MVX_CONTINUE;
+	if (strcmp(value, "stop") != 0)
+		command_misused(&run_command, "--on-peer-loss takes stop or continue, not \"%s\"", value);
+	return 0;
+}
+
+static uint32_t parse_on_divergence(const char *value)
+{
+	if (!strcmp(value, "contain"))
+		return POPCORN_MVX_CONTAIN;
+	if (!strcmp(value, "report"))
+		return POPCORN_MVX_REPORT;
+	if (strcmp(value, "stop") != 0)
+		command_misused(&run_command, "--on-divergence takes stop, contain or report, not \"%s\"",
+				value);
+	return 0;
+}
+
+static const char *parse_contain_limit(const char *value)
+{
+	unsigned long limit;
+
+	if (!text_to_number(value, POPCORN_CONTAIN_LIMIT_MAX, &limit) || !limit)
+		command_misused(&run_command, "--contain-limit takes a number from 1 to %d, not \"%s\"",
+				POPCORN_CONTAIN_LIMIT_MAX, value);
+	return value;
 }
 
 static void parse_trigger(int option, struct triggers *triggers)
@@ -123,12 +147,15 @@ struct run_options run_options_parse(int argc, char **argv)
 			options.timeout_ms = parse_timeout(optarg);
 			break;
 		case OPTION_ON_PEER_LOSS:
-			parse_reaction("--on-peer-loss", "continue", POPCORN_MVX_CONTINUE,
-				       &options.mvx_flags);
+			options.mvx_flags &= ~POPCORN_MVX_CONTINUE;
+			options.mvx_flags |= parse_on_peer_loss(optarg);
 			break;
 		case OPTION_ON_DIVERGENCE:
-			parse_reaction("--on-divergence", "report", POPCORN_MVX_REPORT,
-				       &options.mvx_flags);
+			options.mvx_flags &= ~(POPCORN_MVX_CONTAIN | POPCORN_MVX_REPORT);
+			options.mvx_flags |= parse_on_divergence(optarg);
+			break;
+		case OPTION_CONTAIN_LIMIT:
+			options.contain_limit = parse_contain_limit(optarg);
 			break;
 		case OPTION_ISOLATE:
 			options.isolate = true;
@@ -149,6 +176,8 @@ struct run_options run_options_parse(int argc, char **argv)
 		command_misused(&run_command, "a trigger of switching was given without it: add --switch");
 	if (needs_mvx && !options.mvx)
 		command_misused(&run_command, "an option of MVX was given without it: add --mvx");
+	if (options.contain_limit && !(options.mvx_flags & POPCORN_MVX_CONTAIN))
+		command_misused(&run_command, "--contain-limit needs --on-divergence contain: add that");
 	if (optind == argc)
 		command_misused(&run_command, "no program was given");
 	options.argv = argv + optind;

@@ -16,6 +16,7 @@ struct run_options {
 	struct triggers triggers;
 	const char *policy;
 	const char *follower;
+	const char *contain_limit;
 	uint32_t timeout_ms;
 	uint32_t mvx_flags;
 	char **argv;

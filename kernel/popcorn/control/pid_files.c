@@ -36,6 +36,20 @@ struct snapshot {
 	struct switch_status switching;
 };
 
+/* The settings in force, or else those that a session would start with. */
+static struct mvx_status mvx_status_of(const struct task_state *state)
+{
+	struct mvx_status status = {
+		.policy = state->settings.policy,
+		.options = state->settings.options,
+		.contain_limit = state->settings.contain_limit ?: POPCORN_CONTAIN_LIMIT_DEFAULT,
+	};
+
+	if (state->thread)
+		mvx_get_status(state->thread, &status);
+	return status;
+}
+
 /* The first thread may have exited and left the others running. */
 static struct task_struct *lock_live_thread(struct task_struct *process)
 {
@@ -52,7 +66,7 @@ static struct task_struct *lock_live_thread(struct task_struct *process)
 
 static struct snapshot take_snapshot(struct task_struct *process)
 {
-	struct snapshot snapshot = {};
+	struct snapshot snapshot = { .mvx.contain_limit = POPCORN_CONTAIN_LIMIT_DEFAULT };
 	const struct task_state *state;
 	struct task_struct *task;
 
@@ -64,9 +78,7 @@ static struct snapshot take_snapshot(struct task_struct *process)
 	state = task_state(task);
 	snapshot.protected = state->thread;
 	snapshot.pending = state->settings.mvx_pending;
-	snapshot.mvx.policy = state->settings.policy;
-	if (state->thread)
-		mvx_get_status(state->thread, &snapshot.mvx);
+	snapshot.mvx = mvx_status_of(state);
 	task_unlock(task);
 	if (snapshot.mvx.alone)
 		snapshot.protected = false;
@@ -162,18 +174,39 @@ static int policy_show(struct seq_file *m, struct task_struct *task)
 	return 0;
 }
 
-static int set_policy(struct task_state *state, enum mvx_policy policy, bool may_lower)
+/* Gives one thread's setting a @value, under its task_lock(). Returns 0 or -EPERM. */
+typedef int setter_t(struct task_state *state, u32 value, bool may_lower);
+
+static int set_in_thread(struct task_state *state, setter_t *set, u32 value, bool may_lower)
 {
-	struct mvx_status status = { .leads = true, .policy = state->settings.policy };
+	struct mvx_status status = mvx_status_of(state);
 
-	if (state->thread)
-		mvx_get_status(state->thread, &status);
-	if (!status.leads || status.alone)
+	if (state->thread && (!status.leads || status.alone))
 		return -EOPNOTSUPP;
-	if (policy_strength[policy] < policy_strength[status.policy] && !may_lower &&
-	    (state->thread || state->settings.mvx_pending))
-		return -EPERM;
+	return set(state, value, may_lower || !(state->thread || state->settings.mvx_pending));
+}
 
+static int set_in_process(struct task_struct *process, setter_t *set, u32 value, bool may_lower)
+{
+	int err = task_state_ensure(process);
+	struct task_struct *task;
+
+	guard(rcu)();
+	for_each_thread(process, task) {
+		task_lock(task);
+		if (task_state(task))
+			err = set_in_thread(task_state(task), set, value, may_lower);
+		task_unlock(task);
+		if (err && err != -ESRCH)
+			break;
+	}
+	return err;
+}
+
+static int set_policy(struct task_state *state, u32 policy, bool may_lower)
+{
+	if (policy_strength[policy] < policy_strength[mvx_status_of(state).policy] && !may_lower)
+		return -EPERM;
 	state->settings.policy = policy;
 	if (state->thread)
 		mvx_set_policy(state->thread, policy);
@@ -182,23 +215,63 @@ static int set_policy(struct task_state *state, enum mvx_policy policy, bool may
 
 static int policy_write(struct task_struct *process, char *text, bool may_lower)
 {
-	int err, policy = match_string(policy_names, MVX_NR_POLICIES, strim(text));
-	struct task_struct *task;
+	int policy = match_string(policy_names, MVX_NR_POLICIES, strim(text));
 
-	if (policy < 0)
+	return policy < 0 ? -EINVAL : set_in_process(process, set_policy, policy, may_lower);
+}
+
+static int reaction_show(struct seq_file *m, struct task_struct *task)
+{
+	seq_printf(m, "%s\n", mvx_reaction_name(take_snapshot(task).mvx.options));
+	return 0;
+}
+
+static int set_reaction(struct task_state *state, u32 flag, bool may_lower)
+{
+	u32 old = mvx_status_of(state).options & MVX_REACTIONS;
+
+	if (flag && flag != old && old != POPCORN_MVX_REPORT && !may_lower)
+		return -EPERM;
+	state->settings.options = (state->settings.options & ~MVX_REACTIONS) | flag;
+	if (state->thread)
+		mvx_set_reaction(state->thread, flag);
+	return 0;
+}
+
+static int reaction_write(struct task_struct *process, char *text, bool may_lower)
+{
+	static const u32 flags[] = { 0, POPCORN_MVX_CONTAIN, POPCORN_MVX_REPORT };
+
+	text = strim(text);
+	for (int i = 0; i < ARRAY_SIZE(flags); i++)
+		if (!strcmp(text, mvx_reaction_name(flags[i])))
+			return set_in_process(process, set_reaction, flags[i], may_lower);
+	return -EINVAL;
+}
+
+static int contain_limit_show(struct seq_file *m, struct task_struct *task)
+{
+	seq_printf(m, "%u\n", take_snapshot(task).mvx.contain_limit);
+	return 0;
+}
+
+static int set_contain_limit(struct task_state *state, u32 limit, bool may_lower)
+{
+	if (limit > mvx_status_of(state).contain_limit && !may_lower)
+		return -EPERM;
+	state->settings.contain_limit = limit;
+	if (state->thread)
+		mvx_set_contain_limit(state->thread, limit);
+	return 0;
+}
+
+static int contain_limit_write(struct task_struct *process, char *text, bool may_lower)
+{
+	u32 limit;
+
+	if (kstrtou32(strim(text), 10, &limit) || !limit || limit > POPCORN_CONTAIN_LIMIT_MAX)
 		return -EINVAL;
-	err = task_state_ensure(process);
-
-	guard(rcu)();
-	for_each_thread(process, task) {
-		task_lock(task);
-		if (task_state(task))
-			err = set_policy(task_state(task), policy, may_lower);
-		task_unlock(task);
-		if (err && err != -ESRCH)
-			break;
-	}
-	return err;
+	return set_in_process(process, set_contain_limit, limit, may_lower);
 }
 
 static int status_show(struct seq_file *m, struct task_struct *task)
@@ -239,6 +312,8 @@ static bool may_lower(void)
 static const struct popcorn_proc_file files[] = {
 	{ "mode", mode_show, mode_write },
 	{ "policy", policy_show, policy_write },
+	{ "on_divergence", reaction_show, reaction_write },
+	{ "contain_limit", contain_limit_show, contain_limit_write },
 	{ "status", status_show },
 #ifdef CONFIG_POPCORN_SWITCH
 	{ "rate", switch_rate_show, switch_rate_write },

@@ -123,7 +123,8 @@ int task_set_mvx_options(const struct popcorn_mvx_options *options)
 	int err;
 
 	if (memchr_inv(options->reserved, 0, sizeof(options->reserved)) ||
-	    (options->flags & ~(POPCORN_MVX_REPORT | POPCORN_MVX_CONTINUE)) ||
+	    (options->flags & ~(POPCORN_MVX_REPORT | POPCORN_MVX_CONTINUE | POPCORN_MVX_CONTAIN)) ||
+	    ((options->flags & POPCORN_MVX_REPORT) && (options->flags & POPCORN_MVX_CONTAIN)) ||
 	    (options->timeout_ms && options->timeout_ms < POPCORN_TIMEOUT_MIN_MS) ||
 	    options->timeout_ms > POPCORN_TIMEOUT_MAX_MS)
 		return -EINVAL;
@@ -131,7 +132,7 @@ int task_set_mvx_options(const struct popcorn_mvx_options *options)
 		return -E2BIG;
 	if (current_is_protected())
 		return -EBUSY;
-	/* Either flag lowers protection that has been asked for. */
+	/* Each flag lowers protection that has been asked for. */
 	if (asked.mvx_pending && (options->flags & ~asked.options) &&
 	    !ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
 		return -EPERM;

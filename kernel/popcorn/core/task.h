@@ -24,6 +24,7 @@ enum mvx_policy {
  * @timeout_ms: see &struct popcorn_mvx_options.
  * @followers: see &struct popcorn_mvx_options.
  * @options: its @flags.
+ * @contain_limit: or 0 for the default.
  */
 struct task_settings {
 	bool mvx_pending;
@@ -32,6 +33,7 @@ struct task_settings {
 	u32 timeout_ms;
 	u32 followers;
 	u32 options;
+	u32 contain_limit;
 };
 
 /**

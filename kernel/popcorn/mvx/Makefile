@@ -29,6 +29,7 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o mvx/hold/socket.o mvx/hold/tcp
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/outbox.o mvx/leader/pause.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/receive.o mvx/leader/role.o mvx/leader/status.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/timeout.o mvx/leader/turn.o mvx/leader/verdict.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/client.o mvx/leader/contain.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/classify.o mvx/leader/policy/plan.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/room.o mvx/leader/policy/transfer.o

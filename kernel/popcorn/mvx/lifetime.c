@@ -32,12 +32,12 @@ static int add_thread(struct mvx_thread *thread, struct task_struct *task)
 	return 0;
 }
 
-/* Make @task the thread. On failure the session has stopped. */
+/* Make @task the thread. On failure the stream has stopped. */
 int mvx_enter_stream(struct mvx_thread *thread, struct task_struct *task)
 {
 	int err = add_thread(thread, task);
 
-	if (err)
+	if (err && !mvx_stream_stopped(thread->stream))
 		mvx_lose(thread->session, "node %d cannot add a thread (%pe)",
 			 link_this_node(), ERR_PTR(err));
 	return err;
@@ -105,6 +105,9 @@ static struct mvx_thread *succeed(struct mvx_thread *old)
 	mvx_join(thread, current);
 	mvx_thread_install(thread);
 	mvx_leave_stream(old, false);
+	/* It may have been killed with its old stream, in the middle of the exec. */
+	if (READ_ONCE(old->stream->killed))
+		WRITE_ONCE(thread->process->ending, READ_ONCE(old->process->ending));
 	mvx_thread_free(old);
 	return thread;
 }

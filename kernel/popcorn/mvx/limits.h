@@ -95,6 +95,9 @@
 /* How long a thread that is killed with a robust mutex waits for the turn. */
 #define MVX_LAST_TURN_MS	1000
 
+/* How many changes of client a leader can be ahead by, and still name the right one. */
+#define MVX_MAX_INPUTS		1024
+
 /* Of a divergence report. */
 #define MVX_HISTORY		8
 #define MVX_MAX_TEXT		256

@@ -30,12 +30,24 @@ struct mvx_status {
 	enum mvx_policy policy;
 	u32 timeout_ms;
 	u32 options;
+	u32 contain_limit;
+	u32 contained;
 	const char *alone;
 	u64 calls;
 	u64 waits;
 	u64 held;
 	struct mvx_counts counts;
 };
+
+/* The options that say what a divergence leads to. With neither, the tree stops. */
+#define MVX_REACTIONS	(POPCORN_MVX_CONTAIN | POPCORN_MVX_REPORT)
+
+static inline const char *mvx_reaction_name(u32 options)
+{
+	if (options & POPCORN_MVX_REPORT)
+		return "report";
+	return options & POPCORN_MVX_CONTAIN ? "contain" : "stop";
+}
 
 #ifdef CONFIG_POPCORN_MVX
 int mvx_init(void);
@@ -46,6 +58,8 @@ int mvx_probe(const char *path, u32 followers);
 /* Hold the task_lock() of the thread's task. */
 void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status);
 void mvx_set_policy(struct mvx_thread *thread, enum mvx_policy policy);
+void mvx_set_reaction(struct mvx_thread *thread, u32 flag);
+void mvx_set_contain_limit(struct mvx_thread *thread, u32 limit);
 void mvx_show_status(struct seq_file *m, const struct mvx_status *status);
 #else
 static inline int mvx_init(void) { return 0; }
@@ -55,6 +69,8 @@ static inline void mvx_get_status(const struct mvx_thread *thread,
 				  struct mvx_status *status) { }
 static inline void mvx_set_policy(struct mvx_thread *thread,
 				  enum mvx_policy policy) { }
+static inline void mvx_set_reaction(struct mvx_thread *thread, u32 flag) { }
+static inline void mvx_set_contain_limit(struct mvx_thread *thread, u32 limit) { }
 static inline void mvx_show_status(struct seq_file *m,
 				   const struct mvx_status *status) { }
 #endif

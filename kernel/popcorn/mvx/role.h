@@ -33,7 +33,7 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @thread_destroy: frees what its own struct holds.
  * @joined: a thread is in its stream. The stream's lock is held.
  * @left: it is out again; @killed, if with its whole process. The same lock is held.
- * @stop: the session has stopped. The same lock is held. Optional.
+ * @stop: the stream has stopped. The same lock is held. Optional.
  * @waive: it goes on alone. The same lock is held. Only a leader can.
  * @review: act on a change in a stream, where that needs the session's lock.
  * @check: the watchdog's look at a session.

@@ -29,13 +29,15 @@
  * @key: of the digests. No process ever sees it.
  * @cookies: this variant's.
  * @timeout: in jiffies.
- * @options: on a leader, POPCORN_MVX_*.
+ * @options: on a leader, POPCORN_MVX_*. Written from /proc at any time.
+ * @contain_limit: the same for how many divergences it may contain.
  * @subject: the tree's first process.
  * @last_id: of the streams and threads that the leader has made.
  * @reported: the calls whose refusal has raised an event.
  * @no_daemon: the follower's node had no popcornd to start it.
  * @lock: covers the rest.
  * @streams: by id.
+ * @contained: how many divergences have cost less than the tree.
  * @starting: the first exec can still fail, so stopping kills nothing.
  * @probing: nothing will run, so stopping raises no event.
  * @alone: the kind of event since which the leader runs unprotected, or NULL.
@@ -53,6 +55,7 @@ struct mvx_session {
 	struct mvx_cookies *cookies;
 	unsigned long timeout;
 	u32 options;
+	u32 contain_limit;
 	struct event_subject subject;
 	atomic_t last_id;
 	DECLARE_BITMAP(reported, NR_syscalls + 2);
@@ -60,6 +63,7 @@ struct mvx_session {
 
 	struct mutex lock;	/* see above */
 	struct xarray streams;
+	u32 contained;
 	bool starting;
 	bool probing;
 	const char *alone;

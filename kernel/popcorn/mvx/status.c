@@ -36,7 +36,9 @@ void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)
 		.leaders_pid = READ_ONCE(process->pid),
 		.policy = READ_ONCE(process->policy),
 		.timeout_ms = jiffies_to_msecs(thread->session->timeout),
-		.options = thread->session->options,
+		.options = READ_ONCE(thread->session->options),
+		.contain_limit = READ_ONCE(thread->session->contain_limit),
+		.contained = READ_ONCE(thread->session->contained),
 		.alone = READ_ONCE(thread->session->alone),
 		.calls = READ_ONCE(process->calls),
 		.waits = READ_ONCE(process->waits),
@@ -63,8 +65,11 @@ void mvx_show_status(struct seq_file *m, const struct mvx_status *status)
 	seq_putc(m, '\n');
 	if (status->alone)
 		seq_printf(m, "unprotected: %s\n", status->alone);
-	seq_printf(m, "on_divergence: %s\n",
-		   status->options & POPCORN_MVX_REPORT ? "report" : "stop");
+	seq_printf(m, "on_divergence: %s\n", mvx_reaction_name(status->options));
+	if (status->options & POPCORN_MVX_CONTAIN) {
+		seq_printf(m, "contained: %u\n", status->contained);
+		seq_printf(m, "contain_limit: %u\n", status->contain_limit);
+	}
 	seq_printf(m, "on_peer_loss: %s\n",
 		   status->options & POPCORN_MVX_CONTINUE ? "continue" : "stop");
 }
@@ -72,4 +77,14 @@ void mvx_show_status(struct seq_file *m, const struct mvx_status *status)
 void mvx_set_policy(struct mvx_thread *thread, enum mvx_policy policy)
 {
 	WRITE_ONCE(thread->process->policy, policy);
+}
+
+void mvx_set_reaction(struct mvx_thread *thread, u32 flag)
+{
+	set_mask_bits(&thread->session->options, MVX_REACTIONS, flag);
+}
+
+void mvx_set_contain_limit(struct mvx_thread *thread, u32 limit)
+{
+	WRITE_ONCE(thread->session->contain_limit, limit);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stopping a session, or letting its leader go on alone. */
+/* Stopping a session or one of its streams, or letting its leader go on alone. */
 
 #include <linux/sched/signal.h>
 
@@ -12,7 +12,7 @@ static void stop_stream(struct mvx_stream *stream)
 	unsigned long id;
 
 	lockdep_assert_held(&session->lock);
-	guard(mutex)(&stream->lock);
+	lockdep_assert_held(&stream->lock);
 
 	xa_for_each(&stream->threads, id, thread) {
 		if (!session->starting)
@@ -21,6 +21,29 @@ static void stop_stream(struct mvx_stream *stream)
 	}
 	if (session->role->stop)
 		session->role->stop(stream);
+}
+
+/*
+ * Kill the stream's processes in every variant, and drop their unconfirmed output. The
+ * session goes on. The caller has locked it.
+ */
+void mvx_kill_stream(struct mvx_stream *stream)
+{
+	struct mvx_session *session = stream->session;
+	struct mvx_thread *thread;
+	struct mvx_msg kill;
+	unsigned long id;
+
+	scoped_guard(mutex, &stream->lock) {
+		xa_for_each(&stream->threads, id, thread)
+			WRITE_ONCE(thread->process->ending, true);
+		WRITE_ONCE(stream->killed, true);
+		stop_stream(stream);
+	}
+	if (session->role->leads)
+		mvx_send(session, MVX_MSG_KILL, stream->id, &kill, sizeof(kill));
+	if (xa_cmpxchg(&session->streams, stream->id, stream, NULL, 0) == stream)
+		mvx_stream_put(stream);
 }
 
 /**
@@ -55,7 +78,8 @@ void mvx_stop_end(struct mvx_session *session, int exit_code)
 	/* Pairs with mvx_stopped(). */
 	smp_store_release(&session->stopped, true);
 	xa_for_each(&session->streams, id, stream) {
-		stop_stream(stream);
+		scoped_guard(mutex, &stream->lock)
+			stop_stream(stream);
 		xa_erase(&session->streams, id);
 		mvx_stream_put(stream);
 	}
@@ -110,7 +134,7 @@ static void go_on_alone(struct mvx_session *session, const char *kind)
 /* After an event of @kind: go on alone if the user chose @option, else stop. */
 void mvx_fail_end(struct mvx_session *session, u32 option, const char *kind, int exit_code)
 {
-	if ((session->options & option) && !session->starting)
+	if ((READ_ONCE(session->options) & option) && !session->starting)
 		go_on_alone(session, kind);
 	else
 		mvx_stop_end(session, exit_code);

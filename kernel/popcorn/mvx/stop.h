@@ -5,6 +5,7 @@
 
 #include "mvx/thread.h"
 
+void mvx_kill_stream(struct mvx_stream *stream);
 bool mvx_stop_begin(struct mvx_session *session);
 void mvx_stop_end(struct mvx_session *session, int exit_code);
 void mvx_stop_quietly(struct mvx_session *session);

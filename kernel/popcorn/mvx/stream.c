@@ -48,7 +48,7 @@ int mvx_stream_add(struct mvx_stream *stream)
 	int err;
 
 	lockdep_assert_held(&session->lock);
-	if (session->stopped)
+	if (mvx_stream_stopped(stream))
 		return -ESRCH;
 	if (xa_load(&session->streams, stream->id) == stream)
 		return 0;

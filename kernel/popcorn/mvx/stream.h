@@ -16,6 +16,7 @@
  * @lock: covers the rest.
  * @threads: by id.
  * @nr_threads: how many.
+ * @killed: its processes are, for a divergence. Final. May be read without the lock.
  */
 struct mvx_stream {
 	struct kref ref;
@@ -25,6 +26,7 @@ struct mvx_stream {
 	struct mutex lock;	/* see above */
 	struct xarray threads;
 	unsigned int nr_threads;
+	bool killed;
 };
 
 struct mvx_stream *mvx_stream_new(struct mvx_session *session, u32 id);
@@ -36,6 +38,12 @@ static inline struct mvx_stream *mvx_stream_get(struct mvx_stream *stream)
 {
 	kref_get(&stream->ref);
 	return stream;
+}
+
+/* Nothing more is recorded, confirmed or waited for. */
+static inline bool mvx_stream_stopped(const struct mvx_stream *stream)
+{
+	return mvx_stopped(stream->session) || READ_ONCE(stream->killed);
 }
 
 int mvx_stream_add(struct mvx_stream *stream);

@@ -32,6 +32,8 @@ enum mvx_message_type {
 	MVX_MSG_BATCH,		/* the header, then whole records */
 	MVX_MSG_END,		/* the header alone */
 	MVX_MSG_DATA,
+	MVX_MSG_GO_ON,
+	MVX_MSG_KILL,		/* the header alone: the stream's processes are dead */
 	/* To a leader */
 	MVX_MSG_CONFIRM,
 	MVX_MSG_MISMATCH,
@@ -119,8 +121,12 @@ struct mvx_variant_state {
 #define MVX_MISMATCH_STALLED	BIT(0)
 /* The follower's dynamic loader has not finished. */
 #define MVX_MISMATCH_LOADING	BIT(1)
+/* Both are at the same send, and only the bytes of its payload differ. */
+#define MVX_MISMATCH_PAYLOAD	BIT(2)
 
 /*
+ * Unless it has only stalled, the follower's thread then waits for a GO_ON, a KILL or an END.
+ *
  * @position is the end of the leader's record, or its start if there is none.
  * @arg and @offset are -1 if unknown. When only a digest differs, the follower's
  * payload comes after this, for the leader to find the offset in. @cpu_ns is the CPU
@@ -138,6 +144,13 @@ struct mvx_msg_mismatch {
 	struct mvx_variant_state leader;
 	struct mvx_variant_state follower;
 	char history[MVX_HISTORY][64];
+};
+
+/* The payload that @thread disagreed with can never leave, so its call counts as a match. */
+struct mvx_msg_go_on {
+	struct mvx_msg msg;
+	u32 thread;
+	u32 reserved;
 };
 
 enum mvx_record_type {

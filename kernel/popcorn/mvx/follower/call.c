@@ -65,11 +65,15 @@ static enum match reconcile(struct mvx_thread *thread, const struct mvx_point *p
 
 	if (mvx_is_redraw(point, theirs)) {
 		*ret = sc_native(thread->call.nr, thread->call.args);
-	} else {
-		mvx_report_mismatch(thread, point, record, difference);
-		*ret = -EINTR;
+		return ALONE;
 	}
-	return ALONE;
+	if (!mvx_report_mismatch(thread, point, record, difference)) {
+		*ret = -EINTR;
+		return ALONE;
+	}
+	count_call(thread);
+	mvx_inbox_consume(thread);
+	return MATCHED;
 }
 
 /* Only the leader can tell how much of a large read or write is worth capturing. */

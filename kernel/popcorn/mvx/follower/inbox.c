@@ -218,7 +218,7 @@ static void sleep_unlocked(struct mvx_thread *thread, long *timeout)
 
 static bool is_dying(const struct mvx_thread *thread)
 {
-	return fatal_signal_pending(current) || mvx_stopped(thread->session);
+	return fatal_signal_pending(current) || mvx_stream_stopped(thread->stream);
 }
 
 /* The next record is the lender's, so this wakes it. */

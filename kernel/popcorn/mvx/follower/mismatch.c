@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A follower's account of a call that is not the leader's. */
+/* A follower's account of a call that is not the leader's, and the leader's answer. */
 
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
@@ -10,6 +10,7 @@
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/mismatch.h"
 #include "mvx/report.h"
+#include "mvx/tolerate/relaxed.h"
 
 static void describe(struct mvx_variant_state *state, const struct mvx_point *point)
 {
@@ -69,8 +70,43 @@ static struct mvx_msg_mismatch *new_account(struct mvx_thread *thread,
 	return msg;
 }
 
-/* Tell the leader that @record is not @point, and end this variant. */
-void mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *point,
+/* Whether both are the same send of as many bytes, so that one result fits both. */
+static bool only_payload_differs(const struct mvx_thread *thread, const struct mvx_point *ours,
+				 const struct mvx_record *record)
+{
+	const struct sc_call *call = &thread->call;
+	struct sc_field fields[SC_MAX_FIELDS];
+	struct mvx_point theirs = mvx_read_point(record, fields);
+
+	if (ours->fields != call->fields || ours->id != theirs.id ||
+	    ours->nr_fields != theirs.nr_fields || !(call->row->flags & SC_SEND) ||
+	    !mvx_is_plain_write(call))
+		return false;
+	for (int i = 0; i < ours->nr_fields; i++)
+		if (call->fields[i].arg != fields[i].arg || call->fields[i].kind != fields[i].kind ||
+		    call->fields[i].len != fields[i].len || call->fields[i].value != fields[i].value)
+			return false;
+	return true;
+}
+
+/* Any verdict but GO_ON kills the thread. */
+static bool await_verdict(struct mvx_thread *thread)
+{
+	struct mvx_follower *self = follower_of(thread);
+
+	if (wait_event_killable(thread->wait, READ_ONCE(self->goes_on) ||
+					      mvx_stream_stopped(thread->stream)))
+		return false;
+	guard(mutex)(&thread->stream->lock);
+	self->goes_on = false;
+	return !mvx_stream_stopped(thread->stream);
+}
+
+/*
+ * Tell the leader that @record is not @point, and wait for its verdict. Returns true if the
+ * two count as a match after all; otherwise the thread is being killed.
+ */
+bool mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *point,
 			 const struct mvx_record *record,
 			 const struct mvx_difference *difference)
 {
@@ -82,7 +118,7 @@ void mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *poin
 	if (!msg) {
 		mvx_suspect(session, "the variants diverged, and node %d has no memory to say how",
 			    link_this_node());
-		return;
+		return false;
 	}
 	msg->position += record->size;
 	msg->offset = difference->offset;
@@ -94,16 +130,15 @@ void mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *poin
 		memcpy(msg + 1, field->data, extra);
 	if (thread->process->loading && mvx_in_loader(thread, current_pt_regs()))
 		msg->flags = MVX_MISMATCH_LOADING;
+	if (only_payload_differs(thread, point, record))
+		msg->flags |= MVX_MISMATCH_PAYLOAD;
 	describe_record(&msg->leader, record);
 
 	/* The output of the calls that did match may leave. */
 	mvx_inbox_report(thread->stream);
-	if (mvx_stop_begin(session)) {
-		mvx_send(session, MVX_MSG_MISMATCH, thread->stream->id, &msg->msg,
-			 sizeof(*msg) + extra);
-		mvx_stop_end(session, POPCORN_EXIT_DIVERGED);
-	}
+	mvx_send(session, MVX_MSG_MISMATCH, thread->stream->id, &msg->msg, sizeof(*msg) + extra);
 	kvfree(msg);
+	return await_verdict(thread);
 }
 
 /* Tell the leader that this variant has been waiting at @point for too long. */
@@ -118,4 +153,37 @@ void mvx_report_stall(struct mvx_thread *thread, const struct mvx_point *point)
 	mvx_send(thread->session, MVX_MSG_MISMATCH, thread->stream->id, &msg->msg,
 		 sizeof(*msg));
 	kvfree(msg);
+}
+
+/* Returns 0, or -EPROTO if the message is malformed. */
+int mvx_receive_go_on(struct mvx_session *session, const struct mvx_msg_go_on *msg, u32 len)
+{
+	struct mvx_stream *stream;
+	struct mvx_thread *thread;
+
+	if (len != sizeof(*msg))
+		return -EPROTO;
+	stream = mvx_stream_find(session, msg->msg.stream);
+	if (!stream)
+		return 0;
+	scoped_guard(mutex, &stream->lock) {
+		thread = xa_load(&stream->threads, msg->thread);
+		if (thread) {
+			WRITE_ONCE(follower_of(thread)->goes_on, true);
+			wake_up(&thread->wait);
+		}
+	}
+	mvx_stream_put(stream);
+	return 0;
+}
+
+void mvx_receive_kill(struct mvx_session *session, const struct mvx_msg *msg)
+{
+	struct mvx_stream *stream = mvx_stream_find(session, msg->stream);
+
+	if (!stream)
+		return;
+	scoped_guard(mutex, &session->lock)
+		mvx_kill_stream(stream);
+	mvx_stream_put(stream);
 }

@@ -8,6 +8,7 @@
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/mismatch.h"
 #include "mvx/follower/pause.h"
 #include "mvx/follower/process/clone.h"
 #include "mvx/follower/process/exec.h"
@@ -53,6 +54,8 @@ static void review(struct mvx_stream *stream)
 {
 	struct mvx_inbox *in = inbox_of(stream);
 
+	if (mvx_stream_stopped(stream))
+		return;
 	if (READ_ONCE(in->orphaned))
 		mvx_lose(stream->session, "a follower thread on node %d is gone", link_this_node());
 	else if (READ_ONCE(in->ended))
@@ -112,6 +115,11 @@ static int receive(struct mvx_session *session, struct link *link, u16 type,
 		return receive_batch(session, msg, len);
 	case MVX_MSG_DATA:
 		return receive_data(session, msg, len);
+	case MVX_MSG_GO_ON:
+		return mvx_receive_go_on(session, (const void *)msg, len);
+	case MVX_MSG_KILL:
+		mvx_receive_kill(session, msg);
+		return 0;
 	case MVX_MSG_END:
 		mvx_stop_quietly(session);
 		return 0;
@@ -139,6 +147,7 @@ static void hook_start(void)
 static bool exit_is_expected(const struct mvx_thread *thread)
 {
 	return thread->ending || READ_ONCE(thread->process->ending) ||
+	       READ_ONCE(thread->stream->killed) ||
 	       (READ_ONCE(thread->process->replaced) && !thread->successor);
 }
 

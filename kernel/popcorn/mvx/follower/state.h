@@ -72,6 +72,7 @@ struct mvx_past_call {
  * struct mvx_follower - one thread of a follower
  * @thread: what every variant's has.
  * @skips_result: its next RESULT is of no use to it.
+ * @goes_on: the leader has answered its mismatch with a GO_ON.
  * @may_borrow: it waits in a call that a lent turn could end.
  * @filled: how much of its call's first output has come in pieces.
  * @silent_stretch: one more than the last stretch in which it gave up waiting for a record.
@@ -91,6 +92,7 @@ struct mvx_past_call {
 struct mvx_follower {
 	struct mvx_thread thread;
 	bool skips_result;
+	bool goes_on;
 	bool may_borrow;
 	u32 filled;
 	u64 silent_stretch;

@@ -131,7 +131,7 @@ struct mvx_hold_end {
  * @pending_node: in the session's list, if it has a @to.
  * @number: its place there.
  * @file: what it acts on.
- * @sk: the socket of a gate.
+ * @sk: the TCP socket of a send, none of whose bytes can have left.
  * @gate: its side of the hold.
  * @cred: of a deferred write.
  * @memcg: what that is charged to.

@@ -14,5 +14,7 @@ extern const struct mvx_hold_kind mvx_hold_shutdown;
 extern const struct mvx_hold_kind mvx_hold_close;
 
 struct mvx_hold *mvx_hold_output(const struct mvx_output *output);
+struct mvx_hold *mvx_hold_waiting(struct mvx_holds *holds, const struct sc_call *call,
+				  struct file *file);
 
 #endif /* _POPCORN_MVX_HOLD_KINDS_H */

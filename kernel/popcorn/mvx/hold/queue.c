@@ -81,7 +81,7 @@ static void make_writes(struct work_struct *work)
 		mutex_unlock(&stream->lock);
 		done = mvx_write_deferred(hold);
 		/* An exit or an exec waits for this, so a writer that is gone was killed. */
-		stuck = !done && !mvx_stopped(stream->session) && READ_ONCE(stream->nr_threads);
+		stuck = !done && !mvx_stream_stopped(stream) && READ_ONCE(stream->nr_threads);
 		if (unlikely(stuck != holds->stuck))
 			mvx_pending_set_stuck(holds, stuck);
 		if (stuck) {
@@ -132,7 +132,7 @@ void mvx_holds_release(struct mvx_holds *holds, u64 confirmed)
 	queue_delayed_work(mvx_write_queue, &holds->work, 0);
 }
 
-/* The session has stopped. Drop all that is not confirmed. */
+/* The stream has stopped. Drop all that is not confirmed. */
 void mvx_holds_discard(struct mvx_holds *holds)
 {
 	struct mvx_hold *hold, *next;
@@ -151,7 +151,7 @@ void mvx_holds_discard(struct mvx_holds *holds)
 static bool is_settled(const struct mvx_holds *holds, u64 position)
 {
 	/* Pairs with release_until_write(). */
-	return smp_load_acquire(&holds->settled) >= position || mvx_stopped(holds->stream->session);
+	return smp_load_acquire(&holds->settled) >= position || mvx_stream_stopped(holds->stream);
 }
 
 /* Returns 0 once all up to @position is agreed and has taken effect, or -EINTR. */
@@ -159,7 +159,7 @@ int mvx_holds_wait(struct mvx_holds *holds, u64 position)
 {
 	if (wait_event_killable(holds->wait, is_settled(holds, position)))
 		return -EINTR;
-	return mvx_stopped(holds->stream->session) ? -EINTR : 0;
+	return mvx_stream_stopped(holds->stream) ? -EINTR : 0;
 }
 
 /* Current is exiting, perhaps by no call. Whoever learns of that should find what it wrote. */
@@ -171,13 +171,21 @@ void mvx_holds_linger(struct mvx_holds *holds)
 			   msecs_to_jiffies(MVX_LINGER_MS));
 }
 
-struct sc_bytes mvx_held_payload(struct mvx_holds *holds, u64 position)
+/* The hold of the record that ends at @position, if that is not confirmed; else NULL. */
+const struct mvx_hold *mvx_hold_at(struct mvx_holds *holds, u64 position)
 {
 	struct mvx_hold *hold;
 
 	lockdep_assert_held(&holds->stream->lock);
 	list_for_each_entry(hold, &holds->list, node)
 		if (hold->position == position && position > holds->confirmed)
-			return (struct sc_bytes){ hold->payload, hold->len };
-	return (struct sc_bytes){};
+			return hold;
+	return NULL;
+}
+
+struct sc_bytes mvx_held_payload(struct mvx_holds *holds, u64 position)
+{
+	const struct mvx_hold *hold = mvx_hold_at(holds, position);
+
+	return hold ? (struct sc_bytes){ hold->payload, hold->len } : (struct sc_bytes){};
 }

@@ -10,6 +10,7 @@
 #include "mvx/hold/queue.h"
 #include "mvx/hold/write.h"
 #include "mvx/leader/call.h"
+#include "mvx/leader/client.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/policy/plan.h"
 #include "mvx/leader/policy/room.h"
@@ -206,6 +207,8 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 		flags |= MVX_SIGNALFD;
 	if (plan->wait && plan->file)
 		learn(thread, plan->file, ret);
+	if (ret > 0 && plan->file && call->row->class == SC_INPUT && (call->row->flags & SC_STREAM))
+		mvx_note_input(thread, plan->file);
 
 	/* The outputs may go to a mapped file, whose pages a follower needs ahead of them. */
 	if (mvx_check_views(thread))

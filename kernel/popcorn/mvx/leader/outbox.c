@@ -27,7 +27,7 @@ static void flush(struct mvx_stream *stream)
 	if (out->batch_len == sizeof(*out->batch))
 		return;
 	trace_mvx_batch(stream->session->id, stream->id, out->batch_len, out->batch_holds);
-	if (!mvx_stopped(stream->session))
+	if (!mvx_stream_stopped(stream))
 		mvx_send(stream->session, MVX_MSG_BATCH, stream->id, out->batch,
 			 out->batch_len);
 	atomic64_add(out->batch_len - sizeof(*out->batch), &tree_of(stream->session)->ahead);
@@ -207,7 +207,7 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 	 * A sibling's EXIT record may be ahead already, and it kills the whole
 	 * follower process: nobody would be left to check this one.
 	 */
-	if (fatal_signal_pending(current) || mvx_stopped(stream->session))
+	if (fatal_signal_pending(current) || mvx_stream_stopped(stream))
 		return -EINTR;
 	err = append(thread, draft, size);
 	if (err)
@@ -378,7 +378,7 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	u64 position;
 
 	guard(mutex)(&stream->lock);
-	if (mvx_is_alone(stream->session) || mvx_stopped(stream->session))
+	if (mvx_is_alone(stream->session) || mvx_stream_stopped(stream))
 		return 0;
 	if (msg->position < out->agreed[follower] || msg->answer > MAX_ERRNO ||
 	    msg->position > sent(out))

@@ -13,7 +13,7 @@ static int receive_mismatch(struct mvx_session *session, const struct link *link
 	struct mvx_stream *stream = mvx_stream_find(session, msg->stream);
 	int err;
 
-	/* The leader's process has gone, but the rest of its tree must stop. */
+	/* The leader's process has gone, but the follower's waits for a verdict. */
 	stream = stream ?: mvx_stream_new(session, msg->stream);
 	if (!stream) {
 		mvx_lose(session, "the leader's node is out of memory");

@@ -43,8 +43,13 @@ static int stream_init(struct mvx_stream *stream)
 
 static void stream_destroy(struct mvx_stream *stream)
 {
-	cancel_delayed_work_sync(&outbox_of(stream)->turn_work);
-	mvx_outbox_destroy(outbox_of(stream));
+	struct mvx_outbox *out = outbox_of(stream);
+
+	cancel_delayed_work_sync(&out->turn_work);
+	kvfree(out->inputs);
+	if (out->last_reset)
+		sock_put(out->last_reset);
+	mvx_outbox_destroy(out);
 }
 
 static void thread_init(struct mvx_thread *thread)

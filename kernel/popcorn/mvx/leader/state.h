@@ -75,6 +75,9 @@ struct mvx_stretch {
  * @dead_keys: what that was when the watchdog last found dead ones.
  * @replicas: by id, modulo their number.
  * @nr_replicas: the last id.
+ * @inputs: a ring of whom its threads have read from, or NULL; see client.c.
+ * @nr_inputs: how many have gone into that.
+ * @last_reset: the connection that a divergence last cost, with a reference; or NULL.
  * @unfinished: how many calls have been recorded and could still be redirected.
  * @turn: the thread that may run, or NULL.
  * @turn_queue: the threads that want to.
@@ -108,6 +111,9 @@ struct mvx_outbox {
 	u64 dead_keys;
 	struct mvx_replica replicas[MVX_MAX_REPLICAS];
 	u32 nr_replicas;
+	struct mvx_input *inputs;
+	u64 nr_inputs;
+	struct sock *last_reset;
 
 	atomic_t unfinished;
 	struct mvx_thread *turn;
@@ -164,6 +170,7 @@ struct mvx_plan {
  * @turn_node: its place in the queue for the turn.
  * @queued_at: when it took that place.
  * @last_call: the position after its last CALL. The stream's lock covers it.
+ * @refused: the position after its last send that a follower disagreed with, or 0.
  * @hogs_since: when it was first seen to keep others waiting, since its last call; or 0.
  * @will_end: a follower has got to the next call, so the thread need not be interrupted.
  * @paused: it has recorded a PAUSE, and is to stop before it takes the turn again.
@@ -177,6 +184,7 @@ struct mvx_leader {
 	struct list_head turn_node;
 	unsigned long queued_at;
 	u64 last_call;
+	u64 refused;
 	unsigned long hogs_since;
 	bool will_end;
 	bool paused;

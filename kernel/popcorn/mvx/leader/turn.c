@@ -113,7 +113,7 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 
 	guard(mutex)(&stream->lock);
 	while (!may_take(thread, flags)) {
-		if (fatal_signal_pending(current) || mvx_stopped(thread->session) || !timeout)
+		if (fatal_signal_pending(current) || mvx_stream_stopped(stream) || !timeout)
 			err = -EINTR;
 		else if (signal_pending_state(state, current))
 			err = -ERESTARTSYS;

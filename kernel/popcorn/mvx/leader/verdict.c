@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A leader's verdict on a divergence: the event, and the end of the tree. */
+/* A leader's verdict on a divergence: the event, and what it costs. */
 
 #include <linux/sched/task.h>
 #include <linux/ptrace.h>
@@ -7,6 +7,8 @@
 #include <linux/slab.h>
 
 #include "mvx/hold/queue.h"
+#include "mvx/leader/client.h"
+#include "mvx/leader/contain.h"
 #include "mvx/leader/verdict.h"
 #include "mvx/report.h"
 #include "mvx/stop.h"
@@ -17,6 +19,8 @@
  * @account: that follower's, completed by the leader.
  * @subject: the process that diverged.
  * @never_ran: it is the session's first program, and has had no effect yet.
+ * @sk: the connection that has a differing payload in wait, with a reference; or NULL.
+ * @client: whom the thread was serving.
  * @message: for people.
  */
 struct verdict {
@@ -24,6 +28,8 @@ struct verdict {
 	struct mvx_msg_mismatch account;
 	struct event_subject subject;
 	bool never_ran;
+	struct sock *sk;
+	struct mvx_client client;
 	char message[MVX_MAX_TEXT];
 };
 
@@ -43,17 +49,45 @@ static void add_variant(struct event *event, const char *role, int node,
 	event_close(event);
 }
 
-static void pass(struct mvx_session *session, const struct verdict *verdict)
+static const struct {
+	const char *key, *value, *text;
+} costs[] = {
+	[MVX_COSTS_CONNECTION] = { "contained", "connection", "; the connection was reset" },
+	[MVX_COSTS_PROCESS] = { "contained", "process", "; the process was killed" },
+	[MVX_COSTS_TREE] = { .text = "" },
+	[MVX_COSTS_FIRST_PROCESS] = { "not_contained", "first-process",
+				      "; the first process is affected, so the program was stopped" },
+	[MVX_COSTS_TOO_MANY] = { "not_contained", "limit",
+				 "; no more may be contained, so the program was stopped" },
+};
+
+/* The client comes last, where a filter can tell it from any text of the program's. */
+static struct event *begin_event(const struct verdict *verdict, enum mvx_cost cost)
+{
+	const struct mvx_client *client = &verdict->client;
+	char address[MVX_ADDRESS_SIZE] = "";
+	struct event *event;
+
+	if (client->port)
+		mvx_format_client(client, address);
+	event = event_begin(verdict->never_ran ? "start-failed" : "divergence", &verdict->subject,
+			    "%s%s%s%s", verdict->message, costs[cost].text,
+			    client->port ? "; the client was " : "", address);
+	if (costs[cost].key)
+		event_text(event, costs[cost].key, "%s", costs[cost].value);
+	if (client->port) {
+		event_text(event, "client", "%s", address);
+		event_number(event, "client_port", client->port);
+	}
+	return event;
+}
+
+static void announce(struct mvx_session *session, const struct verdict *verdict, enum mvx_cost cost)
 {
 	const struct mvx_msg_mismatch *account = &verdict->account;
-	struct event *event;
+	struct event *event = begin_event(verdict, cost);
 	int i;
 
-	if (!mvx_fail_begin(session))
-		return;
-
-	event = event_begin(verdict->never_ran ? "start-failed" : "divergence",
-			    &verdict->subject, "%s", verdict->message);
 	event_text(event, "syscall", "%s",
 		   account->leader.name[0] ? account->leader.name : account->follower.name);
 	event_number(event, "node", link_node(verdict->link));
@@ -78,11 +112,27 @@ static void pass(struct mvx_session *session, const struct verdict *verdict)
 		event_text(event, NULL, "%s", account->history[i]);
 	event_close(event);
 	event_end(event);
+}
 
-	if (verdict->never_ran)
+static void pass(struct mvx_stream *stream, const struct verdict *verdict)
+{
+	struct mvx_session *session = stream->session;
+	enum mvx_cost cost;
+
+	if (!mvx_fail_begin(session))
+		return;
+	cost = verdict->never_ran ? MVX_COSTS_TREE : mvx_cost_of(stream, verdict->sk);
+	if (cost != MVX_COSTS_NOTHING)
+		announce(session, verdict, cost);
+
+	if (mvx_is_contained(cost)) {
+		mvx_contain(stream, verdict->link, &verdict->account, verdict->sk, cost);
+		mutex_unlock(&session->lock);
+	} else if (verdict->never_ran) {
 		mvx_stop_end(session, POPCORN_EXIT_NO_START);
-	else
+	} else {
 		mvx_fail_end(session, POPCORN_MVX_REPORT, "divergence", POPCORN_EXIT_DIVERGED);
+	}
 }
 
 /* Add what only the leader knows. @id is 0 for any thread of the stream. */
@@ -132,6 +182,25 @@ static void find_offset(struct mvx_stream *stream, struct mvx_msg_mismatch *acco
 	ours = mvx_held_payload(&outbox_of(stream)->holds, account->position);
 	if (ours.len && (ours.len != len || memcmp(ours.data, theirs, len)))
 		account->offset = mvx_first_difference(ours.data, ours.len, theirs, len);
+}
+
+/* The one that a differing payload was for, or else the last that the thread read from. */
+static void find_client(struct mvx_stream *stream, struct verdict *verdict)
+{
+	const struct mvx_msg_mismatch *account = &verdict->account;
+	const struct mvx_hold *hold;
+
+	scoped_guard(mutex, &stream->lock) {
+		hold = mvx_hold_at(&outbox_of(stream)->holds, account->position);
+		if (hold && hold->sk && (account->flags & MVX_MISMATCH_PAYLOAD)) {
+			verdict->sk = hold->sk;
+			sock_hold(verdict->sk);
+			verdict->client = mvx_client_of(verdict->sk);
+		}
+	}
+	/* If the call that differs is a read itself, it is not the one to blame. */
+	if (!verdict->client.port)
+		verdict->client = mvx_client_at(stream, account->thread, account->position - 1);
 }
 
 static void explain(struct verdict *verdict)
@@ -208,8 +277,11 @@ int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 	if (len > sizeof(*msg))
 		find_offset(stream, &verdict->account, msg + 1, len - sizeof(*msg));
 	identify(stream, msg->thread, verdict);
+	find_client(stream, verdict);
 	explain(verdict);
-	pass(stream->session, verdict);
+	pass(stream, verdict);
+	if (verdict->sk)
+		sock_put(verdict->sk);
 	kfree(verdict);
 	return 0;
 }
@@ -233,6 +305,6 @@ void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link)
 		 "the %s variant called %s, and the %s variant made no call within the timeout",
 		 link_isa_name(LINK_THIS_ISA), leader->name,
 		 link_isa_name(link_isa(verdict->link)));
-	pass(session, verdict);
+	pass(stream, verdict);
 	kfree(verdict);
 }

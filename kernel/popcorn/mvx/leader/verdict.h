@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A leader stops the tree, and says why. */
+/* A leader judges a divergence, and says why. */
 #ifndef _POPCORN_MVX_LEADER_VERDICT_H
 #define _POPCORN_MVX_LEADER_VERDICT_H
 

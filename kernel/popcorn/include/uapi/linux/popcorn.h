@@ -43,6 +43,12 @@
 /* Instead of stopping, raise the event and go on unprotected. */
 #define POPCORN_MVX_REPORT	(1U << 0)	/* on a divergence */
 #define POPCORN_MVX_CONTINUE	(1U << 1)	/* on the loss of a peer */
+/* On a divergence, give up a connection or a process where that is safe. Not with REPORT. */
+#define POPCORN_MVX_CONTAIN	(1U << 2)
+
+/* How many divergences a tree can have contained. The next one stops it. */
+#define POPCORN_CONTAIN_LIMIT_DEFAULT	100
+#define POPCORN_CONTAIN_LIMIT_MAX	1000000
 
 /**
  * struct popcorn_mvx_options - how the caller's next MVX session is to run

@@ -176,8 +176,8 @@ void mvx_plan_call(struct mvx_thread *thread)
 		plan_no_leak(thread, plan);
 	else
 		plan_no_exec(thread, plan);
-	if (plan->wait && payload && mvx_is_digested(payload))
-		plan->hold = mvx_hold_payload(holds_of(thread), payload);
+	if (plan->wait && payload)
+		plan->hold = mvx_hold_waiting(holds_of(thread), call, plan->file);
 
 	plan->atomic = call->row->flags & SC_ATOMIC;
 	if (call->row->action == SC_DO_CLOSE) {

@@ -11,6 +11,7 @@
 #include <linux/splice.h>
 
 #include "mvx/hold/write.h"
+#include "mvx/leader/contain.h"
 #include "mvx/leader/policy/transfer.h"
 #include "mvx/leader/turn.h"
 
@@ -159,6 +160,8 @@ long mvx_plan_run(struct mvx_thread *thread)
 	const struct sc_field *payload = sc_payload(call);
 	long ret;
 
+	if (mvx_send_is_refused(thread))
+		return -ECONNRESET;
 	if (plan->deferred)
 		return payload ? payload->len : 0;
 	if (plan->held && payload)

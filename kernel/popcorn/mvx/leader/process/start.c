@@ -70,6 +70,7 @@ static struct mvx_thread *first_thread(const struct task_settings *settings, boo
 	if (IS_ERR(session))
 		return ERR_CAST(session);
 	session->options = settings->options;
+	session->contain_limit = settings->contain_limit ?: POPCORN_CONTAIN_LIMIT_DEFAULT;
 
 	thread = mvx_thread_new(mvx_stream_new(session, MVX_FIRST_ID),
 				mvx_process_new(NULL), MVX_FIRST_ID);

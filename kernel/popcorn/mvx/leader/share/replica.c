@@ -152,7 +152,7 @@ int mvx_serve_source(struct mvx_stream *stream, unsigned int follower,
 	replica = replica_by_id(stream, msg->id);
 	if (replica)
 		WRITE_ONCE(replica->holders, 0);
-	if (mvx_stopped(session) || mvx_is_alone(session))
+	if (mvx_stream_stopped(stream) || mvx_is_alone(session))
 		return 0;
 
 	bytes = mvx_held_payload(&outbox_of(stream)->holds, msg->at);
