@@ -3,6 +3,7 @@
 #include <mqueue.h>
 #include <sys/msg.h>
 #include <sys/sem.h>
+#include <sys/shm.h>
 
 #include "check.h"
 #include "kselftest_harness.h"
@@ -43,6 +44,38 @@ CASE(messages)
 	SAME("hello---", message.text);
 	OK(msgctl(id, IPC_RMID, NULL));
 	FAILS(EINVAL, msgrcv(id, &message, 8, 0, 0));
+}
+
+CASE(segments)
+{
+	struct shmid_ds state;
+	struct shminfo limits;
+	struct shm_info info;
+	char *memory;
+	int id;
+
+	OK(unshare(CLONE_NEWIPC));
+	id = OK(shmget(IPC_PRIVATE, PAGE + 1, 0600));
+	memory = shmat(id, NULL, 0);
+	TRUE(memory != MAP_FAILED && !memory[PAGE]);
+	OK(shmctl(id, IPC_STAT, &state));
+	TRUE(state.shm_segsz == PAGE + 1 && state.shm_nattch == 1 && state.shm_cpid == getpid());
+	state.shm_perm.mode = 0640;
+	OK(shmctl(id, IPC_SET, &state));
+	OK(shmctl(id, SHM_LOCK, NULL));
+	EQ(id, shmctl(0, SHM_STAT, &state));
+	EQ(0640 | SHM_LOCKED, state.shm_perm.mode);
+	OK(shmctl(id, SHM_UNLOCK, NULL));
+	EQ(id, shmctl(0, SHM_STAT_ANY, &state));
+	EQ(0640, state.shm_perm.mode);
+	OK(shmctl(0, SHM_INFO, (struct shmid_ds *)&info));
+	TRUE(info.used_ids == 1 && info.shm_tot == 2);
+	OK(shmctl(0, IPC_INFO, (struct shmid_ds *)&limits));
+	EQ(4096, limits.shmmni);
+
+	OK(shmdt(memory));
+	OK(shmctl(id, IPC_RMID, NULL));
+	FAILS(EINVAL, shmctl(id, IPC_STAT, &state));
 }
 
 CASE(semaphores)

@@ -68,6 +68,6 @@ def test_numbers_that_are_not_calls(node):
 
 
 def test_the_kernel_itself_answers_otherwise(node, tables):
-    calls = ("io_setup", "io_uring_setup", "process_vm_writev", "ptrace", "shmat", "userfaultfd")
+    calls = ("io_setup", "io_uring_setup", "process_vm_writev", "ptrace", "userfaultfd")
     lines = "".join(line(tables, call, tables[0][call, ""].error) for call in calls)
     assert run(node, f"{CALLS}/attempt", input=lines).stdout == lines

@@ -68,28 +68,6 @@ SCENARIO(maps_a_file)
 }
 SAME_AS_PLAIN(maps_a_file)
 
-SCENARIO(writes_through_a_mapping)
-{
-	int fd = patterned_file();
-	char *seen = mmap(NULL, 100, PROT_READ, MAP_SHARED, fd, 0);
-
-	MUST(seen != MAP_FAILED && pwrite(fd, "x", 1, 0) == 1);
-	printf("follows the file: %d\n", seen[0] == 'x');
-	printf("made writable: %d\n", !mprotect(seen, 100, PROT_READ | PROT_WRITE));
-	printf("writable: %d\n", mmap(NULL, 100, PROT_WRITE, MAP_SHARED, fd, 0) != MAP_FAILED);
-}
-
-TEST(a_shared_mapping_cannot_be_written)
-{
-	struct run run;
-
-	EXPECT_EXIT(0, &run, run_scenario(&run, "writes_through_a_mapping", NULL));
-	EXPECT_STREQ("follows the file: 1\nmade writable: 1\nwritable: 1\n", run.output);
-	EXPECT_EXIT(0, &run, run_scenario(&run, "writes_through_a_mapping", "no-leak"));
-	EXPECT_STREQ("follows the file: 1\nmade writable: 0\nwritable: 0\n", run.output);
-	EXPECT_TEXT("shared file mapping", run.events);
-}
-
 SCENARIO(makes_temporary_names)
 {
 	/* Enough for each variant to have a seed rejected, many times over. */

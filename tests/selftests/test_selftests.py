@@ -9,7 +9,7 @@ import pytest
 from harness import PROGRAMS, kselftest
 
 # A quarter of their cases get two CPUs a node, for the races that one CPU hides.
-CONCURRENT = ("held", "processes", "signals", "threads")
+CONCURRENT = ("held", "processes", "sharing", "signals", "threads")
 
 
 def marks(isa, program, case):

@@ -12,6 +12,7 @@
 #include "mvx/calls/loader.h"
 #include "mvx/calls/mmsg.h"
 #include "mvx/calls/sandbox.h"
+#include "mvx/calls/segment.h"
 #include "mvx/calls/select.h"
 #include "mvx/calls/signal.h"
 #include "mvx/dispatch.h"
@@ -28,6 +29,9 @@ static long (*const handlers[SC_NR_ACTIONS])(struct mvx_thread *thread) = {
 	[SC_DO_SELECT]		= mvx_select,
 	[SC_DO_MMAP]		= mvx_mmap,
 	[SC_DO_MPROTECT]	= mvx_mprotect,
+	[SC_DO_MSYNC]		= mvx_msync,
+	[SC_DO_SHMAT]		= mvx_shmat,
+	[SC_DO_SHMDT]		= mvx_shmdt,
 	[SC_DO_EXIT]		= mvx_exit_call,
 	[SC_DO_EXIT_GROUP]	= mvx_exit_call,
 	[SC_DO_SET_TID]		= mvx_set_tid_address,

@@ -8,6 +8,7 @@
 
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/role.h"
+#include "mvx/leader/memory/outside.h"
 #include "mvx/leader/process/start.h"
 #include "mvx/memory/mapped.h"
 #include "mvx/stop.h"
@@ -120,15 +121,21 @@ int __init mvx_init(void)
 	mvx_write_queue = alloc_workqueue("popcorn_writes", WQ_HIGHPRI, 0);
 	if (!mvx_write_queue)
 		goto err_workqueue;
+	mvx_store_queue = alloc_workqueue("popcorn_stores", WQ_HIGHPRI, 0);
+	if (!mvx_store_queue)
+		goto err_write_queue;
 	err = mvx_mapped_init();
 	if (err)
-		goto err_write_queue;
+		goto err_store_queue;
+	mvx_origins_init(&mvx_file_hooks);
 
 	watchdog_init(&mvx_watchdog, mvx_workqueue, check_sessions);
 	engine_register(ENGINE_MVX, &engine);
 	link_set_client(LINK_CHANNEL_MVX, &client);
 	return 0;
 
+err_store_queue:
+	destroy_workqueue(mvx_store_queue);
 err_write_queue:
 	destroy_workqueue(mvx_write_queue);
 err_workqueue:
@@ -140,6 +147,8 @@ err_workqueue:
 void mvx_exit(void)
 {
 	watchdog_stop(&mvx_watchdog);
+	mvx_origins_exit();
+	destroy_workqueue(mvx_store_queue);
 	destroy_workqueue(mvx_write_queue);
 	destroy_workqueue(mvx_workqueue);
 	mvx_mapped_exit();

@@ -167,6 +167,7 @@ bool mvx_hook_fatal_signal(int signr, const struct ksignal *ksig)
 	    !thread->in_call && !mvx_agree(thread, &point))
 		WRITE_ONCE(thread->process->ending, true);
 
+	thread->leaving = true;
 	thread->role->abandon_locks(thread);
 	/* A vfork() child's window is in its parent's address space. */
 	if (current->vfork_done)

@@ -34,6 +34,8 @@
 #define MVX_MAX_DEFERRED_DATAGRAM SZ_8K
 /* How often a deferred write that found no room tries again. */
 #define MVX_RETRY_MS		10
+/* How long an append that could be deferred waits for another to the same log. */
+#define MVX_APPEND_WAIT_MS	50
 /* How long the exit of a killed thread waits for its deferred writes. */
 #define MVX_LINGER_MS		1000
 /* Of the files whose writes a stream defers. */
@@ -80,8 +82,23 @@
 /* How many readings of the coarse clock in a row can give the same time. */
 #define MVX_CLOCK_READINGS	64
 
-/* How long a thread can keep retaking the turn ahead of one that waits. */
-#define MVX_TURN_SLICE_MS	2
+/* How long a thread can keep retaking the turn or a token ahead of one that waits. */
+#define MVX_SLICE_MS		8
+/* How often one that waits looks whether the other has gone to sleep, or is spinning. */
+#define MVX_TURN_CHECK_MS	2
+/* A process that may not need a token waits no longer for one that is held. */
+#define MVX_TOKEN_PATIENCE_MS	20
+/* It finds out whether it still needs one after this long for each page that it has mapped. */
+#define MVX_FAULT_WORTH_US	1000
+/* That doubles, up to so many times, while it is then outside for fewer calls than this. */
+#define MVX_MAX_BACKOFF		8
+#define MVX_CALLS_OUTSIDE	8
+/* The CPU time in which a thread that is killed with a token may reach its next call. */
+#define MVX_LAST_STRETCH_MS	1000
+/* Of the events about a file that cannot be shared, in a second. */
+#define MVX_MAX_CONFLICT_RATE	10
+/* Of the changed pages that one message lists. */
+#define MVX_MAX_CHANGES		4096
 
 /* A thread that has run for this long without a call is sampled, even if it is alone. */
 #define MVX_SPIN_MS		20

@@ -12,10 +12,16 @@ struct seq_file;
 /**
  * struct mvx_counts - where a leader's time has gone
  * @local_bytes: read from files, and not sent to the followers.
+ * @with_token: the stretches that have had a token.
+ * @hand_overs: those for which it came from another stream.
+ * @token_wait_ns: how long they have waited for it.
  * @waited: the calls that have waited most, by their ids on the wire.
  */
 struct mvx_counts {
 	u64 local_bytes;
+	u64 with_token;
+	u64 hand_overs;
+	u64 token_wait_ns;
 	struct mvx_wait_cause {
 		u32 id;
 		u64 count;

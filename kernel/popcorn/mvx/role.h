@@ -10,6 +10,7 @@
 
 struct link;
 struct mvx_msg;
+struct mvx_object;
 struct mvx_point;
 struct mvx_session;
 struct mvx_stream;
@@ -35,6 +36,7 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @left: it is out again; @killed, if with its whole process. The same lock is held.
  * @stop: the stream has stopped. The same lock is held. Optional.
  * @waive: it goes on alone. The same lock is held. Only a leader can.
+ * @end: the session has stopped, and no lock is held.
  * @review: act on a change in a stream, where that needs the session's lock.
  * @check: the watchdog's look at a session.
  * @receive: a message for a session. Returns 0, or -EPROTO if it is malformed.
@@ -43,7 +45,10 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @share: give every variant the leader's answer to @ask, and its @size bytes of @data.
  * @may_load: a confined loader's attempt to open @path gave @err. Returns what it is to get.
  * @get_page: find out what page @index of a view has. The mapping stops before @end.
- * @unmapped: the thread has unmapped part of a view.
+ * @get_shared: the thread has touched shared memory: page @index of @object, if that is set.
+ * @examine_mapping: what an mmap(), mprotect() or shmat() is to map. Only a leader can tell.
+ * @sync_mapping: make the stores that an msync() is about last. Only a leader can.
+ * @unmapped: the thread has unmapped part of a view or an object.
  * @tick: let the coarse clock move on.
  * @sample: the thread is on its way to user mode, and was asked to look at itself.
  * @unblocked: the thread has unblocked a signal that has a handler, or is about to run one.
@@ -67,6 +72,7 @@ struct mvx_role {
 	void (*left)(struct mvx_thread *thread, bool killed);
 	void (*stop)(struct mvx_stream *stream);
 	void (*waive)(struct mvx_stream *stream);
+	void (*end)(struct mvx_session *session);
 	void (*review)(struct mvx_stream *stream);
 	void (*check)(struct mvx_session *session);
 	int (*receive)(struct mvx_session *session, struct link *link, u16 type,
@@ -77,6 +83,9 @@ struct mvx_role {
 	long (*share)(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size);
 	int (*may_load)(struct mvx_thread *thread, const char *path, int err);
 	void (*get_page)(struct mvx_thread *thread, u32 view, pgoff_t index, pgoff_t end);
+	void (*get_shared)(struct mvx_thread *thread, struct mvx_object *object, pgoff_t index);
+	mvx_question_t *examine_mapping;
+	mvx_question_t *sync_mapping;
 	void (*unmapped)(struct mvx_thread *thread);
 	int (*tick)(struct mvx_thread *thread);
 	void (*sample)(struct mvx_thread *thread);

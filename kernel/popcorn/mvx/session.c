@@ -19,6 +19,8 @@ static DEFINE_XARRAY(sessions);
 struct workqueue_struct *mvx_workqueue;
 /* Deferred writes can block for long, and must not keep the timers from running. */
 struct workqueue_struct *mvx_write_queue;
+/* Comparing stores waits for threads, which may be waiting for a deferred write. */
+struct workqueue_struct *mvx_store_queue;
 struct watchdog mvx_watchdog;
 
 static unsigned long index_of(const struct link *link, u64 id, bool leads)
@@ -77,6 +79,7 @@ struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *co
 	atomic_set(&session->last_id, MVX_FIRST_ID);
 	mutex_init(&session->lock);
 	xa_init(&session->streams);
+	xa_init(&session->objects);
 	if (role->session_init)
 		role->session_init(session);
 

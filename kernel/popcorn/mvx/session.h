@@ -35,6 +35,8 @@
  * @last_id: of the streams and threads that the leader has made.
  * @reported: the calls whose refusal has raised an event.
  * @no_daemon: the follower's node had no popcornd to start it.
+ * @objects: the files that it maps to share, by id.
+ * @nr_checks: on a follower, how many lists of stores to those are queued.
  * @lock: covers the rest.
  * @streams: by id.
  * @contained: how many divergences have cost less than the tree.
@@ -61,6 +63,8 @@ struct mvx_session {
 	DECLARE_BITMAP(reported, NR_syscalls + 2);
 	bool no_daemon;
 
+	struct xarray objects;
+	atomic_t nr_checks;
 	struct mutex lock;	/* see above */
 	struct xarray streams;
 	u32 contained;
@@ -74,6 +78,7 @@ struct mvx_session {
 
 extern struct workqueue_struct *mvx_workqueue;
 extern struct workqueue_struct *mvx_write_queue;
+extern struct workqueue_struct *mvx_store_queue;
 extern struct watchdog mvx_watchdog;
 
 struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *const *links,
@@ -98,6 +103,11 @@ static inline bool mvx_stopped(const struct mvx_session *session)
 static inline bool mvx_is_alone(const struct mvx_session *session)
 {
 	return READ_ONCE(session->alone);
+}
+
+static inline unsigned long mvx_active_links(const struct mvx_session *session)
+{
+	return mvx_is_alone(session) ? 0 : GENMASK(session->nr_links - 1, 0);
 }
 
 static inline u32 mvx_new_id(struct mvx_session *session)

@@ -57,6 +57,9 @@ void mvx_show_status(struct seq_file *m, const struct mvx_status *status)
 	int node;
 
 	seq_printf(m, "local_bytes: %llu\n", status->counts.local_bytes);
+	seq_printf(m, "shared_calls: %llu\n", status->counts.with_token);
+	seq_printf(m, "shared_hand_overs: %llu\n", status->counts.hand_overs);
+	seq_printf(m, "shared_wait_us: %llu\n", status->counts.token_wait_ns / NSEC_PER_USEC);
 	show_waits(m, status->counts);
 	for_each_set_bit(node, &followers, POPCORN_MAX_NODES) {
 		seq_printf(m, "%s%d", separator, node);

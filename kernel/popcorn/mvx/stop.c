@@ -87,6 +87,7 @@ void mvx_stop_end(struct mvx_session *session, int exit_code)
 
 	if (session->role->leads)
 		mvx_send(session, MVX_MSG_END, 0, &end, sizeof(end));
+	session->role->end(session);
 	mvx_session_remove(session);
 }
 
@@ -180,7 +181,22 @@ int mvx_out_of_memory(struct mvx_thread *thread)
 	return -EINTR;
 }
 
-/* A stream that has no more to do leaves its session, and a leader's ends with its last. */
+/* A leader's session ends with its last stream, once the stores to its files are written. */
+static void end_if_done(struct mvx_session *session)
+{
+	if (session->role->leads && xa_empty(&session->streams) && xa_empty(&session->objects))
+		mvx_stop_end(session, 0);
+	else
+		mutex_unlock(&session->lock);
+}
+
+void mvx_stop_if_done(struct mvx_session *session)
+{
+	if (mvx_stop_begin(session))
+		end_if_done(session);
+}
+
+/* A stream that has no more to do leaves its session. */
 void mvx_stream_retire(struct mvx_stream *stream)
 {
 	struct mvx_session *session = stream->session;
@@ -189,10 +205,7 @@ void mvx_stream_retire(struct mvx_stream *stream)
 		return;
 	if (xa_cmpxchg(&session->streams, stream->id, stream, NULL, 0) == stream)
 		mvx_stream_put(stream);
-	if (session->role->leads && xa_empty(&session->streams))
-		mvx_stop_end(session, 0);
-	else
-		mutex_unlock(&session->lock);
+	end_if_done(session);
 }
 
 void mvx_lose_silent_peer(struct mvx_session *session, const struct link *link)

@@ -9,6 +9,7 @@ void mvx_kill_stream(struct mvx_stream *stream);
 bool mvx_stop_begin(struct mvx_session *session);
 void mvx_stop_end(struct mvx_session *session, int exit_code);
 void mvx_stop_quietly(struct mvx_session *session);
+void mvx_stop_if_done(struct mvx_session *session);
 bool mvx_fail_begin(struct mvx_session *session);
 void mvx_fail_end(struct mvx_session *session, u32 option, const char *kind, int exit_code);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A stream is the ordered records of threads that take turns in user mode: those
- * of one process, or of several that share writable memory.
+ * of one process, or of several that share an address space or their descriptors.
  */
 #ifndef _POPCORN_MVX_STREAM_H
 #define _POPCORN_MVX_STREAM_H

@@ -28,7 +28,9 @@
  * @jailed: the leader has changed its root.
  * @confined: the leader has a seccomp filter or Landlock rules.
  * @ending: on a follower, its death is expected.
+ * @cut_short: on a leader, it has been killed, and gets no more time to reach a call.
  * @replaced: on a follower, one of its threads has got through an exec.
+ * @last_after: on a follower, what its threads wait for once they are killed.
  * @clock: what the coarse clock reads, or 0 before the first RESULT; see clock.c.
  * @clock_readings: how often it has been read since it was set.
  * @last_time: on a follower, the last readings of two clocks, by id; see drift.c.
@@ -53,7 +55,9 @@ struct mvx_process {
 	bool jailed;
 	bool confined;
 	bool ending;
+	bool cut_short;
 	bool replaced;
+	struct mvx_view_update last_after;
 	u64 clock;
 	unsigned int clock_readings;
 	struct timespec64 last_time[CLOCK_MONOTONIC + 1];
@@ -94,6 +98,7 @@ enum mvx_signal_state {
  * @hides_exit: a tracer that attached during its last call is not to see that end.
  * @in_call: it is in the module's system call hook.
  * @ending: on a follower, its exit is expected.
+ * @leaving: it is marking its locks as abandoned, or has.
  * @deferred: a signal with a handler may be pending, unnoticed by the kernel.
  * @handled: it has just been given one, and may have more to take.
  * @signal_state: of @signal.
@@ -133,7 +138,7 @@ struct mvx_thread {
 	bool hides_exit;
 	bool in_call;
 	bool ending;
-
+	bool leaving;
 	bool deferred;
 	bool handled;
 	enum mvx_signal_state signal_state;
@@ -156,6 +161,11 @@ struct mvx_thread {
 static inline struct mvx_thread *mvx_current(void)
 {
 	return task_state(current)->thread;
+}
+
+static inline struct mvx_shared *shared_of(const struct mvx_thread *thread)
+{
+	return &thread->process->views->shared;
 }
 
 /* For a RESULT that the leader writes, or that a follower consumes. */

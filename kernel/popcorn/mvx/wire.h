@@ -34,12 +34,14 @@ enum mvx_message_type {
 	MVX_MSG_DATA,
 	MVX_MSG_GO_ON,
 	MVX_MSG_KILL,		/* the header alone: the stream's processes are dead */
+	MVX_MSG_STORES,
 	/* To a leader */
 	MVX_MSG_CONFIRM,
 	MVX_MSG_MISMATCH,
 	MVX_MSG_LOST,
 	MVX_MSG_COPY,
 	MVX_MSG_FETCH,
+	MVX_MSG_STORES_CHECKED,
 	MVX_NR_MESSAGE_TYPES
 };
 
@@ -107,6 +109,36 @@ struct mvx_msg_fetch {
 struct mvx_msg_data {
 	struct mvx_msg msg;
 	u64 tag;
+};
+
+struct mvx_change {
+	u64 index;
+	u64 digest;
+};
+
+/*
+ * Once its stream is at @position, the leader has changed the pages that follow, and no others
+ * from @first up to @end of @object, whose file has @size bytes. If @closes is set it has
+ * changed none, and nothing maps the object any more.
+ */
+struct mvx_msg_stores {
+	struct mvx_msg msg;
+	u64 tag;
+	u64 position;
+	u64 first;
+	u64 end;
+	s64 size;
+	u32 object;
+	u32 closes;
+};
+
+/* @differs is the first page that the follower has not changed alike, or -1. */
+struct mvx_msg_stores_checked {
+	struct mvx_msg msg;
+	u64 tag;
+	s64 differs;
+	u32 object;
+	u32 has_mutex;
 };
 
 struct mvx_variant_state {
@@ -196,6 +228,8 @@ enum mvx_record_type {
 #define MVX_WHOLE	BIT(12)
 /* RESULT: of a read from a signalfd. */
 #define MVX_SIGNALFD	BIT(13)
+/* CALL: it sets the size of a segment of shared memory. */
+#define MVX_IN_PAGES	BIT(17)
 
 /* A body follows, and then its pieces, each padded to MVX_ALIGN. */
 struct mvx_record {
@@ -296,6 +330,11 @@ enum mvx_view_change {
 	MVX_VIEW_CUT,		/* it ends before page @index, where written pages go too */
 	MVX_VIEW_EMPTY,		/* its pages are dropped, to save memory */
 	MVX_VIEW_CLOSE,		/* nothing maps it any more */
+	MVX_SHARED_OPEN,	/* from now on @view is an object, which has the changes above */
+	MVX_SHARED_AFTER,	/* wait until stream @view is at position @index */
+	MVX_SHARED_LAST,	/* the same for a process that is killed, once it is */
+	MVX_SHARED_ENTER,	/* the process may touch shared memory from here on */
+	MVX_SHARED_LEAVE,	/* it does not until it enters again */
 	MVX_NR_VIEW_CHANGES
 };
 

@@ -34,6 +34,11 @@ long sc_madvise(unsigned long address, size_t len, int advice)
 	return NATIVE(madvise, address, len, advice);
 }
 
+long sc_shmat(int id, int flags)
+{
+	return NATIVE(shmat, id, 0, flags);
+}
+
 long sc_chdir(unsigned long path)
 {
 	return NATIVE(chdir, path);

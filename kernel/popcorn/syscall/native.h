@@ -12,6 +12,7 @@ long sc_clone(unsigned long flags, unsigned long tls);
 long sc_execve(unsigned long path, unsigned long argv, unsigned long envp);
 long sc_mprotect(unsigned long address, size_t len, int prot);
 long sc_madvise(unsigned long address, size_t len, int advice);
+long sc_shmat(int id, int flags);
 long sc_chdir(unsigned long path);
 long sc_restart(void);
 long sc_epoll_remove(int epoll_fd, int fd);

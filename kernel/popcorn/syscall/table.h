@@ -67,6 +67,7 @@ enum sc_action {
 	SC_DO_STAT,		/* by a descriptor, with or without a path */
 	SC_DO_LIST,
 	SC_DO_SYNC,
+	SC_DO_RESIZE,
 	SC_DO_SENDFILE,
 	SC_DO_SPLICE,
 	SC_DO_SET_FLAGS,
@@ -88,6 +89,7 @@ enum sc_action {
 	SC_DO_MREMAP,
 	SC_DO_MPROTECT,
 	SC_DO_MADVISE,
+	SC_DO_MSYNC,
 	SC_DO_SHMAT,
 	SC_DO_SHMDT,
 	/* Processes and threads */
@@ -171,6 +173,8 @@ enum sc_kind {
 #define SC_MOVED	BIT(7)
 /* Of a path: a symbolic link at its end is the file that is meant. */
 #define SC_NO_FOLLOW	BIT(8)
+/* Of an integer: it is the size of some memory, and is compared in whole pages. */
+#define SC_IN_PAGES	BIT(9)
 
 /* Which results mean that the kernel wrote. */
 enum sc_when {

@@ -8,6 +8,7 @@
 /* The thread is about to end, and its process with it if @all. It keeps its turn till then. */
 void mvx_prepare_exit(struct mvx_thread *thread, bool all)
 {
+	thread->leaving = true;
 	thread->role->abandon_locks(thread);
 	if (!all)
 		mvx_abandon_awaited_locks(thread);

@@ -8,6 +8,7 @@
  * No priority is inherited: threads that take turns do so in the order in which they ask.
  */
 
+#include <linux/mm.h>
 #include <linux/mutex.h>
 #include <linux/uaccess.h>
 /* This one needs a mutex first. */
@@ -41,11 +42,18 @@ static int check_arguments(const struct sc_call *call)
 	return IS_ALIGNED(call->args[ARG_WORD], sizeof(u32)) ? 0 : -EINVAL;
 }
 
-/* Whoever could unlock a word shares memory with @thread, and so is in its stream. */
-static bool can_own(struct mvx_thread *thread, pid_t tid)
+/* Whoever could unlock a word that only this process can see is in the thread's stream. */
+static bool can_own(struct mvx_thread *thread, u32 __user *word, pid_t tid)
 {
 	const struct mvx_thread *other;
+	struct vm_area_struct *vma;
 	unsigned long id;
+
+	scoped_guard(rwsem_read, &current->mm->mmap_lock) {
+		vma = vma_lookup(current->mm, untagged_addr((unsigned long)word));
+		if (vma && mvx_is_shared(vma))
+			return true;
+	}
 
 	guard(mutex)(&thread->stream->lock);
 	xa_for_each(&thread->stream->threads, id, other)
@@ -72,7 +80,7 @@ long mvx_lock_pi(struct mvx_thread *thread)
 			return waited ? 0 : -EDEADLK;
 		if (!(value & FUTEX_TID_MASK))
 			return put_user(thread->tid | (value & FUTEX_OWNER_DIED), word);
-		if (!can_own(thread, value & FUTEX_TID_MASK))
+		if (!can_own(thread, word, value & FUTEX_TID_MASK))
 			return -ESRCH;
 		if (command == FUTEX_TRYLOCK_PI)
 			return -EAGAIN;

@@ -19,6 +19,7 @@
 #include "mvx/follower/share/replica.h"
 #include "mvx/follower/share/view.h"
 #include "mvx/tolerate/relaxed.h"
+#include "mvx/tolerate/size.h"
 #include "mvx/tolerate/tempname.h"
 
 /* How a call stands to the leader's records. */
@@ -132,6 +133,8 @@ static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 	*ret = record->flags & MVX_ANY_WRITE ? 0 : take_room(thread, point, &theirs);
 	if (*ret)
 		return ALONE;
+	if (unlikely(record->flags & MVX_IN_PAGES))
+		mvx_adopt_size(point, fields, theirs.nr_fields);
 	if ((record->flags & MVX_RELAXED) && point->fields == thread->call.fields) {
 		writes = mvx_is_plain_write(&thread->call);
 		mvx_relax_read(&thread->call, fields, theirs.nr_fields);

@@ -114,7 +114,7 @@ static void pop(struct mvx_stream *stream, int answer)
 
 	in->owed |= !!(record->flags & (MVX_HELD | MVX_OWED));
 	in->nr_pauses -= record->type == MVX_REC_PAUSE;
-	in->consumed += record->size;
+	WRITE_ONCE(in->consumed, in->consumed + record->size);
 	batch->next += record->size;
 	if (batch->next == batch->len) {
 		list_del(&batch->node);
@@ -123,16 +123,32 @@ static void pop(struct mvx_stream *stream, int answer)
 	}
 	if (now || in->consumed - in->confirmed >= MVX_CREDIT_STEP)
 		confirm(stream, answer, 0);
+
+	if (unlikely(in->wanted) && in->wanted <= in->consumed) {
+		WRITE_ONCE(in->wanted, 0);
+		__wake_up_on_current_cpu(&in->moved, TASK_NORMAL, NULL);
+	}
 }
 
 /* @record is next. A thread that is to pause is not waiting for it, but spinning. */
 static void rouse(struct mvx_thread *thread, const struct mvx_record *record)
 {
-	if (thread->task != current)
+	/* One of the stream's threads that wakes another is about to sleep. */
+	if (thread->task != current && task_state(current))
+		__wake_up_on_current_cpu(&thread->wait, TASK_NORMAL, NULL);
+	else if (thread->task != current)
 		wake_up(&thread->wait);
 	if (unlikely(inbox_of(thread->stream)->nr_pauses) &&
 	    (record->type == MVX_REC_PAUSE || mvx_needs_no_partner(record)))
 		mvx_sample_soon(thread);
+}
+
+/* Its thread may be computing, and is about to be killed. */
+static bool is_last_after(const struct mvx_record *record)
+{
+	const struct mvx_view_update *update = mvx_body(record);
+
+	return record->type == MVX_REC_VIEW && update->change == MVX_SHARED_LAST;
 }
 
 /*
@@ -152,6 +168,12 @@ void mvx_inbox_advance(struct mvx_stream *stream)
 			/* A SIGNAL record after it is taken as one that came between calls. */
 			follower_of(thread)->skips_result = false;
 			take_clock(thread, record);
+			pop(stream, 0);
+			continue;
+		}
+		if (unlikely(is_last_after(record))) {
+			if (thread)
+				thread->process->last_after = *(struct mvx_view_update *)mvx_body(record);
 			pop(stream, 0);
 			continue;
 		}

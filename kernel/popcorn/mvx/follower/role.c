@@ -4,10 +4,11 @@
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 
-#include "mvx/calls/futex.h"
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/memory/check.h"
+#include "mvx/follower/memory/order.h"
 #include "mvx/follower/mismatch.h"
 #include "mvx/follower/pause.h"
 #include "mvx/follower/process/clone.h"
@@ -23,6 +24,7 @@
 static int stream_init(struct mvx_stream *stream)
 {
 	INIT_LIST_HEAD(&inbox_of(stream)->batches);
+	init_waitqueue_head(&inbox_of(stream)->moved);
 	return 0;
 }
 
@@ -120,6 +122,8 @@ static int receive(struct mvx_session *session, struct link *link, u16 type,
 	case MVX_MSG_KILL:
 		mvx_receive_kill(session, msg);
 		return 0;
+	case MVX_MSG_STORES:
+		return mvx_receive_stores(session, (const void *)msg, len);
 	case MVX_MSG_END:
 		mvx_stop_quietly(session);
 		return 0;
@@ -132,6 +136,7 @@ static int receive(struct mvx_session *session, struct link *link, u16 type,
 static void unmapped(struct mvx_thread *thread)
 {
 	WRITE_ONCE(thread->process->views->unmapped, false);
+	mvx_shared_sweep(shared_of(thread));
 }
 
 static int await_turn(struct mvx_thread *thread)
@@ -182,6 +187,7 @@ const struct mvx_role mvx_follower_role = {
 	.thread_destroy = mvx_forget_passed,
 	.joined = joined,
 	.left = left,
+	.end = mvx_follower_ends,
 	.review = review,
 	.check = check,
 	.receive = receive,
@@ -191,9 +197,10 @@ const struct mvx_role mvx_follower_role = {
 	.share = mvx_follow_share,
 	.may_load = mvx_follow_load,
 	.get_page = mvx_follow_page,
+	.get_shared = mvx_follow_shared,
 	.unmapped = unmapped,
 	.tick = mvx_follow_tick,
 	.sample = mvx_follow_sample,
 	.unblocked = mvx_follow_unblocked,
-	.abandon_locks = mvx_abandon_robust_locks,
+	.abandon_locks = mvx_follow_abandon,
 };

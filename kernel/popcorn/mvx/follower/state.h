@@ -19,6 +19,8 @@ struct mvx_fetch {
  * @batches: those that have records left.
  * @received: the position after the last record.
  * @consumed: the position of the next.
+ * @wanted: the first position that another stream waits for, or 0.
+ * @moved: where those wait.
  * @confirmed: the last position that the leader was told.
  * @owed: the leader holds something back for a record past that.
  * @started: the stream's first thread exists.
@@ -40,6 +42,8 @@ struct mvx_inbox {
 	struct list_head batches;
 	u64 received;
 	u64 consumed;
+	u64 wanted;
+	wait_queue_head_t moved;
 	u64 confirmed;
 	bool owed;
 	bool started;

@@ -32,6 +32,26 @@ static bool reserve(struct file *file, const struct mvx_backlog *ahead, loff_t s
 	return !vfs_fallocate(file, FALLOC_FL_KEEP_SIZE, start, len);
 }
 
+/*
+ * Another append that is under way would take the same blocks. If this one waited for the
+ * followers too, so would the next, and a busy log would never get out of that.
+ */
+static bool is_only_append(const struct mvx_output *output)
+{
+	atomic_t *appends = mvx_appends_to(output->holds->pending, output->file);
+
+	if (likely(atomic_read(appends) == 1))
+		return true;
+
+	if (atomic_dec_return(appends) == 0)
+		wake_up_var(appends);
+	if (wait_var_event_timeout(appends, !atomic_cmpxchg(appends, 0, 1),
+				   msecs_to_jiffies(MVX_APPEND_WAIT_MS)))
+		return true;
+	atomic_inc(appends);
+	return false;
+}
+
 static struct mvx_hold *file_claim(const struct mvx_output *output)
 {
 	struct file *file = output->file;
@@ -39,15 +59,15 @@ static struct mvx_hold *file_claim(const struct mvx_output *output)
 	struct mvx_hold *hold;
 	loff_t start;
 
-	/* Another append that is under way would take the same blocks. */
 	if (!is_log(file) || READ_ONCE(output->holds->pending->watches_files) ||
-	    atomic_read(mvx_appends_to(output->holds->pending, file)) > 1 ||
-	    !mvx_is_proven_write(output))
+	    !mvx_is_proven_write(output) || !is_only_append(output))
 		return NULL;
 	ahead = mvx_backlog_at(output->holds, mvx_key(file));
 	start = max(ahead.file_end, i_size_read(file_inode(file)));
-	if (ahead.foreign || !reserve(file, &ahead, start, output->payload->len))
+	if (!reserve(file, &ahead, start, output->payload->len))
 		return NULL;
+	if (ahead.foreign)
+		mvx_follow_pending(output->holds);
 
 	hold = mvx_defer(output, mvx_key(file));
 	if (hold)

@@ -21,6 +21,7 @@ struct mvx_pending;
  * @count: how many.
  * @bytes: their cost.
  * @arena: their memory.
+ * @sent: the position after the last record that is in no batch.
  * @confirmed: the position up to which all followers agree.
  * @settled: how far what was held has taken effect too.
  * @last_pending: the position of the last hold that the tree could miss.
@@ -28,6 +29,9 @@ struct mvx_pending;
  * @work: makes deferred writes.
  * @working: it has a reference to the stream, and is the only one to release holds.
  * @stuck: it waits for room that another writer took. Under the lock of @pending.
+ * @follows: the next hold comes after the session's pending ones up to this number, or 0.
+ * @blocked: in the session's list of those whose worker waits for @blocked_until to go.
+ * @blocked_until: see there. The lock of @pending covers both.
  * @proven: files that a write has worked on; see write.c.
  * @nr_proofs: how many have pushed another out of there.
  * @failed: a log whose deferred write failed, unknown to the program; or NULL.
@@ -42,6 +46,7 @@ struct mvx_holds {
 	unsigned int count;
 	size_t bytes;
 	struct mvx_arena arena;
+	u64 sent;
 	u64 confirmed;
 	u64 settled;
 	u64 last_pending;
@@ -49,6 +54,9 @@ struct mvx_holds {
 	struct delayed_work work;
 	bool working;
 	bool stuck;
+	u64 follows;
+	struct list_head blocked;
+	u64 blocked_until;
 	const struct file *proven[MVX_MAX_PROVEN];
 	unsigned int nr_proofs;
 	struct file *failed;
@@ -130,6 +138,7 @@ struct mvx_hold_end {
  * @from: the socket that it is sent on, if it could be missed there too.
  * @pending_node: in the session's list, if it has a @to.
  * @number: its place there.
+ * @follows: the number of another stream's that goes first, or 0.
  * @file: what it acts on.
  * @sk: the TCP socket of a send, none of whose bytes can have left.
  * @gate: its side of the hold.
@@ -153,6 +162,7 @@ struct mvx_hold {
 	struct mvx_hold_end from;
 	struct list_head pending_node;
 	u64 number;
+	u64 follows;
 	struct file *file;
 	struct sock *sk;
 	struct tcp_hold gate;

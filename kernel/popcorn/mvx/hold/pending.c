@@ -17,6 +17,7 @@ void mvx_pending_init(struct mvx_pending *pending)
 {
 	spin_lock_init(&pending->lock);
 	INIT_LIST_HEAD(&pending->list);
+	INIT_LIST_HEAD(&pending->blocked);
 	init_waitqueue_head(&pending->wait);
 }
 
@@ -127,6 +128,33 @@ void mvx_pending_add(struct mvx_hold *hold)
 	WRITE_ONCE(pending->nr_stored, pending->nr_stored + hold->kind->stored);
 }
 
+/* A stream that is stuck waits for a reader, and that may be the caller. */
+static bool __are_done(struct mvx_pending *pending, u64 last, unsigned long blocked_on)
+{
+	const struct mvx_hold *hold;
+
+	lockdep_assert_held(&pending->lock);
+	list_for_each_entry(hold, &pending->list, pending_node) {
+		if (hold->number > last)
+			break;
+		if (!hold->holds->stuck || hold->to.key == blocked_on)
+			return false;
+	}
+	return true;
+}
+
+static void unblock(struct mvx_pending *pending)
+{
+	struct mvx_holds *holds, *next;
+
+	list_for_each_entry_safe(holds, next, &pending->blocked, blocked) {
+		if (__are_done(pending, holds->blocked_until, 0)) {
+			list_del(&holds->blocked);
+			queue_delayed_work(mvx_write_queue, &holds->work, 0);
+		}
+	}
+}
+
 void mvx_pending_remove(struct mvx_hold *hold)
 {
 	struct mvx_pending *pending = hold->holds->pending;
@@ -137,6 +165,7 @@ void mvx_pending_remove(struct mvx_hold *hold)
 	remove_end(pending, &hold->from);
 	WRITE_ONCE(pending->count, pending->count - 1);
 	WRITE_ONCE(pending->nr_stored, pending->nr_stored - hold->kind->stored);
+	unblock(pending);
 	/* A waiter looks at the list under the same lock. */
 	if (waitqueue_active(&pending->wait))
 		wake_up_all(&pending->wait);
@@ -146,37 +175,49 @@ void mvx_pending_set_stuck(struct mvx_holds *holds, bool stuck)
 {
 	guard(spinlock)(&holds->pending->lock);
 	holds->stuck = stuck;
+	unblock(holds->pending);
 	wake_up_all(&holds->pending->wait);
 }
 
-/* A stream that is stuck waits for a reader, and that may be the caller. */
 static bool are_done(struct mvx_pending *pending, u64 last, unsigned long blocked_on)
 {
+	guard(spinlock)(&pending->lock);
+	return __are_done(pending, last, blocked_on);
+}
+
+bool mvx_pending_are_done(struct mvx_pending *pending, u64 last)
+{
+	return are_done(pending, last, 0);
+}
+
+/* Those that have the holds up to @last. */
+static void send_batches(struct mvx_pending *pending, u64 last)
+{
+	const struct mvx_holds *sent = NULL;
 	const struct mvx_hold *hold;
 
 	guard(spinlock)(&pending->lock);
 	list_for_each_entry(hold, &pending->list, pending_node) {
 		if (hold->number > last)
 			break;
-		if (!hold->holds->stuck || hold->to.key == blocked_on)
-			return false;
+		if (hold->holds != sent && hold->position > READ_ONCE(hold->holds->sent))
+			mod_delayed_work(mvx_workqueue, hold->holds->flush, 0);
+		sent = hold->holds;
 	}
-	return true;
 }
 
-/* Returns the number of the newest hold. */
-static u64 send_batches(struct mvx_pending *pending)
+/* For a stream's worker. If this returns true, that runs again once holds up to @last are done. */
+bool mvx_pending_block(struct mvx_holds *holds, u64 last)
 {
-	const struct mvx_holds *last = NULL;
-	const struct mvx_hold *hold;
+	struct mvx_pending *pending = holds->pending;
 
+	send_batches(pending, last);
 	guard(spinlock)(&pending->lock);
-	list_for_each_entry(hold, &pending->list, pending_node) {
-		if (hold->holds != last)
-			mod_delayed_work(mvx_workqueue, hold->holds->flush, 0);
-		last = hold->holds;
-	}
-	return pending->last;
+	if (__are_done(pending, last, 0))
+		return false;
+	holds->blocked_until = last;
+	list_add_tail(&holds->blocked, &pending->blocked);
+	return true;
 }
 
 /**
@@ -193,7 +234,8 @@ int mvx_pending_wait(const struct mvx_holds *holds, unsigned long blocked_on)
 
 	if (likely(!mvx_any_pending(holds)))
 		return 0;
-	last = send_batches(pending);
+	last = READ_ONCE(pending->last);
+	send_batches(pending, last);
 	return wait_event_killable(pending->wait, are_done(pending, last, blocked_on)) ? -EINTR : 0;
 }
 

@@ -21,6 +21,7 @@
  * @nr_polled: how many ends could show in an epoll set.
  * @ends: by key.
  * @wait: for holds to go.
+ * @blocked: the streams whose workers wait for that too.
  * @watches_files: the tree uses inotify.
  * @lost: one of its writes has failed after it returned.
  * @appends: by the hash of a file, the calls that are appending to it.
@@ -35,6 +36,7 @@ struct mvx_pending {
 	unsigned int nr_polled;
 	DECLARE_HASHTABLE(ends, 8);
 	wait_queue_head_t wait;
+	struct list_head blocked;
 	bool watches_files;
 	bool lost;
 	atomic_t appends[BIT(MVX_APPEND_BITS)];
@@ -68,6 +70,13 @@ static inline bool mvx_any_pending(const struct mvx_holds *holds)
 	return READ_ONCE(holds->pending->count);
 }
 
+/* The stream's next output comes after all that the tree has made. The caller has the turn. */
+static inline void mvx_follow_pending(struct mvx_holds *holds)
+{
+	if (mvx_any_pending(holds))
+		holds->follows = READ_ONCE(holds->pending->last);
+}
+
 static inline atomic_t *mvx_appends_to(struct mvx_pending *pending, const struct file *file)
 {
 	return &pending->appends[hash_ptr(file_inode(file), MVX_APPEND_BITS)];
@@ -87,6 +96,8 @@ bool mvx_is_sole_user(const struct mvx_output *output, unsigned long to);
 void mvx_pending_add(struct mvx_hold *hold);
 void mvx_pending_remove(struct mvx_hold *hold);
 void mvx_pending_set_stuck(struct mvx_holds *holds, bool stuck);
+bool mvx_pending_are_done(struct mvx_pending *pending, u64 last);
+bool mvx_pending_block(struct mvx_holds *holds, u64 last);
 int mvx_pending_wait(const struct mvx_holds *holds, unsigned long blocked_on);
 
 void mvx_note_polled(struct mvx_pending *pending, struct file *file);

@@ -31,6 +31,8 @@ void mvx_hold_place(struct mvx_hold *hold, u64 position)
 	if (hold->kind->place)
 		hold->kind->place(hold);
 	hold->position = position;
+	hold->follows = holds->follows;
+	holds->follows = 0;
 	list_add_tail(&hold->node, &holds->list);
 	count(holds, hold, 1);
 	if (hold->to.key) {
@@ -48,7 +50,7 @@ static void drop(struct mvx_hold *hold)
 	mvx_hold_free(hold);
 }
 
-/* Returns the deferred write that is next, or NULL once all that is confirmed is done. */
+/* Returns the hold that is for the worker, or NULL once all that is confirmed is done. */
 static struct mvx_hold *release_until_write(struct mvx_holds *holds)
 {
 	struct mvx_hold *hold, *next;
@@ -57,7 +59,9 @@ static struct mvx_hold *release_until_write(struct mvx_holds *holds)
 	list_for_each_entry_safe(hold, next, &holds->list, node) {
 		if (hold->position > holds->confirmed)
 			break;
-		if (hold->kind->write)
+		if (unlikely(hold->follows) && mvx_pending_are_done(holds->pending, hold->follows))
+			hold->follows = 0;
+		if (hold->kind->write || hold->follows)
 			return hold;
 		if (hold->kind->release)
 			hold->kind->release(hold);
@@ -78,6 +82,13 @@ static void make_writes(struct work_struct *work)
 
 	mutex_lock(&stream->lock);
 	while ((hold = release_until_write(holds))) {
+		if (hold->follows && mvx_pending_block(holds, hold->follows)) {
+			mutex_unlock(&stream->lock);
+			return;
+		}
+		if (hold->follows)
+			continue;
+
 		mutex_unlock(&stream->lock);
 		done = mvx_write_deferred(hold);
 		/* An exit or an exec waits for this, so a writer that is gone was killed. */

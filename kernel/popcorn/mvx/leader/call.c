@@ -11,6 +11,9 @@
 #include "mvx/hold/write.h"
 #include "mvx/leader/call.h"
 #include "mvx/leader/client.h"
+#include "mvx/leader/memory/access.h"
+#include "mvx/leader/memory/order.h"
+#include "mvx/leader/memory/output.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/policy/plan.h"
 #include "mvx/leader/policy/room.h"
@@ -19,7 +22,6 @@
 #include "mvx/leader/process/signal.h"
 #include "mvx/leader/share/cookie.h"
 #include "mvx/leader/share/result.h"
-#include "mvx/leader/share/view.h"
 #include "mvx/leader/status.h"
 #include "mvx/leader/trace.h"
 #include "mvx/leader/turn.h"
@@ -30,7 +32,8 @@ static u32 flags_of(const struct mvx_plan *plan)
 {
 	return (plan->wait ? MVX_WAITED : 0) | (plan->held ? MVX_HELD : 0) |
 	       (plan->lags ? MVX_OWED : 0) | (plan->query ? MVX_QUERY : 0) |
-	       (plan->relaxed ? MVX_RELAXED : 0) | (plan->any_write ? MVX_ANY_WRITE : 0);
+	       (plan->relaxed ? MVX_RELAXED : 0) | (plan->any_write ? MVX_ANY_WRITE : 0) |
+	       (plan->in_pages ? MVX_IN_PAGES : 0);
 }
 
 static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
@@ -68,7 +71,17 @@ static int wait_for_followers(struct mvx_thread *thread, const struct mvx_point 
 	return err;
 }
 
-/* Record a point that has no result. The thread keeps the turn. */
+/* A follower takes no record between an exit and its EXIT. */
+static int prepare_exit(struct mvx_thread *thread)
+{
+	u8 action = thread->in_call ? thread->call.row->action : SC_ORDINARY;
+
+	if (action != SC_DO_EXIT && action != SC_DO_EXIT_GROUP)
+		return 0;
+	return mvx_enter_to_leave(thread, action == SC_DO_EXIT_GROUP);
+}
+
+/* Record a point that has no result. The thread keeps the turn, and its token. */
 int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait)
 {
 	enum mvx_policy policy = READ_ONCE(thread->process->policy);
@@ -79,11 +92,14 @@ int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, boo
 			mvx_any_pending(holds_of(thread)),
 		.relaxed = policy == MVX_POLICY_RELAXED,
 	};
-	s64 position = write_call(thread, point, &plan);
+	s64 position = prepare_exit(thread) ?: write_call(thread, point, &plan);
+	int err = min(position, 0);
 
-	if (position < 0)
-		return position;
-	return plan.wait ? wait_for_followers(thread, point, position, 0) : 0;
+	if (!err && plan.wait)
+		err = wait_for_followers(thread, point, position, 0);
+	if (err)
+		WRITE_ONCE(thread->process->cut_short, true);
+	return err;
 }
 
 /* The key of the file in which the call would wait for room, or 0. */
@@ -121,14 +137,19 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 	if (plan->any_write)
 		point.nr_fields = 0;
 	position = write_call(thread, &point, plan);
+	mvx_park_token(thread, position >= 0 && leader_of(thread)->has_token && !plan->wait &&
+			       !mvx_plan_may_sleep(plan, &thread->call));
 	if (position < 0)
 		return position;
+
 	if (!plan->atomic && READ_ONCE(stream->nr_threads) > 1) {
 		if (plan->wait || mvx_plan_may_sleep(plan, &thread->call))
 			mvx_turn_give(thread);
 		else
 			mvx_turn_leave(thread);
 	}
+	if (unlikely(plan->flushes) && mvx_flush_for_call(thread, plan->file))
+		return -EINTR;
 	if (plan->wait)
 		return wait_for_followers(thread, &point, position, blocked_on(plan, &thread->call));
 	if (mvx_outbox_is_urgent(stream) && mvx_plan_may_sleep(plan, &thread->call))
@@ -165,6 +186,11 @@ static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *re
 		*ret = run_once(thread, *ret);
 		if (has_execed(thread))
 			return false;
+		if (!sc_interrupted(*ret))
+			mvx_plan_end_append(&leader_of(thread)->plan);
+		/* With the token again, it would put off a stop or its own abort(). */
+		if (unlikely(shared_of(thread)->token) && !plan->atomic)
+			mvx_job_control(thread);
 		if (mvx_turn_take(thread, flags))
 			break;
 		if (thread->call.row->action == SC_DO_EPOLL_WAIT && *ret > 0)
@@ -211,7 +237,7 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 		mvx_note_input(thread, plan->file);
 
 	/* The outputs may go to a mapped file, whose pages a follower needs ahead of them. */
-	if (mvx_check_views(thread))
+	if (mvx_check_memory(thread))
 		return -EINTR;
 	ret = neutral;
 	if (mvx_apply(thread, &ret, flags, outputs) ||
@@ -257,7 +283,9 @@ long mvx_lead(struct mvx_thread *thread)
 long mvx_lead_share(struct mvx_thread *thread, mvx_question_t *ask, void *data, u32 size)
 {
 	struct sc_bytes bytes = { data, size };
-	long ret = ask(thread, data);
+	long ret;
 
+	mvx_park_token(thread, true);
+	ret = ask(thread, data);
 	return mvx_write_result(thread, ret, 0, size ? &bytes : NULL) ?: ret;
 }

@@ -11,6 +11,7 @@
 
 #include "mvx/hold/hold.h"
 #include "mvx/leader/contain.h"
+#include "mvx/leader/memory/taint.h"
 #include "mvx/stop.h"
 
 /*
@@ -18,11 +19,10 @@
  * have made differ between the variants. Or a second payload could make the same change in
  * the other variant, and the two would agree again.
  */
-static bool dies_with(const struct mvx_stream *stream, const struct mvx_stream *diverged)
+static bool dies_with(struct mvx_stream *stream, struct mvx_stream *diverged)
 {
 	lockdep_assert_held(&stream->session->lock);
-	/* Processes that share writable memory are in one stream. */
-	return stream == diverged;
+	return stream == diverged || mvx_shares_memory(stream, diverged);
 }
 
 /* When the stream's oldest process was forked, or U64_MAX if it has none left. */
@@ -63,7 +63,7 @@ enum mvx_cost mvx_cost_of(struct mvx_stream *stream, const struct sock *sk)
 	if (!(READ_ONCE(session->options) & POPCORN_MVX_CONTAIN) || session->starting)
 		return MVX_COSTS_TREE;
 	/* Another follower may have said so first, and an answer may take several sends. */
-	if (xa_load(&session->streams, stream->id) != stream ||
+	if ((xa_load(&session->streams, stream->id) != stream && !outbox_of(stream)->last_token) ||
 	    (sk && sk == outbox_of(stream)->last_reset && inet_sk_state_load(sk) == TCP_CLOSE))
 		return MVX_COSTS_NOTHING;
 	/* A fork keeps its parent's addresses, so each try teaches an attacker something. */
@@ -106,6 +106,7 @@ static void kill_processes(struct mvx_stream *diverged)
 	struct mvx_stream *stream;
 	unsigned long id;
 
+	mvx_taint_memory(diverged);
 	xa_for_each(&diverged->session->streams, id, stream)
 		if (stream != diverged && dies_with(stream, diverged))
 			mvx_kill_stream(stream);

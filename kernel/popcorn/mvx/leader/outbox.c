@@ -13,12 +13,6 @@ bool mvx_fast_paths = true;
 module_param_named(fast_paths, mvx_fast_paths, bool, 0644);
 MODULE_PARM_DESC(fast_paths, "Batch records, hold output and use followers' copies of files");
 
-/* The position after the last record that is in no batch. */
-static u64 sent(const struct mvx_outbox *out)
-{
-	return out->written - (out->batch_len - sizeof(*out->batch));
-}
-
 static void flush(struct mvx_stream *stream)
 {
 	struct mvx_outbox *out = outbox_of(stream);
@@ -31,6 +25,7 @@ static void flush(struct mvx_stream *stream)
 		mvx_send(stream->session, MVX_MSG_BATCH, stream->id, out->batch,
 			 out->batch_len);
 	atomic64_add(out->batch_len - sizeof(*out->batch), &tree_of(stream->session)->ahead);
+	WRITE_ONCE(out->holds.sent, out->written);
 	out->batch_len = sizeof(*out->batch);
 	out->batch_held_bytes = 0;
 	WRITE_ONCE(out->batch_holds, 0);
@@ -87,7 +82,7 @@ int mvx_outbox_init(struct mvx_outbox *out)
 void mvx_outbox_destroy(struct mvx_outbox *out)
 {
 	cancel_delayed_work_sync(&out->flush_work);
-	atomic64_sub(sent(out) - out->holds.confirmed, &tree_of(out->stream.session)->ahead);
+	atomic64_sub(out->holds.sent - out->holds.confirmed, &tree_of(out->stream.session)->ahead);
 	kvfree(out->batch);
 	mvx_holds_destroy(&out->holds);
 }
@@ -130,6 +125,27 @@ int mvx_outbox_drain(struct mvx_stream *stream)
 		position = outbox_of(stream)->awaited;
 	}
 	return mvx_holds_wait(&outbox_of(stream)->holds, position);
+}
+
+/* Another stream comes after @position. Returns false if the followers are past that. */
+bool mvx_outbox_send_up_to(struct mvx_stream *stream, u64 position)
+{
+	struct mvx_outbox *out = outbox_of(stream);
+
+	guard(mutex)(&stream->lock);
+	if (out->holds.sent < position)
+		flush(stream);
+	return out->holds.confirmed < position;
+}
+
+/* The same for something that cannot go on until they are. */
+void mvx_outbox_expect(struct mvx_stream *stream, u64 position)
+{
+	if (!mvx_outbox_send_up_to(stream, position))
+		return;
+
+	guard(mutex)(&stream->lock);
+	await(outbox_of(stream), position, 0);
 }
 
 static u32 id_of(const struct mvx_draft *draft)
@@ -207,7 +223,8 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 	 * A sibling's EXIT record may be ahead already, and it kills the whole
 	 * follower process: nobody would be left to check this one.
 	 */
-	if (fatal_signal_pending(current) || mvx_stream_stopped(stream))
+	if ((fatal_signal_pending(current) && !mvx_must_reach_call(thread)) ||
+	    mvx_stream_stopped(stream))
 		return -EINTR;
 	err = append(thread, draft, size);
 	if (err)
@@ -318,6 +335,13 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 	return err == -ENOMEM ? mvx_out_of_memory(thread) : -EINTR;
 }
 
+/* For a small record of a thread that has been killed, before its EXIT. Returns 0. */
+int mvx_outbox_write_last(struct mvx_thread *thread, const struct mvx_draft *draft)
+{
+	guard(mutex)(&thread->stream->lock);
+	return append(thread, draft, mvx_draft_size(draft));
+}
+
 /* Needs neither the turn, nor credit, nor memory. */
 void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed)
 {
@@ -381,7 +405,7 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	if (mvx_is_alone(stream->session) || mvx_stream_stopped(stream))
 		return 0;
 	if (msg->position < out->agreed[follower] || msg->answer > MAX_ERRNO ||
-	    msg->position > sent(out))
+	    msg->position > out->holds.sent)
 		return -EPROTO;
 
 	if (msg->answer > out->answer) {

@@ -12,6 +12,7 @@
 
 #include "mvx/hold/queue.h"
 #include "mvx/idle.h"
+#include "mvx/leader/memory/order.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/pause.h"
 #include "mvx/leader/process/signal.h"
@@ -25,6 +26,9 @@ static int resume(struct mvx_thread *thread)
 
 	leader_of(thread)->paused = false;
 	leader_of(thread)->hogs_since = 0;
+	/* A kill that was put off takes effect here. */
+	if (unlikely(__fatal_signal_pending(current)))
+		set_thread_flag(TIF_SIGPENDING);
 	if (mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_YIELD))
 		return -EINTR;
 	signalled = mvx_signal_take(thread);
@@ -76,6 +80,7 @@ static int pause_thread(struct mvx_thread *thread, bool by_force)
 	}
 	if (by_force)
 		WRITE_ONCE(tree_of(thread->session)->interrupted, true);
+	mvx_park_token(thread, false);
 	mvx_turn_give(thread);
 	return stop_and_resume(thread);
 }
@@ -83,7 +88,8 @@ static int pause_thread(struct mvx_thread *thread, bool by_force)
 static bool keeps_others_waiting(const struct mvx_thread *thread)
 {
 	return !list_empty_careful(&outbox_of(thread->stream)->turn_queue) ||
-	       mvx_signal_waits(thread) || (thread->in_call && task_sigpending(current));
+	       mvx_keeps_token_waiting(thread) || mvx_signal_waits(thread) ||
+	       (thread->in_call && task_sigpending(current));
 }
 
 /* Whether it has done so for the timeout and @margin. */
@@ -97,6 +103,14 @@ static bool is_overdue(struct mvx_thread *thread, unsigned long margin)
 	       time_after(jiffies, self->hogs_since + thread->session->timeout + margin);
 }
 
+static bool sees_files(const struct mvx_thread *thread)
+{
+	const struct mvx_shared *shared = shared_of(thread);
+
+	return thread->process->views->nr_pages ||
+	       (shared->entered && !xa_empty(&shared->attachments));
+}
+
 void mvx_lead_sample(struct mvx_thread *thread)
 {
 	bool hogs = keeps_others_waiting(thread);
@@ -105,8 +119,10 @@ void mvx_lead_sample(struct mvx_thread *thread)
 		resume(thread);
 		return;
 	}
-	if (!mvx_has_turn(thread) || (!hogs && !thread->process->views->nr_pages))
+	if (!mvx_has_turn(thread) || (!hogs && !sees_files(thread)))
 		return;
+	if (leader_of(thread)->has_token)
+		mvx_limit_last_stretch(thread);
 	if (task_sigpending(current) || thread->signal_state != MVX_SIGNAL_NONE)
 		mvx_sample_again(thread);
 	else if (mvx_is_idle(thread))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The followers' messages. One for a stream that is gone crossed its end on the wire. */
 
+#include "mvx/leader/memory/flush.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/receive.h"
 #include "mvx/leader/share/replica.h"
@@ -61,6 +62,9 @@ int mvx_leader_receive(struct mvx_session *session, struct link *link, u16 type,
 
 	if (type == MVX_MSG_MISMATCH)
 		return receive_mismatch(session, link, msg, len);
+	if (type == MVX_MSG_STORES_CHECKED)
+		return mvx_receive_checked(session, mvx_link_index(session, link),
+					   (const void *)msg, len);
 	if (type == MVX_MSG_LOST)
 		return receive_lost(session, link, (const void *)msg, len);
 

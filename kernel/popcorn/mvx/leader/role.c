@@ -9,6 +9,10 @@
 #include "mvx/dispatch.h"
 #include "mvx/hold/queue.h"
 #include "mvx/leader/call.h"
+#include "mvx/leader/memory/access.h"
+#include "mvx/leader/memory/examine.h"
+#include "mvx/leader/memory/flush.h"
+#include "mvx/leader/memory/order.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/pause.h"
 #include "mvx/leader/policy/plan.h"
@@ -30,6 +34,7 @@ static void session_init(struct mvx_session *session)
 	session->starting = true;
 	event_subject_of(&session->subject, current);
 	mvx_pending_init(&tree_of(session)->pending);
+	mutex_init(&tree_of(session)->attach_lock);
 }
 
 static int stream_init(struct mvx_stream *stream)
@@ -67,11 +72,14 @@ static void joined(struct mvx_thread *thread)
 {
 	if (thread->founder)
 		outbox_of(thread->stream)->turn = thread;
+	else
+		atomic_inc(&outbox_of(thread->stream)->nr_new);
 }
 
 static void left(struct mvx_thread *thread, bool killed)
 {
 	mvx_outbox_write_exit(thread, killed);
+	mvx_drop_token(thread);
 	__mvx_turn_give(thread);
 }
 
@@ -95,13 +103,19 @@ static void abandon_locks(struct mvx_thread *thread)
 {
 	if (mvx_holds_robust_locks())
 		mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_LAST);
+	if (current->flags & PF_SIGNALED)
+		mvx_take_last_token(thread);
+	else if (thread->call.row->action == SC_DO_EXIT_GROUP)
+		mvx_keep_token_to_end(thread);
 	mvx_abandon_robust_locks(thread);
 }
 
 static int await_turn(struct mvx_thread *thread)
 {
-	return mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_YIELD) ?:
-	       mvx_write_result(thread, 0, 0, NULL);
+	int err = mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_YIELD);
+
+	atomic_dec(&outbox_of(thread->stream)->nr_new);
+	return err ?: mvx_write_result(thread, 0, 0, NULL);
 }
 
 static void hook_start(void)
@@ -112,10 +126,12 @@ static void hook_start(void)
 static int hook_exec(struct linux_binprm *bprm)
 {
 	struct mvx_thread *thread = mvx_current();
-	int err = mvx_lead_exec(thread, bprm);
+	int err = mvx_enter_to_leave(thread, true) ?: mvx_lead_exec(thread, bprm);
 
 	if (err)
 		return err;
+	thread->leaving = true;
+	mvx_keep_token_to_end(thread);
 	mvx_abandon_robust_locks(thread);
 	mvx_exec_committed(thread);
 	return 0;
@@ -146,6 +162,8 @@ static void hook_exit(void)
 
 	mvx_end_thread(thread);
 	mvx_holds_linger(holds_of(thread));
+	if (READ_ONCE(current->signal->flags) & SIGNAL_GROUP_EXIT)
+		mvx_flush_at_exit(thread);
 	if (mvx_stopped(session) && session->exit_code)
 		set_exit_code(session->exit_code);
 	else if (hides_lost_output(thread))
@@ -161,6 +179,7 @@ static const struct popcorn_task_ops task_ops = {
 	.dequeue_signal = mvx_lead_dequeue,
 	.exit = hook_exit,
 	.filtered = mvx_lead_filtered,
+	.runs_on = mvx_lead_runs_on,
 };
 
 const struct mvx_role mvx_leader_role = {
@@ -179,6 +198,7 @@ const struct mvx_role mvx_leader_role = {
 	.left = left,
 	.stop = stop,
 	.waive = mvx_outbox_waive,
+	.end = mvx_check_origins,
 	.review = review,
 	.check = mvx_leader_check,
 	.receive = mvx_leader_receive,
@@ -188,6 +208,9 @@ const struct mvx_role mvx_leader_role = {
 	.share = mvx_lead_share,
 	.may_load = mvx_lead_load,
 	.get_page = mvx_lead_page,
+	.get_shared = mvx_lead_shared,
+	.examine_mapping = mvx_examine_mapping,
+	.sync_mapping = mvx_sync_mapping,
 	.unmapped = mvx_lead_unmapped,
 	.tick = mvx_lead_tick,
 	.sample = mvx_lead_sample,

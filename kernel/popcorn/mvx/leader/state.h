@@ -17,6 +17,7 @@
  * @ahead: the bytes that its streams have sent, and that are not confirmed.
  * @interrupted: one of its threads has been, at no common point.
  * @fetches: how many pages its followers are waiting for.
+ * @attach_lock: held while a file is mapped shared. Tokens are waited for under it.
  */
 struct mvx_tree {
 	struct mvx_session session;
@@ -24,6 +25,7 @@ struct mvx_tree {
 	atomic64_t ahead;
 	bool interrupted;
 	atomic_t fetches;
+	struct mutex attach_lock;	/* see above */
 };
 
 /**
@@ -81,9 +83,12 @@ struct mvx_stretch {
  * @unfinished: how many calls have been recorded and could still be redirected.
  * @turn: the thread that may run, or NULL.
  * @turn_queue: the threads that want to.
+ * @nr_new: how many threads have yet to have their first turn.
  * @turn_work: runs while threads want it; see mvx_turn_check().
  * @turn_checked: @written, when that last ran.
- * @stop_reported: a thread has been reported for being stopped with the turn.
+ * @last_token: the id of the token of the last thread that has left with one, or 0.
+ * @turn_since: when @turn_last's slice began.
+ * @turn_last: the thread that last had the turn. It is only compared.
  */
 struct mvx_outbox {
 	struct mvx_stream stream;
@@ -118,9 +123,12 @@ struct mvx_outbox {
 	atomic_t unfinished;
 	struct mvx_thread *turn;
 	struct list_head turn_queue;
+	atomic_t nr_new;
 	struct delayed_work turn_work;
 	u64 turn_checked;
-	bool stop_reported;
+	u64 last_token;
+	unsigned long turn_since;
+	const struct mvx_thread *turn_last;
 };
 
 /**
@@ -133,6 +141,8 @@ struct mvx_outbox {
  * @any_write: it is a write that is not compared.
  * @relaxed: that is the policy.
  * @query: it has no effect and does not block; see reorder.c.
+ * @in_pages: it sets the size of a segment.
+ * @flushes: stores to shared files go first.
  * @atomic: without giving up the turn.
  * @asks: the followers say whether its cookie is the same as theirs.
  * @key: for that cookie, or 0.
@@ -153,6 +163,8 @@ struct mvx_plan {
 	bool any_write;
 	bool relaxed;
 	bool query;
+	bool in_pages;
+	bool flushes;
 	bool atomic;
 	bool asks;
 	u64 key;
@@ -168,12 +180,14 @@ struct mvx_plan {
  * struct mvx_leader - one thread of a leader
  * @thread: what every variant's has.
  * @turn_node: its place in the queue for the turn.
- * @queued_at: when it took that place.
  * @last_call: the position after its last CALL. The stream's lock covers it.
  * @refused: the position after its last send that a follower disagreed with, or 0.
  * @hogs_since: when it was first seen to keep others waiting, since its last call; or 0.
  * @will_end: a follower has got to the next call, so the thread need not be interrupted.
  * @paused: it has recorded a PAUSE, and is to stop before it takes the turn again.
+ * @has_token: it holds that of its address space.
+ * @parked: it is between a record and its RESULT, where it holds that only in a fault.
+ * @killed_at: its CPU time when it was first seen to run on although it is killed, or 0.
  * @at_tick: the digest of its registers when the coarse clock last moved on.
  * @epoll_fd: the epoll set that it last used.
  * @bounce: a buffer for sendfile(), or NULL.
@@ -182,12 +196,14 @@ struct mvx_plan {
 struct mvx_leader {
 	struct mvx_thread thread;
 	struct list_head turn_node;
-	unsigned long queued_at;
 	u64 last_call;
 	u64 refused;
 	unsigned long hogs_since;
 	bool will_end;
 	bool paused;
+	bool has_token;
+	bool parked;
+	u64 killed_at;
 	u64 at_tick;
 	int epoll_fd;
 	void *bounce;
@@ -206,6 +222,13 @@ static inline struct mvx_holds *holds_of(const struct mvx_thread *thread)
 static inline bool mvx_has_turn(const struct mvx_thread *thread)
 {
 	return READ_ONCE(outbox_of(thread->stream)->turn) == thread;
+}
+
+/* Whether the thread goes on to its next call even if it is killed; see memory/order.c. */
+static inline bool mvx_must_reach_call(const struct mvx_thread *thread)
+{
+	return leader_of(thread)->has_token && !READ_ONCE(thread->process->cut_short) &&
+	       !mvx_stream_stopped(thread->stream);
 }
 
 #endif /* _POPCORN_MVX_LEADER_STATE_H */

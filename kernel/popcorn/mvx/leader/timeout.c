@@ -4,36 +4,19 @@
 #include <linux/sched/signal.h>
 
 #include "mvx/idle.h"
+#include "mvx/leader/memory/flush.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/share/cookie.h"
 #include "mvx/leader/timeout.h"
 #include "mvx/leader/verdict.h"
-
-/* One thread of a process can stop another, which has the turn and cannot give it up. */
-static void report_stopped_turn(struct mvx_outbox *out)
-{
-	struct event_subject subject;
-	struct mvx_leader *first;
-
-	first = list_first_entry_or_null(&out->turn_queue, struct mvx_leader, turn_node);
-	if (out->stop_reported || !first || !task_is_stopped(out->turn->task) ||
-	    time_before(jiffies, first->queued_at + out->stream.session->timeout))
-		return;
-	out->stop_reported = true;
-	event_subject_of(&subject, out->turn->task);
-	event_end(event_begin("unsupported", &subject,
-			      "the process is stopped, which holds up those that share memory with it"));
-}
 
 /* A thread may be spinning on a mapped file, which no one else is waiting for. */
 static void check_turn(struct mvx_outbox *out)
 {
 	struct mvx_thread *holder = out->turn;
 
-	if (!holder)
-		return;
-	report_stopped_turn(out);
-	if (!READ_ONCE(holder->in_call) && mvx_cpu_since_call(holder) > MVX_SPIN_MS * NSEC_PER_MSEC)
+	if (holder && !READ_ONCE(holder->in_call) &&
+	    mvx_cpu_since_call(holder) > MVX_SPIN_MS * NSEC_PER_MSEC)
 		mvx_sample_soon(holder);
 }
 
@@ -89,4 +72,5 @@ void mvx_leader_check(struct mvx_session *session)
 	for_each_mvx_stream(session, stream, id)
 		check_stream(stream);
 	mvx_age_cookies(session);
+	mvx_check_origins(session);
 }

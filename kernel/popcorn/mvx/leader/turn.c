@@ -19,15 +19,16 @@ static void wake_next(struct mvx_outbox *out)
 {
 	struct mvx_leader *next = first_in_line(out);
 
+	/* The two never run at the same time, so waking another CPU would gain nothing. */
 	if (next && !out->turn)
-		wake_up(&next->thread.wait);
+		__wake_up_on_current_cpu(&next->thread.wait, TASK_NORMAL, NULL);
 }
 
 static void check_later(struct mvx_outbox *out)
 {
 	if (!delayed_work_pending(&out->turn_work))
 		queue_delayed_work(mvx_workqueue, &out->turn_work,
-				   msecs_to_jiffies(MVX_TURN_SLICE_MS));
+				   msecs_to_jiffies(MVX_TURN_CHECK_MS));
 }
 
 void __mvx_turn_give(struct mvx_thread *thread)
@@ -95,7 +96,8 @@ static bool may_take(struct mvx_thread *thread, unsigned int flags)
 	if (!first || &first->thread == thread)
 		return true;
 	return !(flags & MVX_TURN_YIELD) && list_empty(&leader_of(thread)->turn_node) &&
-	       time_before(jiffies, first->queued_at + msecs_to_jiffies(MVX_TURN_SLICE_MS));
+	       out->turn_last == thread &&
+	       time_before(jiffies, out->turn_since + msecs_to_jiffies(MVX_SLICE_MS));
 }
 
 /* Returns 0, -EINTR, or -ERESTARTSYS if there is a signal to see to. */
@@ -120,10 +122,8 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 		if (err)
 			break;
 
-		if (list_empty(&self->turn_node)) {
-			self->queued_at = jiffies;
+		if (list_empty(&self->turn_node))
 			list_add_tail(&self->turn_node, &out->turn_queue);
-		}
 		/* The turn may have been left, with the first in line asleep. */
 		wake_next(out);
 		check_later(out);
@@ -135,11 +135,16 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 	}
 
 	list_del_init(&self->turn_node);
-	if (err)
+	if (err) {
 		wake_next(out);
-	else
-		WRITE_ONCE(out->turn, thread);
-	return err;
+		return err;
+	}
+
+	if (out->turn_last != thread || !first_in_line(out))
+		out->turn_since = jiffies;
+	out->turn_last = thread;
+	WRITE_ONCE(out->turn, thread);
+	return 0;
 }
 
 /* Returns 0, or -EINTR if the thread is being killed. */
@@ -156,4 +161,23 @@ int mvx_turn_take(struct mvx_thread *thread, unsigned int flags)
 		err = wait_in_line(thread, flags);
 	} while (err == -ERESTARTSYS);
 	return err;
+}
+
+/* Another waits for @token, whose holder may be spinning. Returns how long it has held that. */
+unsigned long mvx_sample_holder(struct mvx_token *token)
+{
+	struct mvx_holder holder = mvx_token_holder(token);
+	unsigned long held_for = holder.holds ? jiffies - holder.taken_at : 0;
+	struct mvx_thread *thread;
+
+	if (!holder.stream)
+		return held_for;
+
+	scoped_guard(mutex, &holder.stream->lock) {
+		thread = outbox_of(holder.stream)->turn;
+		if (held_for > 1 && thread && !READ_ONCE(thread->in_call))
+			mvx_sample_soon(thread);
+	}
+	mvx_stream_put(holder.stream);
+	return held_for;
 }

@@ -17,5 +17,6 @@ void mvx_turn_give(struct mvx_thread *thread);
 void mvx_turn_leave(struct mvx_thread *thread);
 void mvx_turn_check(struct work_struct *work);
 void __mvx_turn_give(struct mvx_thread *thread);
+unsigned long mvx_sample_holder(struct mvx_token *token);
 
 #endif /* _POPCORN_MVX_LEADER_TURN_H */

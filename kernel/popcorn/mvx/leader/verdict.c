@@ -308,3 +308,23 @@ void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link)
 	pass(stream, verdict);
 	kfree(verdict);
 }
+
+/* The variants have stored other bytes in the page at @offset of a file that they map. */
+void mvx_judge_stores(struct mvx_stream *stream, const struct link *link, const char *file,
+		      loff_t offset)
+{
+	struct verdict *verdict = new_verdict(stream->session, link);
+
+	if (!verdict)
+		return;
+
+	verdict->account.arg = -1;
+	verdict->account.offset = offset;
+	strscpy(verdict->account.leader.name, "store");
+	identify(stream, 0, verdict);
+	snprintf(verdict->message, sizeof(verdict->message),
+		 "the %s and %s variants store other bytes to a shared mapping of %s",
+		 link_isa_name(LINK_THIS_ISA), link_isa_name(link_isa(link)), file);
+	pass(stream, verdict);
+	kfree(verdict);
+}

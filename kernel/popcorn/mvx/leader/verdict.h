@@ -8,5 +8,7 @@
 int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 		       const struct mvx_msg_mismatch *msg, size_t len);
 void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link);
+void mvx_judge_stores(struct mvx_stream *stream, const struct link *link, const char *file,
+		      loff_t offset);
 
 #endif /* _POPCORN_MVX_LEADER_VERDICT_H */

@@ -97,7 +97,7 @@ static struct mvx_watch *watch_new(struct file *file)
 	return NULL;
 }
 
-struct mvx_mapped *mvx_mapped_new(u64 session, struct file *file)
+struct mvx_mapped *mvx_mapped_new(u64 session, struct file *file, bool viewed)
 {
 	struct mvx_mapped *mapped = kzalloc(sizeof(*mapped), GFP_KERNEL_ACCOUNT);
 
@@ -105,6 +105,7 @@ struct mvx_mapped *mvx_mapped_new(u64 session, struct file *file)
 		return NULL;
 	kref_init(&mapped->ref);
 	mapped->session = session;
+	mapped->viewed = viewed;
 	mapped->file = get_file(file);
 	mapped->watch = watch_new(file);
 	mapped->tells = mapped->watch && tells_of_changes(file);
@@ -153,6 +154,25 @@ u64 mvx_mapped_version(const struct mvx_mapped *mapped)
 	/* __fput() notifies before it stops counting the file as a writer. */
 	smp_rmb();
 	return READ_ONCE(mapped->watch->changes);
+}
+
+/* The same for a file that is written by calls alone, if at all. It is never 0. */
+u64 mvx_mapped_changes(const struct mvx_mapped *mapped)
+{
+	return READ_ONCE(mapped->watch->changes);
+}
+
+/* Whether a view of any session shows @inode. */
+bool mvx_is_viewed(const struct inode *inode)
+{
+	const struct mvx_mapped *mapped;
+	unsigned long id;
+
+	guard(spinlock)(&all_mapped.xa_lock);
+	xa_for_each(&all_mapped, id, mapped)
+		if (mapped->viewed && file_inode(mapped->file) == inode)
+			return true;
+	return false;
 }
 
 /* The shortest that the file has been cut to since cut number *@seen, which moves on. */

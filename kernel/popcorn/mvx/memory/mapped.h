@@ -16,6 +16,7 @@ struct mvx_watch;
  * @file: what Linux would have mapped.
  * @watch: counts its changes, or is NULL.
  * @tells: that counts them all, while nobody has the file open for writing.
+ * @viewed: it is for a view, and not for an object.
  * @rcu: for look-ups by @id.
  */
 struct mvx_mapped {
@@ -25,16 +26,19 @@ struct mvx_mapped {
 	struct file *file;
 	struct mvx_watch *watch;
 	bool tells;
+	bool viewed;
 	struct rcu_head rcu;
 };
 
 int mvx_mapped_init(void);
 void mvx_mapped_exit(void);
 
-struct mvx_mapped *mvx_mapped_new(u64 session, struct file *file);
+struct mvx_mapped *mvx_mapped_new(u64 session, struct file *file, bool viewed);
 struct mvx_mapped *mvx_mapped_find(u64 session, u32 id);
 void mvx_mapped_put(struct mvx_mapped *mapped);
 u64 mvx_mapped_version(const struct mvx_mapped *mapped);
+u64 mvx_mapped_changes(const struct mvx_mapped *mapped);
+bool mvx_is_viewed(const struct inode *inode);
 pgoff_t mvx_mapped_lowest_end(const struct mvx_mapped *mapped, u64 *seen);
 bool mvx_mapped_touch(const struct mvx_mapped *mapped, pgoff_t index, bool ahead);
 int mvx_mapped_read(const struct mvx_mapped *mapped, pgoff_t index, struct page *page);

@@ -2,6 +2,7 @@
 /* The mappings that show views, and their faults. */
 
 #include <linux/mm.h>
+#include <linux/mman.h>
 #include <linux/module.h>
 #include <linux/shmem_fs.h>
 
@@ -11,13 +12,24 @@
 
 /* Beside the view's id, in a file's private data. */
 #define MAY_EXECUTE	BIT(32)
+#define MAY_UPGRADE	BIT(33)
 
 /* Current, if it is a variant that is running in @vma's address space. */
-static struct mvx_thread *owner_of(const struct vm_area_struct *vma)
+struct mvx_thread *mvx_owner_of(const struct vm_area_struct *vma)
 {
 	if (vma->vm_mm != current->mm || !task_state(current))
 		return NULL;
 	return mvx_current();
+}
+
+/*
+ * Getting a page means waiting for other threads and nodes, and no lock may be held. A thread
+ * that is killed in user mode may yet run on to its next call, and then faults again.
+ */
+bool mvx_fault_may_wait(const struct vm_fault *vmf, const struct mvx_thread *thread)
+{
+	return (vmf->flags & FAULT_FLAG_ALLOW_RETRY) && !(current->flags & PF_EXITING) &&
+	       thread->task && ((vmf->flags & FAULT_FLAG_USER) || !fatal_signal_pending(current));
 }
 
 /* Spare the faults on the pages that were read with this one. */
@@ -61,7 +73,7 @@ static vm_fault_t map_page(struct vm_fault *vmf, struct mvx_views *views, u32 id
 static vm_fault_t view_fault(struct vm_fault *vmf)
 {
 	struct vm_area_struct *vma = vmf->vma;
-	struct mvx_thread *thread = owner_of(vma);
+	struct mvx_thread *thread = mvx_owner_of(vma);
 	pgoff_t end = vma->vm_pgoff + vma_pages(vma);
 	u32 id = mvx_view_id(vma);
 	vm_fault_t result;
@@ -72,9 +84,7 @@ static vm_fault_t view_fault(struct vm_fault *vmf)
 	if (result)
 		return result;
 
-	/* Getting a page means waiting for other threads and nodes, and no lock may be held. */
-	if (!(vmf->flags & FAULT_FLAG_ALLOW_RETRY) || (current->flags & PF_EXITING) ||
-	    !thread->task || fatal_signal_pending(current))
+	if (!mvx_fault_may_wait(vmf, thread))
 		return VM_FAULT_SIGBUS;
 	if (!(vmf->flags & FAULT_FLAG_RETRY_NOWAIT)) {
 		release_fault_lock(vmf);
@@ -83,9 +93,9 @@ static vm_fault_t view_fault(struct vm_fault *vmf)
 	return VM_FAULT_RETRY;
 }
 
-static void view_close(struct vm_area_struct *vma)
+void mvx_mapping_closed(struct vm_area_struct *vma)
 {
-	struct mvx_thread *thread = owner_of(vma);
+	struct mvx_thread *thread = mvx_owner_of(vma);
 
 	if (thread)
 		WRITE_ONCE(thread->process->views->unmapped, true);
@@ -93,7 +103,7 @@ static void view_close(struct vm_area_struct *vma)
 
 static const struct vm_operations_struct view_vm_ops = {
 	.fault = view_fault,
-	.close = view_close,
+	.close = mvx_mapping_closed,
 };
 
 static int view_mmap(struct file *file, struct vm_area_struct *vma)
@@ -103,7 +113,7 @@ static int view_mmap(struct file *file, struct vm_area_struct *vma)
 	vma->vm_ops = &view_vm_ops;
 	vma->vm_private_data = (void *)(MVX_VIEW_TAG | lower_32_bits(data));
 	vm_flags_set(vma, VM_MIXEDMAP);
-	/* Or mprotect() could make it writable, and its stores would be lost. */
+	/* Its stores would be lost. mprotect() puts an object in its place first. */
 	if (vma->vm_flags & VM_SHARED)
 		vm_flags_clear(vma, VM_MAYWRITE);
 	if (!(data & MAY_EXECUTE))
@@ -118,13 +128,40 @@ static const struct file_operations view_fops = {
 };
 
 /* A file whose mappings show view @id. It is an empty shmem one, as those can be executable. */
-struct file *mvx_view_file(u32 id, bool may_execute)
+struct file *mvx_view_file(u32 id, bool may_write, bool may_execute)
 {
 	struct file *file = shmem_kernel_file_setup("popcorn", 0, VM_NORESERVE);
 
 	if (!IS_ERR(file)) {
 		replace_fops(file, fops_get(&view_fops));
-		file->private_data = (void *)(id | (may_execute ? MAY_EXECUTE : 0));
+		file->private_data = (void *)(id | (may_write ? MAY_UPGRADE : 0) |
+					      (may_execute ? MAY_EXECUTE : 0));
 	}
 	return file;
+}
+
+/* Find the first shared mapping of a view in a range that Linux would let become writable. */
+bool mvx_find_upgrade(unsigned long start, size_t len, struct mvx_upgrade *upgrade)
+{
+	VMA_ITERATOR(vmi, current->mm, start);
+	struct vm_area_struct *vma;
+
+	if (offset_in_page(start) || start + len <= start)
+		return false;
+
+	guard(rwsem_read)(&current->mm->mmap_lock);
+	for_each_vma_range(vmi, vma, start + len) {
+		if (!mvx_view_id(vma) || !((unsigned long)vma->vm_file->private_data & MAY_UPGRADE))
+			continue;
+		*upgrade = (struct mvx_upgrade){
+			.view = mvx_view_id(vma),
+			.prot = (vma->vm_flags & VM_READ ? PROT_READ : 0) |
+				(vma->vm_flags & VM_EXEC ? PROT_EXEC : 0),
+			.address = vma->vm_start,
+			.len = vma->vm_end - vma->vm_start,
+			.offset = vma->vm_pgoff << PAGE_SHIFT,
+		};
+		return true;
+	}
+	return false;
 }

@@ -6,7 +6,25 @@
 #include <linux/types.h>
 
 struct file;
+struct mvx_thread;
+struct vm_area_struct;
+struct vm_fault;
 
-struct file *mvx_view_file(u32 id, bool may_execute);
+/* A shared mapping of a view, as mmap() would make it again. */
+struct mvx_upgrade {
+	u32 view;
+	u32 prot;
+	unsigned long address;
+	size_t len;
+	unsigned long offset;
+};
+
+struct file *mvx_view_file(u32 id, bool may_write, bool may_execute);
+bool mvx_find_upgrade(unsigned long start, size_t len, struct mvx_upgrade *upgrade);
+
+/* For shared mappings too */
+struct mvx_thread *mvx_owner_of(const struct vm_area_struct *vma);
+bool mvx_fault_may_wait(const struct vm_fault *vmf, const struct mvx_thread *thread);
+void mvx_mapping_closed(struct vm_area_struct *vma);
 
 #endif /* _POPCORN_MVX_MEMORY_MAPPING_H */

@@ -1,152 +1,185 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * mmap() and mprotect(). Anonymous memory is each variant's own business, until
- * it becomes executable. A file is mapped through a view; see view.c.
+ * mmap(), mprotect() and msync(). Anonymous memory is each variant's own business, until
+ * it becomes executable. A file is mapped through a view, or an object if stores are to
+ * reach it; see view.c and object.c.
  */
 
 #include <linux/file.h>
-#include <linux/major.h>
 #include <linux/mm.h>
-#include <linux/mman.h>
 
 #include "mvx/call.h"
-#include "mvx/calls/private.h"
-#include "mvx/memory/mapped.h"
 #include "mvx/memory/mapping.h"
 #include "mvx/memory/mmap.h"
-#include "mvx/memory/view.h"
-#include "mvx/report.h"
-
-enum { ARG_ADDRESS, ARG_LEN, ARG_PROT, ARG_FLAGS, ARG_FD, ARG_OFFSET };
+#include "mvx/memory/shared_mapping.h"
 
 #define PLACEMENT_FLAGS	(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_NORESERVE)
-#define UNTRIED_FLAGS	(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_POPULATE | MAP_LOCKED)
-#define DEV_ZERO	MKDEV(MEM_MAJOR, 5)
 
-/* What the leader found behind the descriptor. /dev/zero has no @view. */
-struct finding {
-	u32 view;
-	u32 may_execute;
-};
-
-static int meet(struct mvx_thread *thread)
+static int meet_if_executable(struct mvx_thread *thread)
 {
-	return mvx_meet_at_call(thread, thread->call.args[ARG_PROT] & PROT_EXEC);
+	return thread->call.args[MMAP_ARG_PROT] & PROT_EXEC ? mvx_meet_at_call(thread, true) : 0;
 }
 
-/* An mprotect(), or an mmap() of anonymous memory. */
-long mvx_mprotect(struct mvx_thread *thread)
+/* Huge pages and populating would only make it faster. */
+static long map_anonymous_shared(struct mvx_thread *thread, u32 flags)
 {
-	const struct sc_call *call = &thread->call;
-	int err = call->args[ARG_PROT] & PROT_EXEC ? meet(thread) : 0;
-
-	return err ?: sc_native(call->nr, call->args);
-}
-
-static bool is_shared(const u64 *args)
-{
-	return (args[ARG_FLAGS] & MAP_TYPE) != MAP_PRIVATE;
-}
-
-/* @file is NULL for anonymous memory. */
-static long map(const u64 *args, struct file *file)
-{
-	u32 flags = (args[ARG_FLAGS] & PLACEMENT_FLAGS) | (file ? 0 : MAP_ANONYMOUS) |
-		    (is_shared(args) ? MAP_SHARED : MAP_PRIVATE);
-
-	/* Only here does populating show: it makes the copies that stores would. */
-	if (!is_shared(args) && (args[ARG_PROT] & PROT_WRITE))
-		flags |= args[ARG_FLAGS] & (MAP_POPULATE | MAP_NONBLOCK);
-	return vm_mmap(file, args[ARG_ADDRESS], args[ARG_LEN], args[ARG_PROT], flags,
-		       file ? args[ARG_OFFSET] : 0);
-}
-
-static long refuse(struct mvx_thread *thread, const char *why)
-{
-	mvx_report_unsupported(thread, thread->call.nr, "mmap", "%s", why);
-	return -ENODEV;
-}
-
-/* A stacked file system maps another file than the one that it was given. */
-static int open_view(struct mvx_thread *thread, unsigned long trial, struct finding *finding)
-{
-	struct file *file __free(fput) = NULL;
-	struct vm_area_struct *vma;
-	struct mvx_mapped *mapped;
-
-	scoped_guard(rwsem_read, &current->mm->mmap_lock) {
-		vma = vma_lookup(current->mm, trial);
-		if (!vma || !vma->vm_file)
-			return -EINTR;
-		file = get_file(vma->vm_file);
-		finding->may_execute = !!(vma->vm_flags & VM_MAYEXEC);
-	}
-	if (!file->f_op->read_iter || mvx_is_kernel_file(file))
-		return refuse(thread, "a file of the kernel's own cannot be mapped");
-	mapped = mvx_mapped_new(thread->session->id, file);
-	if (mapped && mvx_view_add(thread->process->views, mapped->id, mapped))
-		finding->view = mapped->id;
-	mvx_mapped_put(mapped);
-	return finding->view ? 0 : -ENOMEM;
-}
-
-/* Returns 0, or the call's error. */
-static long examine(struct mvx_thread *thread, void *finding)
-{
-	struct file *file __free(fput) = fget(thread->call.args[ARG_FD]);
+	struct mvx_shared *shared = shared_of(thread);
 	const u64 *args = thread->call.args;
-	struct inode *inode;
-	unsigned long trial;
+	struct file *file;
+	long ret;
+
+	if (args[MMAP_ARG_LEN] > TASK_SIZE)
+		return -ENOMEM;
+	if (thread->role->leads && !shared->token) {
+		shared->token = mvx_token_new();
+		if (!shared->token)
+			return mvx_out_of_memory(thread);
+	}
+
+	file = mvx_anonymous_file(PAGE_ALIGN(args[MMAP_ARG_LEN]), !(flags & MAP_NORESERVE));
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	ret = vm_mmap(file, args[MMAP_ARG_ADDRESS], args[MMAP_ARG_LEN], args[MMAP_ARG_PROT],
+		      flags & ~(MAP_ANONYMOUS | MAP_HUGETLB | MAP_POPULATE), 0);
+	fput(file);
+	return ret;
+}
+
+/* The leader has attached the object already. */
+static int attach(struct mvx_thread *thread, const struct mvx_finding *finding)
+{
+	struct mvx_attachment attachment = {
+		.object = mvx_object_find(&thread->session->objects, finding->view),
+		.writable = finding->may_write,
+		.segment = thread->call.row->action == SC_DO_SHMAT,
+	};
 	int err;
 
-	if (!file)
-		return -EBADF;
-	inode = file_inode(file);
-	if (!S_ISREG(inode->i_mode) && !(S_ISCHR(inode->i_mode) && inode->i_rdev == DEV_ZERO))
-		return refuse(thread, "only regular files can be mapped");
-	if (S_ISREG(inode->i_mode) && is_shared(args) && (args[ARG_PROT] & PROT_WRITE) &&
-	    (file->f_mode & FMODE_WRITE))
-		return refuse(thread, "stores to a shared file mapping cannot be compared");
+	if (!attachment.object)
+		return -ENOENT;
 
-	/* For the native errors, and the security modules' say. */
-	trial = vm_mmap(file, 0, args[ARG_LEN], args[ARG_PROT],
-			(u32)args[ARG_FLAGS] & ~UNTRIED_FLAGS, args[ARG_OFFSET]);
-	if (IS_ERR_VALUE(trial))
-		return trial;
-	err = S_ISREG(inode->i_mode) ? open_view(thread, trial, finding) : 0;
-	vm_munmap(trial, args[ARG_LEN]);
+	err = mvx_shared_attach(shared_of(thread), finding->attachment, &attachment);
+	mvx_object_put(attachment.object);
 	return err;
+}
+
+/* Returns the file to map, NULL for /dev/zero, or the call's result as an ERR_PTR(). */
+struct file *mvx_find_mapping(struct mvx_thread *thread, struct mvx_finding *finding)
+{
+	struct mvx_views *views = thread->process->views;
+	long ret = mvx_share(thread, thread->role->examine_mapping, finding, sizeof(*finding));
+	struct file *file;
+
+	if (ret < 0 || !finding->view)
+		return ERR_PTR(ret);
+	if (!thread->role->leads && (finding->attachment ? attach(thread, finding) :
+				     !mvx_view_add(views, finding->view, NULL)))
+		return ERR_PTR(mvx_out_of_memory(thread));
+
+	file = finding->attachment ?
+	       mvx_attachment_file(&views->shared, finding->attachment, finding->may_execute) :
+	       mvx_view_file(finding->view, finding->may_write, finding->may_execute);
+	return IS_ERR(file) ? ERR_PTR(mvx_out_of_memory(thread)) : file;
 }
 
 static long map_file(struct mvx_thread *thread)
 {
-	struct mvx_views *views = thread->process->views;
-	struct finding finding = {};
-	struct file *file;
+	const u64 *args = thread->call.args;
+	bool shared = mvx_maps_shared(args);
+	u32 flags = (args[MMAP_ARG_FLAGS] & PLACEMENT_FLAGS) | (shared ? MAP_SHARED : MAP_PRIVATE);
+	struct mvx_finding finding = {};
+	struct file *file = mvx_find_mapping(thread, &finding);
 	long ret;
 
-	ret = mvx_share(thread, examine, &finding, sizeof(finding));
-	if (ret < 0)
-		return ret;
-	if (!finding.view)
-		return map(thread->call.args, NULL);
-
-	if (!thread->role->leads && !mvx_view_add(views, finding.view, NULL))
-		return mvx_out_of_memory(thread);
-	file = mvx_view_file(finding.view, finding.may_execute);
 	if (IS_ERR(file))
-		return mvx_out_of_memory(thread);
-	ret = map(thread->call.args, file);
-	fput(file);
+		return PTR_ERR(file);
+	if (!file && shared)
+		return map_anonymous_shared(thread, flags);
+
+	/* Only here does populating show: it makes the copies that stores would. */
+	if (!shared && (args[MMAP_ARG_PROT] & PROT_WRITE))
+		flags |= args[MMAP_ARG_FLAGS] & (MAP_POPULATE | MAP_NONBLOCK);
+	ret = vm_mmap(file, args[MMAP_ARG_ADDRESS], args[MMAP_ARG_LEN], args[MMAP_ARG_PROT],
+		      flags | (file ? 0 : MAP_ANONYMOUS), file ? args[MMAP_ARG_AT] : 0);
+	if (file)
+		fput(file);
 	if (IS_ERR_VALUE(ret))
-		WRITE_ONCE(views->unmapped, true);
+		WRITE_ONCE(thread->process->views->unmapped, true);
 	return ret;
 }
 
 /* The thread keeps the turn throughout, so no other sees a part-made mapping. */
 long mvx_mmap(struct mvx_thread *thread)
 {
-	if (thread->call.args[ARG_FLAGS] & MAP_ANONYMOUS)
-		return mvx_mprotect(thread);
-	return meet(thread) ?: map_file(thread);
+	const u64 *args = thread->call.args;
+	u32 flags = args[MMAP_ARG_FLAGS];
+
+	if (!(flags & MAP_ANONYMOUS))
+		return mvx_meet_at_call(thread, args[MMAP_ARG_PROT] & PROT_EXEC) ?:
+		       map_file(thread);
+	if ((flags & MAP_TYPE) != MAP_SHARED || offset_in_page(args[MMAP_ARG_AT]))
+		return meet_if_executable(thread) ?: sc_native(thread->call.nr, args);
+	return meet_if_executable(thread) ?: map_anonymous_shared(thread, flags);
+}
+
+static long replace_view(struct mvx_thread *thread, const struct mvx_upgrade *upgrade)
+{
+	struct mvx_finding finding = {};
+	struct file *file = mvx_find_mapping(thread, &finding);
+	long ret;
+
+	if (IS_ERR_OR_NULL(file))
+		return PTR_ERR(file) ?: -EACCES;
+
+	ret = vm_mmap(file, upgrade->address, upgrade->len, upgrade->prot, MAP_SHARED | MAP_FIXED,
+		      upgrade->offset);
+	fput(file);
+	WRITE_ONCE(thread->process->views->unmapped, true);
+	return IS_ERR_VALUE(ret) ? ret : 0;
+}
+
+long mvx_mprotect(struct mvx_thread *thread)
+{
+	const u64 *args = thread->call.args;
+	struct mvx_upgrade upgrade;
+	long err = 0;
+
+	while (!err && (args[MMAP_ARG_PROT] & PROT_WRITE) &&
+	       !list_empty(&thread->process->views->list) &&
+	       mvx_find_upgrade(untagged_addr(args[MMAP_ARG_ADDRESS]), args[MMAP_ARG_LEN], &upgrade))
+		err = mvx_meet_at_call(thread, false) ?: replace_view(thread, &upgrade);
+	return err ?: meet_if_executable(thread) ?: sc_native(thread->call.nr, args);
+}
+
+/* Find the next mapping of an object from *@address up to @end, and move past it. */
+bool mvx_next_attachment(unsigned long *address, unsigned long end, u32 *id)
+{
+	VMA_ITERATOR(vmi, current->mm, *address);
+	struct vm_area_struct *vma;
+
+	if (*address >= end)
+		return false;
+
+	guard(rwsem_read)(&current->mm->mmap_lock);
+	for_each_vma_range(vmi, vma, end) {
+		*id = mvx_attachment_id(vma);
+		*address = vma->vm_end;
+		if (*id)
+			return true;
+	}
+	return false;
+}
+
+/* It is local, unless there are stores to a file that it could be about. */
+long mvx_msync(struct mvx_thread *thread)
+{
+	const u64 *args = thread->call.args;
+	unsigned long address = untagged_addr(args[MMAP_ARG_ADDRESS]);
+	long ret = sc_native(thread->call.nr, args);
+	u32 id;
+
+	if (ret == -EINVAL || !mvx_next_attachment(&address, address + args[MMAP_ARG_LEN], &id))
+		return ret;
+	return mvx_meet_at_call(thread, true) ?:
+	       mvx_share(thread, thread->role->sync_mapping, NULL, 0) ?: ret;
 }

@@ -125,7 +125,7 @@ struct mvx_view *mvx_view_find(struct mvx_views *views, u32 id)
 }
 
 /* A child of @parent, which may be NULL, has its views and none of their pages. */
-struct mvx_views *mvx_views_new(const struct mvx_views *parent)
+struct mvx_views *mvx_views_new(struct mvx_views *parent)
 {
 	struct mvx_views *views = kzalloc(sizeof(*views), GFP_KERNEL_ACCOUNT);
 	const struct mvx_view *view;
@@ -135,8 +135,15 @@ struct mvx_views *mvx_views_new(const struct mvx_views *parent)
 	refcount_set(&views->users, 1);
 	mutex_init(&views->lock);
 	INIT_LIST_HEAD(&views->list);
+	if (mvx_shared_init(&views->shared, parent ? &parent->shared : NULL)) {
+		mvx_views_put(views);
+		return NULL;
+	}
 	if (!parent)
 		return views;
+
+	/* Some may be marked not to be inherited. */
+	views->unmapped = !xa_empty(&views->shared.attachments);
 	list_for_each_entry_reverse(view, &parent->list, node) {
 		if (!mvx_view_add(views, view->id, view->file)) {
 			mvx_views_put(views);
@@ -155,6 +162,7 @@ void mvx_views_put(struct mvx_views *views)
 	mvx_views_set_fetched(views, 0, 0, NULL);
 	list_for_each_entry_safe(view, next, &views->list, node)
 		view_free(views, view);
+	mvx_shared_destroy(&views->shared);
 	if (views->mm)
 		mmdrop(views->mm);
 	kfree(views);

@@ -8,6 +8,7 @@
 #include <linux/refcount.h>
 #include <linux/xarray.h>
 
+#include "mvx/memory/shared.h"
 #include "mvx/wire.h"
 
 struct mvx_mapped;
@@ -50,6 +51,7 @@ struct mvx_view {
  * @mm: that address space, once it is charged for pages in doubt.
  * @unmapped: a mapping has gone since the list was last checked.
  * @fetched: on a follower, what it last fetched; see follower/share/view.c.
+ * @shared: the mappings that are not views, as they can be stored to.
  *
  * Only the thread that has the turn changes anything, so that one reads without the lock.
  */
@@ -65,10 +67,11 @@ struct mvx_views {
 		pgoff_t index;
 		struct page *page;
 	} fetched;
+	struct mvx_shared shared;
 };
 
 unsigned long mvx_all_view_pages(void);
-struct mvx_views *mvx_views_new(const struct mvx_views *parent);
+struct mvx_views *mvx_views_new(struct mvx_views *parent);
 void mvx_views_put(struct mvx_views *views);
 
 static inline struct mvx_views *mvx_views_get(struct mvx_views *views)

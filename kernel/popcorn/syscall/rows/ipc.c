@@ -4,16 +4,16 @@
 #include <linux/mqueue.h>
 #include <linux/msg.h>
 #include <linux/sem.h>
+#include <uapi/linux/shm.h>
 
 #include "syscall/rows/rows.h"
 
-#define QUEUE(cmd, cls, ...)	ROW(#cmd, cmd, cls, 0, INT, INT, __VA_ARGS__)
+#define BY_ID(cmd, cls, ...)	ROW(#cmd, cmd, cls, 0, INT, INT, __VA_ARGS__)
 /* The second argument picks one semaphore, or is ignored. */
 #define ONE_SEM(cmd, cls, ...) ROW(#cmd, cmd, cls, 0, INT, INT, INT, __VA_ARGS__)
 #define SEM_SET(cmd, cls, ...)	ROW(#cmd, cmd, cls, 0, INT, UNUSED, INT, __VA_ARGS__)
 #define SEMBUFS(arg)		ARRAY(struct sembuf, arg, SC_READS, NULL)
 
-#define SHARED		"other processes would read and write its memory unchecked"
 #define UNSIZED		"only the leader knows how long its array is; use GETVAL and SETVAL"
 
 static const struct sc_span msqid_fields[] = {
@@ -21,6 +21,13 @@ static const struct sc_span msqid_fields[] = {
 	SPAN(struct msqid64_ds, msg_perm.gid),
 	SPAN(struct msqid64_ds, msg_perm.mode),
 	SPAN(struct msqid64_ds, msg_qbytes),
+	{}
+};
+
+static const struct sc_span shmid_fields[] = {
+	SPAN(struct shmid64_ds, shm_perm.uid),
+	SPAN(struct shmid64_ds, shm_perm.gid),
+	SPAN(struct shmid64_ds, shm_perm.mode),
 	{}
 };
 
@@ -36,13 +43,26 @@ static const struct sc_span mq_flag_fields[] = {
 };
 
 static const struct sc_row msgctl_commands[] = {
-	QUEUE(IPC_RMID, OUTPUT),
-	QUEUE(IPC_SET, OUTPUT, IN_FIELDS(struct msqid64_ds, msqid_fields)),
-	QUEUE(IPC_STAT, INPUT, OUT(struct msqid64_ds)),
-	QUEUE(MSG_STAT, INPUT, OUT(struct msqid64_ds)),
-	QUEUE(MSG_STAT_ANY, INPUT, OUT(struct msqid64_ds)),
-	QUEUE(IPC_INFO, INPUT, OUT(struct msginfo)),
-	QUEUE(MSG_INFO, INPUT, OUT(struct msginfo)),
+	BY_ID(IPC_RMID, OUTPUT),
+	BY_ID(IPC_SET, OUTPUT, IN_FIELDS(struct msqid64_ds, msqid_fields)),
+	BY_ID(IPC_STAT, INPUT, OUT(struct msqid64_ds)),
+	BY_ID(MSG_STAT, INPUT, OUT(struct msqid64_ds)),
+	BY_ID(MSG_STAT_ANY, INPUT, OUT(struct msqid64_ds)),
+	BY_ID(IPC_INFO, INPUT, OUT(struct msginfo)),
+	BY_ID(MSG_INFO, INPUT, OUT(struct msginfo)),
+	{}
+};
+
+static const struct sc_row shmctl_commands[] = {
+	BY_ID(IPC_RMID, OUTPUT),
+	BY_ID(IPC_SET, OUTPUT, IN_FIELDS(struct shmid64_ds, shmid_fields)),
+	BY_ID(IPC_STAT, INPUT, OUT(struct shmid64_ds)),
+	BY_ID(SHM_STAT, INPUT, OUT(struct shmid64_ds)),
+	BY_ID(SHM_STAT_ANY, INPUT, OUT(struct shmid64_ds)),
+	BY_ID(IPC_INFO, INPUT, OUT(struct shminfo64)),
+	BY_ID(SHM_INFO, INPUT, OUT(struct shm_info)),
+	BY_ID(SHM_LOCK, OUTPUT),
+	BY_ID(SHM_UNLOCK, OUTPUT),
 	{}
 };
 
@@ -76,10 +96,10 @@ const struct sc_row sc_ipc_rows[] = {
 	CALL(semtimedop, OUTPUT, SC_SLEEPS, INT, SEMBUFS(2), INT, IN_TIMESPEC),
 	MULTIPLEX(semctl, EINVAL, by_arg2, semctl_commands),
 
-	REFUSE(shmget, ENOSYS, 0, SHARED),
-	REFUSE(shmat, ENOSYS, SC_REMAPS | DOES(SHMAT), SHARED),
-	REFUSE(shmdt, ENOSYS, SC_REMAPS | DOES(SHMDT), SHARED),
-	REFUSE(shmctl, ENOSYS, 0, SHARED),
+	CALL(shmget, OUTPUT, 0, INT, PAGES, INT),
+	CALL(shmat, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(SHMAT), INT, ADDRESS, INT),
+	CALL(shmdt, LOCAL, SC_REMAPS | DOES(SHMDT)),
+	MULTIPLEX(shmctl, EINVAL, by_arg1, shmctl_commands),
 
 	CALL(mq_open, OUTPUT, 0, PATH, OFLAGS, MODE_FOR(1),
 	     IN_FIELDS(struct mq_attr, mq_size_fields)),

@@ -43,11 +43,11 @@ const struct sc_row sc_memory_rows[] = {
 	CALL(munmap, LOCAL, SC_REMAPS | DOES(MUNMAP)),
 	CALL(mremap, LOCAL, SC_REMAPS | DOES(MREMAP), PRIVATE, PRIVATE, LONG, INT),
 	LOCAL(mseal),
-	/* No mapping that a variant can write leads to a file. */
-	LOCAL(msync),
+	/* Local unless it is about a file that can be stored to. */
+	CALL(msync, LOCAL, DOES(MSYNC), PRIVATE, PRIVATE, INT),
 	MULTIPLEX(madvise, EINVAL, by_arg2, advice, TRAITS(SC_REMAPS | DOES(MADVISE))),
 	/* Local unless they map a file or make memory executable. */
-	CALL(mmap, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(MMAP), PRIVATE, LONG, INT, INT, FD, LONG),
+	CALL(mmap, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(MMAP), PRIVATE, PAGES, INT, INT, FD, LONG),
 	CALL(mprotect, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(MPROTECT), PRIVATE, PRIVATE, INT),
 
 	/* Only the leader has the limits and privilege, but madvise() shows the locks. */
@@ -70,7 +70,7 @@ const struct sc_row sc_memory_rows[] = {
 	REFUSE(pkey_mprotect, ENOSYS, SC_REMAPS | DOES(MPROTECT), KEYS),
 	REFUSE(remap_file_pages, ENOSYS, SC_REMAPS, "it would map parts of a file unchecked"),
 	REFUSE(userfaultfd, ENOSYS, 0, "it would change memory in the middle of a call"),
-	REFUSE(memfd_secret, ENOSYS, SC_QUIET, "it needs a writable shared file mapping"),
+	REFUSE(memfd_secret, ENOSYS, SC_QUIET, "the kernel cannot read its pages to compare them"),
 	REFUSE(map_shadow_stack, ENOSYS, SC_QUIET, ONE_ISA),
 	{}
 };

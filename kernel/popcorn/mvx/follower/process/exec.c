@@ -172,6 +172,7 @@ int mvx_follower_commits_exec(struct linux_binprm *bprm)
 	}
 	successor->image = *exec;
 	thread->successor = successor;
+	thread->leaving = true;
 	mvx_abandon_robust_locks(thread);
 	/* The exec kills the other threads. */
 	WRITE_ONCE(thread->process->replaced, true);

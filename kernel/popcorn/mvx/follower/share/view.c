@@ -10,13 +10,12 @@
 #include <linux/mm.h>
 
 #include "mvx/follower/inbox.h"
+#include "mvx/follower/memory/order.h"
 #include "mvx/follower/share/fetch.h"
 #include "mvx/follower/share/view.h"
 
-/* Consume a VIEW record. Returns 0 or -EINTR. */
-static int take_update(struct mvx_thread *thread, const struct mvx_record *record)
+static int update_view(struct mvx_thread *thread, const struct mvx_view_update *update)
 {
-	const struct mvx_view_update *update = mvx_body(record);
 	struct page *page = NULL;
 	int err;
 
@@ -35,10 +34,19 @@ static int take_update(struct mvx_thread *thread, const struct mvx_record *recor
 	if (err == -ENOMEM)
 		return mvx_out_of_memory(thread);
 	/* A file can shrink before the result of the mmap() that names its view. */
-	if (err && update->change != MVX_VIEW_CUT)
-		return mvx_out_of_step(thread);
-	mvx_inbox_consume(thread);
-	return 0;
+	return err && update->change != MVX_VIEW_CUT ? mvx_out_of_step(thread) : 0;
+}
+
+/* Consume a VIEW record. Returns 0 or -EINTR. */
+static int take_update(struct mvx_thread *thread, const struct mvx_record *record)
+{
+	int err = mvx_take_shared(thread, mvx_body(record));
+
+	if (err == -ENOENT)
+		err = update_view(thread, mvx_body(record));
+	if (!err)
+		mvx_inbox_consume(thread);
+	return err;
 }
 
 /* As mvx_inbox_peek(), for the next record that is not about a view. */
@@ -51,6 +59,8 @@ const struct mvx_record *mvx_next_record(struct mvx_thread *thread, long timeout
 		mvx_views_set_fetched(views, 0, 0, NULL);
 		mvx_views_unmap(views);
 	}
+	if (unlikely(views->shared.stray))
+		mvx_shared_unmap(&views->shared);
 	for (;;) {
 		record = mvx_inbox_peek(thread, timeout);
 		if (IS_ERR(record) || likely(record->type != MVX_REC_VIEW))
@@ -129,4 +139,43 @@ void mvx_follow_page(struct mvx_thread *thread, u32 id, pgoff_t index, pgoff_t e
 			return;
 	}
 	fetch_page(thread, id, index);
+}
+
+static void fetch_object_page(struct mvx_thread *thread, struct mvx_object *object, pgoff_t index)
+{
+	void *bytes __free(kfree) = kmalloc(PAGE_SIZE, GFP_KERNEL_ACCOUNT);
+	struct mvx_msg_fetch request = { .at = index, .id = object->id, .kind = MVX_FETCH_PAGE };
+	struct mvx_view_update update = { .index = index };
+	int len = bytes ? mvx_fetch(thread, &request, bytes, PAGE_SIZE) : -ENOMEM;
+
+	update.change = len ? MVX_VIEW_PAGE : MVX_VIEW_MISSING;
+	if (len == -ENOMEM || (len >= 0 && mvx_object_update(object, &update, bytes)))
+		mvx_out_of_memory(thread);
+}
+
+static bool may_touch(struct mvx_thread *thread, struct mvx_object *object, pgoff_t index)
+{
+	return shared_of(thread)->entered && (!object || mvx_object_is_current(object, index));
+}
+
+/* If the leader has touched no shared memory here, nothing can depend on the order. */
+void mvx_follow_shared(struct mvx_thread *thread, struct mvx_object *object, pgoff_t index)
+{
+	const struct mvx_record *record;
+
+	while (!may_touch(thread, object, index) && !mvx_inbox_is_lent(thread)) {
+		record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
+		if (IS_ERR(record))
+			return;
+		if (mvx_is_tick(record))
+			mvx_inbox_consume(thread);
+		else if (record->type != MVX_REC_VIEW)
+			break;
+		else if (take_update(thread, record))
+			return;
+	}
+
+	shared_of(thread)->stray = !shared_of(thread)->entered;
+	if (object && !mvx_object_is_current(object, index))
+		fetch_object_page(thread, object, index);
 }

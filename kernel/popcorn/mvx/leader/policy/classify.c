@@ -123,7 +123,7 @@ bool mvx_redirects(const struct sc_call *call, const struct file *file)
 {
 	if (call->row->flags & SC_REDIRECTS)
 		return true;
-	/* Processes that share memory take turns, but have their own descriptors. */
+	/* A vfork() child is in its parent's stream, but has its own descriptors. */
 	if (call->row->action == SC_DO_CLOSE)
 		return atomic_read(&current->files->count) > 1;
 	return file && (call->row->flags & SC_STREAM) && call->row->class == SC_INPUT &&

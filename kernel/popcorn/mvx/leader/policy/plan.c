@@ -11,6 +11,7 @@
 #include "mvx/hold/kinds.h"
 #include "mvx/hold/miss.h"
 #include "mvx/hold/write.h"
+#include "mvx/leader/memory/output.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/policy/classify.h"
 #include "mvx/leader/policy/plan.h"
@@ -168,7 +169,12 @@ void mvx_plan_call(struct mvx_thread *thread)
 	plan->replica = mvx_may_use_replica(call, plan->file) && READ_ONCE(mvx_fast_paths) &&
 			!mvx_is_alone(thread->session);
 
-	if (mvx_is_alone(thread->session))
+	plan->in_pages = call->row->action == SC_DO_RESIZE && plan->file &&
+			 mvx_is_segment(plan->file);
+	plan->flushes = mvx_call_flushes(thread, plan->file);
+	if (unlikely(plan->flushes))
+		plan->wait = true;
+	else if (mvx_is_alone(thread->session))
 		plan->wait = mvx_any_pending(holds_of(thread));
 	else if (policy == MVX_POLICY_STRICT)
 		plan->query = is_query(thread, plan) && mvx_is_public(call, plan->file);
@@ -199,14 +205,20 @@ void mvx_plan_call(struct mvx_thread *thread)
 	}
 }
 
+/* The call has run. The next append may be waiting for that with the turn, or a token. */
+void mvx_plan_end_append(struct mvx_plan *plan)
+{
+	if (plan->appends && atomic_dec_return(plan->appends) == 0)
+		wake_up_var(plan->appends);
+	plan->appends = NULL;
+}
+
 void mvx_plan_finish(struct mvx_plan *plan)
 {
 	if (plan->unfinished)
 		atomic_dec(plan->unfinished);
-	if (plan->appends)
-		atomic_dec(plan->appends);
+	mvx_plan_end_append(plan);
 	plan->unfinished = NULL;
-	plan->appends = NULL;
 	if (plan->file)
 		fput(plan->file);
 	if (plan->source)

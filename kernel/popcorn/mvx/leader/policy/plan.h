@@ -6,6 +6,7 @@
 #include "mvx/leader/state.h"
 
 void mvx_plan_call(struct mvx_thread *thread);
+void mvx_plan_end_append(struct mvx_plan *plan);
 void mvx_plan_finish(struct mvx_plan *plan);
 bool mvx_plan_may_sleep(const struct mvx_plan *plan, const struct sc_call *call);
 

@@ -15,23 +15,11 @@
 /* Both variants must see the leader's ids, so the module writes them. */
 #define TID_FLAGS	(CLONE_PARENT_SETTID | CLONE_CHILD_SETTID)
 
-static bool has_shared_memory(void)
-{
-	VMA_ITERATOR(vmi, current->mm, 0);
-	struct vm_area_struct *vma;
-
-	guard(rwsem_read)(&current->mm->mmap_lock);
-	for_each_vma(vmi, vma)
-		if (vma_is_shared_maywrite(vma) && !sc_is_window(vma))
-			return true;
-	return false;
-}
-
 long mvx_lead_clone(struct mvx_thread *parent)
 {
 	struct mvx_session *session = parent->session;
 	u32 flags = mvx_clone_flags(parent), id = mvx_new_id(session);
-	bool shares = (flags & (CLONE_VM | CLONE_FILES)) || has_shared_memory();
+	bool shares = flags & (CLONE_VM | CLONE_FILES);
 
 	/* The two would write to the same place. */
 	if ((flags & CLONE_PIDFD) && (flags & CLONE_PARENT_SETTID))

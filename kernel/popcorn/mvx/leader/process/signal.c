@@ -1,27 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
 /* When a leader's threads take their signals; see mvx/signal.c. */
 
+#include <linux/freezer.h>
+#include <linux/oom.h>
 #include <linux/sched/signal.h>
 
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/process/signal.h"
 #include "mvx/signal.h"
 
-/* A thread that stopped with the turn would stop the process that is to wake it. */
-static unsigned long postponed_stops(struct mvx_thread *thread)
+/*
+ * A thread that stopped with the turn would stop the process that is to wake it. And a new
+ * thread cannot stop before its first turn, so its process would never count as stopped.
+ */
+static bool others_need_turn(const struct mvx_thread *thread)
 {
-	struct mvx_stream *stream = thread->stream;
+	const struct mvx_stream *stream = thread->stream;
 
-	if (mvx_has_turn(thread) &&
-	    READ_ONCE(stream->nr_threads) > refcount_read(&thread->process->users))
-		return SIG_KERNEL_STOP_MASK;
-	return 0;
+	return mvx_has_turn(thread) &&
+	       (READ_ONCE(stream->nr_threads) > refcount_read(&thread->process->users) ||
+		atomic_read(&outbox_of(stream)->nr_new));
+}
+
+/* Whether current is to put off a stop, or its death. */
+bool mvx_lead_runs_on(void)
+{
+	const struct mvx_thread *thread = mvx_current();
+
+	if (mvx_must_reach_call(thread) && !thread->in_call && !tsk_is_oom_victim(current))
+		return true;
+	return !(current->signal->flags & SIGNAL_GROUP_EXIT) && !current->signal->group_exec_task &&
+	       others_need_turn(thread);
 }
 
 int mvx_lead_dequeue(kernel_siginfo_t *info, enum pid_type *type)
 {
 	struct mvx_thread *thread = mvx_current();
-	int signr = mvx_dequeue_signal(postponed_stops(thread), info, type);
+	unsigned long postponed = mvx_lead_runs_on() ? SIG_KERNEL_STOP_MASK | sigmask(SIGKILL) : 0;
+	int signr = mvx_dequeue_signal(postponed, info, type);
+
+	/* Another thread has begun to stop the process. */
+	if (!signr && (current->jobctl & JOBCTL_STOP_PENDING) && !freezing(current)) {
+		WRITE_ONCE(thread->deferred, true);
+		clear_thread_flag(TIF_SIGPENDING);
+	}
 
 	/* A signal has to wait for a call, which may never come. Or a pause is to end. */
 	if (!thread->in_call && ((!signr && thread->deferred) || leader_of(thread)->paused))

@@ -5,6 +5,7 @@
 
 #include "mvx/thread.h"
 
+bool mvx_lead_runs_on(void);
 int mvx_lead_dequeue(kernel_siginfo_t *info, enum pid_type *type);
 int mvx_signal_record(struct mvx_thread *thread);
 void mvx_lead_unblocked(struct mvx_thread *thread);

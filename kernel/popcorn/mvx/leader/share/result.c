@@ -4,10 +4,10 @@
 #include <linux/fs.h>
 #include <linux/time_namespace.h>
 
+#include "mvx/leader/memory/access.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/share/replica.h"
 #include "mvx/leader/share/result.h"
-#include "mvx/leader/share/view.h"
 
 static u64 coarse_clock(void)
 {
@@ -38,7 +38,7 @@ static int write_record(struct mvx_thread *thread, long ret, u32 flags,
 /* For what is not the thread's captured call. @bytes may be NULL. */
 int mvx_write_result(struct mvx_thread *thread, long ret, u32 flags, const struct sc_bytes *bytes)
 {
-	return mvx_check_views(thread) ?: write_record(thread, ret, flags, bytes, !!bytes);
+	return mvx_check_memory(thread) ?: write_record(thread, ret, flags, bytes, !!bytes);
 }
 
 static int write_data(struct mvx_thread *thread, const struct sc_bytes *piece)
@@ -73,7 +73,7 @@ static int write_pieces(struct mvx_thread *thread, const struct sc_bytes *bytes)
 	return sent;
 }
 
-/* For that call, after mvx_check_views(). */
+/* For that call, after mvx_check_memory(). */
 int mvx_write_outputs(struct mvx_thread *thread, long ret, u32 flags, struct sc_bytes *outputs)
 {
 	const struct sc_call *call = &thread->call;

@@ -54,7 +54,7 @@ static int read_page(struct mvx_thread *thread, struct mvx_view *view, pgoff_t i
 }
 
 /* The kernel cannot reclaim a view's pages, so they must leave room for all else. */
-static unsigned long page_limit(void)
+unsigned long mvx_view_page_limit(void)
 {
 	unsigned long limit = totalram_pages();
 #ifdef CONFIG_MEMCG
@@ -73,7 +73,7 @@ static unsigned long page_limit(void)
  */
 static bool must_drop_pages(const struct mvx_thread *thread)
 {
-	unsigned long own = thread->process->views->nr_pages, limit = page_limit();
+	unsigned long own = thread->process->views->nr_pages, limit = mvx_view_page_limit();
 	const struct sc_row *row = thread->in_call ? thread->call.row : NULL;
 
 	if (own < 2 * MVX_MAX_READ_AHEAD || (row && (row->flags & SC_STREAM)))
@@ -199,6 +199,7 @@ void mvx_lead_unmapped(struct mvx_thread *thread)
 	if (!mvx_has_turn(thread))
 		return;
 	WRITE_ONCE(views->unmapped, false);
+	mvx_shared_sweep(&views->shared);
 	list_for_each_entry_safe(view, next, &views->list, node)
 		if (!mvx_view_is_mapped(view) && close_view(thread, view))
 			return;

@@ -5,6 +5,7 @@
 
 #include "mvx/thread.h"
 
+unsigned long mvx_view_page_limit(void);
 void mvx_lead_page(struct mvx_thread *thread, u32 id, pgoff_t index, pgoff_t end);
 void mvx_lead_unmapped(struct mvx_thread *thread);
 int __mvx_check_views(struct mvx_thread *thread);

@@ -1,0 +1,362 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Stores to a shared mapping reach its file once the variants agree, and no sooner. */
+
+#include <setjmp.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+
+#include "shared_memory.h"
+
+#define FILE_PATH "/tmp/stores"
+#define SEGMENT_PATH "/dev/shm/stores"
+
+static sigjmp_buf after_bus_error;
+
+static void on_bus_error(int number)
+{
+	siglongjmp(after_bus_error, 1);
+}
+
+static bool store_fails(volatile char *address)
+{
+	signal(SIGBUS, on_bus_error);
+	if (sigsetjmp(after_bus_error, 1))
+		return true;
+	*address = 1;
+	return false;
+}
+
+static void mix_stores_and_calls(int fd)
+{
+	char *page = share(sized(fd, PAGE + 10), 3 * PAGE), *other = share(fd, PAGE), copy[4];
+	int ends[2];
+
+	memcpy(page, "abc", 3);
+	SAME("abc", other);
+	EQ('b', byte_at(fd, 1));
+	page[0] = 'A';
+	EQ(2, pwrite(fd, "\0C", 2, 1));
+	page[3] = 'D';
+	SAME("A\0CD", other);
+	OK(pipe(ends));
+	EQ(4, sendfile(ends[1], fd, &(off_t){ 0 }, 4));
+	EQ(4, read(ends[0], copy, 4));
+	SAME("A\0CD", copy);
+	EQ(4, pread(fd, page + PAGE, 4, 0));
+	EQ('D', byte_at(fd, PAGE + 3));
+
+	page[5] = 'F';
+	EQ('F', ((char *)mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 0))[5]);
+	page[PAGE + 20] = 'x';
+	OK(msync(page, 3 * PAGE, MS_SYNC));
+	EQ(PAGE + 10, lseek(fd, 0, SEEK_END));
+	TRUE(store_fails(page + 2 * PAGE));
+	sized(fd, 3 * PAGE);
+	TRUE(!store_fails(page + 2 * PAGE));
+
+	page[6] = 'G';
+	sized(fd, 1);
+	TRUE(store_fails(page + PAGE));
+	sized(fd, 3 * PAGE);
+	SAME("A\0\0\0\0\0\0", page);
+	EQ(0, page[2 * PAGE]);
+}
+
+AS_ON_LINUX(mixes_stores_and_calls)
+{
+	mix_stores_and_calls(named_file(FILE_PATH, 0));
+	mix_stores_and_calls(OK(memfd_create("stores", 0)));
+	OK(unlink(FILE_PATH));
+	enter_disk("ramfs", NULL);
+	mix_stores_and_calls(named_file("file", 0));
+}
+
+AS_ON_LINUX(stores_whatever_the_open_file_is_for)
+{
+	int fd;
+
+	enter_disk("ramfs", NULL);
+	OK(close(named_file("log", 2 * PAGE)));
+	fd = OK(open("log", O_RDWR | O_APPEND));
+	OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 1, RLIM_INFINITY }));
+	((char *)share(fd, 2 * PAGE))[PAGE] = 'x';
+	EQ('x', byte_at(fd, PAGE));
+	EQ(2 * PAGE, lseek(fd, 0, SEEK_END));
+}
+
+AS_ON_LINUX(makes_a_mapping_writable)
+{
+	int fd = named_file(FILE_PATH, 2 * PAGE);
+	char *page = mmap(NULL, 2 * PAGE, PROT_READ, MAP_SHARED, fd, 0);
+
+	EQ(1, pwrite(fd, "a", 1, PAGE));
+	EQ('a', page[PAGE]);
+	OK(mprotect(page + PAGE, PAGE, READ_WRITE));
+	page[PAGE]++;
+	EQ('b', byte_at(fd, PAGE));
+	OK(unlink(FILE_PATH));
+}
+
+AS_ON_LINUX(is_done_with_the_file_after_munmap)
+{
+	int fd;
+	char *page;
+
+	enter_disk("ramfs", NULL);
+	fd = named_file("file", PAGE);
+	OK(flock(fd, LOCK_EX));
+	page = share(fd, PAGE);
+	*page = 'x';
+	OK(munmap(page, PAGE));
+	OK(close(fd));
+	fd = OK(open("file", O_RDONLY));
+	OK(flock(fd, LOCK_EX | LOCK_NB));
+	EQ('x', byte_at(fd, 0));
+}
+
+AS_ON_LINUX(honours_seals)
+{
+	int fd = sized(memfd_create("sealed", MFD_ALLOW_SEALING), PAGE);
+	char *page = share(fd, PAGE);
+
+	FAILS(EBUSY, fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE));
+	OK(fcntl(fd, F_ADD_SEALS, F_SEAL_FUTURE_WRITE));
+	FAILS(EPERM, mmap(NULL, PAGE, READ_WRITE, MAP_SHARED, fd, 0));
+	*page = 'x';
+	OK(munmap(page, PAGE));
+	OK(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE));
+	EQ('x', byte_at(fd, 0));
+}
+
+/* More pages than one message lists. */
+SLOW_AS_ON_LINUX(stores_to_many_pages)
+{
+	int fd = named_file(FILE_PATH, 100 * GIB);
+	char *memory = share(fd, 100 * GIB);
+
+	for (long page = 0; page < 5000; page++)
+		memory[page * 16 * MIB] = page | 1;
+	OK(msync(memory, 100 * GIB, MS_SYNC));
+	for (long page = 0; page < 5000; page += 99)
+		EQ((char)(page | 1), byte_at(fd, page * 16 * MIB));
+	OK(unlink(FILE_PATH));
+}
+
+/* The test looks through a mapping, of which the tree's node hears nothing when it is read. */
+struct watched {
+	int fd;
+	const volatile char *bytes;
+};
+
+static struct watched watch(const char *path)
+{
+	struct watched file;
+
+	close(named_file(path, PAGE));
+	file.fd = OK(open(path, O_RDONLY));
+	file.bytes = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, file.fd, 0);
+	TRUE(file.bytes != MAP_FAILED);
+	setenv("STORES_PATH", path, 1);
+	return file;
+}
+
+static void unwatch(struct watched file)
+{
+	OK(munmap((void *)file.bytes, PAGE));
+	OK(close(file.fd));
+}
+
+static char *share_given_file(void)
+{
+	return share(OK(open(setting("STORES_PATH"), O_RDWR)), PAGE);
+}
+
+SCENARIO(stores_then_tells)
+{
+	char *page = share_given_file();
+
+	puts("ready");
+	let_the_follower_lag();
+	*page = 'a';
+	puts("stored");
+	await(STDIN_FILENO);
+	*page = 'b';
+	if (getenv("STORES_KILLED"))
+		raise(SIGKILL);
+}
+
+static void expect_stores_in_time(struct __test_metadata *_metadata, const char *path, int code)
+{
+	for (size_t i = 0; i < COUNT(ways); i++) {
+		struct watched file = watch(path);
+		struct run run;
+
+		start_patiently(&run, "stores_then_tells", ways[i]);
+		ASSERT_TRUE(run_read(&run, "stored"));
+		EXPECT_EQ('a', *file.bytes);
+		post(run.input_fd);
+		EXPECT_EXIT(code, &run, run_finish(&run));
+		EXPECT_EQ('b', *file.bytes);
+		EXPECT_STREQ("", run.events);
+		unwatch(file);
+		unlink(path);
+	}
+}
+
+TEST(a_store_is_there_before_the_next_output_or_exit)
+{
+	expect_stores_in_time(_metadata, FILE_PATH, 0);
+	expect_stores_in_time(_metadata, SEGMENT_PATH, 0);
+	setenv("STORES_KILLED", "1", 1);
+	expect_stores_in_time(_metadata, FILE_PATH, 128 + SIGKILL);
+}
+
+SCENARIO(stores_other_bytes)
+{
+	const char *then = setting("STORES_THEN");
+	int fd = OK(open(setting("STORES_PATH"), O_RDWR));
+	char *page;
+
+	if (!strcmp(then, "unlock"))
+		OK(lockf(fd, F_LOCK, 0));
+	page = share(fd, PAGE);
+	*page = leads() ? 'L' : strcmp(then, "alone") ? 'F' : *page;
+
+	if (!strcmp(then, "msync"))
+		msync(page, PAGE, MS_SYNC);
+	else if (!strcmp(then, "munmap"))
+		munmap(page, PAGE);
+	else if (!strcmp(then, "unlock"))
+		TRUE(!lockf(fd, F_ULOCK, 0));
+	else if (!strcmp(then, "read"))
+		byte_at(fd, 1);
+	else if (!strcmp(then, "exit"))
+		return;
+	puts("effect");
+}
+
+TEST(other_bytes_never_reach_the_file)
+{
+	static const char *const ends[] = { "write", "alone", "msync", "munmap", "unlock", "read",
+					    "exit" };
+	struct watched file;
+	struct run run;
+
+	for (size_t i = 0; i < COUNT(ends); i++) {
+		setenv("STORES_THEN", ends[i], 1);
+		file = watch(FILE_PATH);
+		EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run,
+			    run_scenario(&run, "stores_other_bytes", i % 2 ? "no-exec" : "no-leak"));
+		EXPECT_TEXT("other bytes to a shared mapping of " FILE_PATH, run.events);
+		EXPECT_STREQ("", run.output);
+		EXPECT_EQ(0, *file.bytes) TH_LOG("%s", ends[i]);
+
+		EXPECT_EXIT(0, &run, run_scenario(&run, "stores_other_bytes", NULL));
+		EXPECT_EQ('L', *file.bytes);
+		unwatch(file);
+	}
+	unlink(FILE_PATH);
+}
+
+SCENARIO(fills_a_segment)
+{
+	char *page = share_given_file();
+
+	strcpy(page, "same");
+	puts("same");
+	await(STDIN_FILENO);
+	*page = leads() ? 'L' : 'F';
+	puts("other");
+	await(STDIN_FILENO);
+	strcpy(page, "last");
+}
+
+TEST(an_outsider_reads_a_segment_only_while_it_is_agreed)
+{
+	int fd = named_file(SEGMENT_PATH, PAGE), reading = OK(open(SEGMENT_PATH, O_RDONLY));
+	struct run run;
+	char byte;
+
+	setenv("STORES_PATH", SEGMENT_PATH, 1);
+	start_patiently(&run, "fills_a_segment", "no-leak");
+	ASSERT_TRUE(run_read(&run, "same"));
+	EXPECT_TRUE(holds(fd, "same"));
+	post(run.input_fd);
+	ASSERT_TRUE(run_read(&run, "other"));
+	FAILS(EBUSY, pread(fd, &byte, 1, 0));
+	FAILS(EBUSY, mmap(NULL, PAGE, PROT_READ, MAP_SHARED, reading, 0));
+	EXPECT_TEXT("differs between the variants", run_events(&run));
+	post(run.input_fd);
+	EXPECT_EXIT(0, &run, run_finish(&run));
+	EXPECT_TRUE(holds(fd, "last"));
+	unlink(SEGMENT_PATH);
+}
+
+static void expect_both_named(struct __test_metadata *_metadata, struct run *run)
+{
+	char text[64];
+
+	EXPECT_TEXT("\"sharing-refused\"", run_events(run));
+	snprintf(text, sizeof(text), "\"pid\":%d,", run->pid);
+	EXPECT_TEXT(text, run->events);
+	snprintf(text, sizeof(text), "\"other_pid\":%d,", getpid());
+	EXPECT_TEXT(text, run->events);
+}
+
+SCENARIO(maps_or_tells_why)
+{
+	void *page = getenv("STORES_ID") ? shmat(atoi(setting("STORES_ID")), NULL, 0) :
+		     mmap(NULL, PAGE, READ_WRITE, MAP_SHARED, OK(open(FILE_PATH, O_RDWR)), 0);
+
+	printf("errno %d\n", page == MAP_FAILED ? errno : 0);
+	await(STDIN_FILENO);
+}
+
+static void *map_outside(int fd, int id)
+{
+	return fd < 0 ? shmat(id, NULL, 0) : mmap(NULL, PAGE, READ_WRITE, MAP_SHARED, fd, 0);
+}
+
+static void expect_only_the_first(struct __test_metadata *_metadata, int fd, int id)
+{
+	void *page = map_outside(fd, id);
+	struct run run;
+
+	start_patiently(&run, "maps_or_tells_why", NULL);
+	post(run.input_fd);
+	EXPECT_EXIT(0, &run, run_finish(&run));
+	EXPECT_STREQ("errno 0\n", run.output);
+
+	start_patiently(&run, "maps_or_tells_why", "no-leak");
+	ASSERT_TRUE(run_read(&run, "\n"));
+	EXPECT_STREQ("errno 16\n", run.output);
+	expect_both_named(_metadata, &run);
+	post(run.input_fd);
+	EXPECT_EXIT(0, &run, run_finish(&run));
+	OK(munmap(page, PAGE));
+
+	start_patiently(&run, "maps_or_tells_why", "no-leak");
+	ASSERT_TRUE(run_read(&run, "\n"));
+	EXPECT_STREQ("errno 0\n", run.output);
+	FAILS(EBUSY, map_outside(fd, id));
+	expect_both_named(_metadata, &run);
+	post(run.input_fd);
+	EXPECT_EXIT(0, &run, run_finish(&run));
+	EXPECT_NE(MAP_FAILED, map_outside(fd, id));
+}
+
+TEST(a_tree_and_an_outsider_cannot_both_store)
+{
+	int id = OK(shmget(IPC_PRIVATE, PAGE, 0600));
+	char text[16];
+
+	expect_only_the_first(_metadata, named_file(FILE_PATH, PAGE), 0);
+	unlink(FILE_PATH);
+	snprintf(text, sizeof(text), "%d", id);
+	setenv("STORES_ID", text, 1);
+	expect_only_the_first(_metadata, -1, id);
+	shmctl(id, IPC_RMID, NULL);
+}
+
+TEST_HARNESS_MAIN
