@@ -32,7 +32,7 @@ static void mix_stores_and_calls(int fd)
 	char *page = share(sized(fd, PAGE + 10), 3 * PAGE), *other = share(fd, PAGE), copy[4];
 	int ends[2];
 
-	memcpy(page, "abc", 3);
+	memcpy(page, "abc", sizeof("abc"));
 	SAME("abc", other);
 	EQ('b', byte_at(fd, 1));
 	page[0] = 'A';
@@ -263,13 +263,13 @@ SCENARIO(fills_a_segment)
 {
 	char *page = share_given_file();
 
-	strcpy(page, "same");
+	memcpy(page, "same", sizeof("same"));
 	puts("same");
 	await(STDIN_FILENO);
 	*page = leads() ? 'L' : 'F';
 	puts("other");
 	await(STDIN_FILENO);
-	strcpy(page, "last");
+	memcpy(page, "last", sizeof("last"));
 }
 
 TEST(an_outsider_reads_a_segment_only_while_it_is_agreed)
