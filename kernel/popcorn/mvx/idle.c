@@ -53,7 +53,8 @@ struct state {
  * @moves: how often it has surely run between two samples.
  * @last: its registers at the last one.
  * @entries: its system calls by then.
- * @states: by their registers.
+ * @nr_states: how many have gone into @states.
+ * @states: a ring. In a hashed table, two states of one loop could push each other out for ever.
  */
 struct mvx_sampler {
 	struct hrtimer timer;
@@ -64,6 +65,7 @@ struct mvx_sampler {
 	unsigned int moves;
 	u64 last;
 	unsigned int entries;
+	unsigned int nr_states;
 	struct state states[NR_STATES];
 };
 
@@ -181,10 +183,10 @@ bool mvx_is_idle(struct mvx_thread *thread)
 	sampler->moves += registers != sampler->last || thread->entries != sampler->entries;
 	sampler->last = registers;
 	sampler->entries = thread->entries;
-	state = &sampler->states[registers % NR_STATES];
-	if (state->registers == registers)
-		return memory_has_too(sampler, state);
-	*state = (struct state){ registers };
+	for (state = sampler->states; state < sampler->states + NR_STATES; state++)
+		if (state->registers == registers)
+			return memory_has_too(sampler, state);
+	sampler->states[sampler->nr_states++ % NR_STATES] = (struct state){ registers };
 	return false;
 }
 
