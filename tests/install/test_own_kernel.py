@@ -66,6 +66,7 @@ def test_the_wrong_tree_or_configuration_is_named(tmp_path):
     with pytest.raises(Error, match="4 KB pages"):
         own_kernel.isa_of(config)
     names = ("X86_64", "TLS", "SIGNALFD", "MODULES", "EPOLL", "INOTIFY_USER", "CRYPTO_XXHASH")
+    names += ("CRYPTO_ADIANTUM",)
     config.write_text("".join(f"CONFIG_{name}=y\n" for name in names))
     assert own_kernel.isa_of(config) == isa.X86_64
     assert own_kernel.lacking(config.read_text()) == {"CONFIG_POPCORN_HOOKS": "y"}
