@@ -39,6 +39,8 @@ def case(name):
         ("netlink_port", "strict", ""),
         ("swapped_queries", "no-leak", "123\n"),
         ("swapped_queries", "strict", "123\n"),
+        ("extra_query", "no-leak", ""),
+        ("many_swapped_queries", "strict", ""),
     ],
 )
 def test_let_through(run, name, policy, output):
@@ -54,8 +56,6 @@ def test_let_through(run, name, policy, output):
         ("number_of_old_file", "no-leak", "openat"),
         ("netlink_groups", "no-leak", "bind"),
         ("extra_query", "strict", "openat"),
-        ("extra_query", "no-leak", "openat"),
-        ("many_swapped_queries", "no-leak", "faccessat"),
     ],
 )
 def test_caught(node, run, name, policy, call):

@@ -8,6 +8,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
+#include <netinet/in.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -179,6 +180,42 @@ static void plugins(void)
 	printf("%d\n", found);
 }
 
+static void banner(void)
+{
+	dprintf(STDOUT_FILENO, "built for %s\n", BY_ISA("aarch64", "x86_64"));
+}
+
+static void banner_after_input(void)
+{
+	struct sockaddr_in local = { AF_INET, 0, { htonl(INADDR_LOOPBACK) }, {} };
+	struct sockaddr *address = (struct sockaddr *)&local;
+	int fd = (int)MUST(socket(AF_INET, SOCK_DGRAM, 0));
+	socklen_t len = sizeof(local);
+	char byte = 0;
+
+	MUST(bind(fd, address, len));
+	MUST(getsockname(fd, address, &len));
+	MUST(sendto(fd, &byte, 1, 0, address, len));
+	MUST(recv(fd, &byte, 1, 0));
+	banner();
+}
+
+static void endless_banner(void)
+{
+	for (int n = 0; n < 33; n++)
+		banner();
+}
+
+static void several_differences(void)
+{
+	int fd = (int)MUST(creat("one", 0600));
+
+	banner();
+	dprintf(fd, "%100s at %p\n", "a long line has its address", (void *)&fd);
+	MUST(fchmod(fd, BY_ISA(0600, 0644)));
+	MUST(BY_ISA(fsync(fd), close(fd)));
+}
+
 #define CASE(name) { #name, name }
 
 static const struct {
@@ -188,7 +225,8 @@ static const struct {
 	CASE(ids), CASE(unused_mode), CASE(used_mode), CASE(long_number), CASE(short_number),
 	CASE(number_of_old_file), CASE(swapped_queries), CASE(extra_query),
 	CASE(many_swapped_queries), CASE(coarse_clock), CASE(netlink_port), CASE(netlink_groups),
-	CASE(plugins),
+	CASE(plugins), CASE(banner), CASE(banner_after_input), CASE(endless_banner),
+	CASE(several_differences),
 };
 
 int main(int argc, char **argv)

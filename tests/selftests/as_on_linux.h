@@ -47,7 +47,7 @@ static const char *const ways[] = { NULL, "no-leak", "strict" };
 
 static inline void start_patiently(struct run *run, const char *scenario, const char *policy)
 {
-	run_start(run, (struct launch){ scenario, policy, PATIENCE_MS, false });
+	run_start(run, (struct launch){ scenario, policy, .timeout_ms = PATIENCE_MS });
 }
 
 static inline void expect_quiet_end(struct __test_metadata *_metadata, struct run *run,

@@ -215,7 +215,7 @@ SCENARIO(dies_after_a_call_that_differs)
 	struct itimerval soon = { .it_value.tv_usec = 1 };
 
 	puts("ready");
-	MUST(access(leads() ? "/ours" : "/theirs", F_OK));
+	MUST(read(100 + leads(), NULL, 0) < 0);
 	setitimer(ITIMER_REAL, &soon, NULL);
 	pause();
 }
@@ -229,7 +229,7 @@ TEST(the_last_calls_of_a_killed_leader_are_checked)
 	while (!*run_events(&run))
 		usleep(10000);
 	run_finish(&run);
-	EXPECT_TEXT("\"syscall\":\"faccessat\"", run.events);
+	EXPECT_TEXT("\"syscall\":\"read\"", run.events);
 }
 
 TEST_HARNESS_MAIN

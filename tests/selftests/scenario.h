@@ -72,6 +72,8 @@ struct launch {
 	const char *policy;
 	unsigned int timeout_ms;
 	bool as_nobody;
+	unsigned int flags;
+	unsigned int toggled_rules;
 };
 
 struct run {
@@ -151,6 +153,8 @@ static inline void enter_scenario(const struct launch *launch)
 {
 	struct popcorn_mvx_options options = { .timeout_ms = launch->timeout_ms };
 
+	options.flags = launch->flags;
+	options.toggled_rules = launch->toggled_rules;
 	if (launch->as_nobody)
 		become(NOBODY);
 	if (launch->policy) {

@@ -123,8 +123,11 @@ int task_set_mvx_options(const struct popcorn_mvx_options *options)
 	int err;
 
 	if (memchr_inv(options->reserved, 0, sizeof(options->reserved)) ||
-	    (options->flags & ~(POPCORN_MVX_REPORT | POPCORN_MVX_CONTINUE | POPCORN_MVX_CONTAIN)) ||
+	    (options->flags & ~(POPCORN_MVX_REPORT | POPCORN_MVX_CONTINUE | POPCORN_MVX_CONTAIN |
+				POPCORN_MVX_TRIAL)) ||
+	    ((options->flags & POPCORN_MVX_TRIAL) && !(options->flags & POPCORN_MVX_REPORT)) ||
 	    ((options->flags & POPCORN_MVX_REPORT) && (options->flags & POPCORN_MVX_CONTAIN)) ||
+	    (options->toggled_rules & ~POPCORN_ALL_RULES) ||
 	    (options->timeout_ms && options->timeout_ms < POPCORN_TIMEOUT_MIN_MS) ||
 	    options->timeout_ms > POPCORN_TIMEOUT_MAX_MS)
 		return -EINVAL;
@@ -136,12 +139,18 @@ int task_set_mvx_options(const struct popcorn_mvx_options *options)
 	if (asked.mvx_pending && (options->flags & ~asked.options) &&
 	    !ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
 		return -EPERM;
+	/* So does a rule that was off. */
+	if (asked.mvx_pending && (POPCORN_DEFAULT_RULES ^ options->toggled_rules) &
+				 ~(POPCORN_DEFAULT_RULES ^ asked.toggled_rules) &&
+	    !ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
+		return -EPERM;
 	err = task_state_ensure(current);
 	if (err)
 		return err;
 
 	task_lock(current);
 	settings = &task_state(current)->settings;
+	settings->toggled_rules = options->toggled_rules;
 	settings->options = options->flags;
 	settings->timeout_ms = options->timeout_ms;
 	settings->followers = options->followers;

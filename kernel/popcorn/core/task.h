@@ -25,6 +25,7 @@ enum mvx_policy {
  * @followers: see &struct popcorn_mvx_options.
  * @options: its @flags.
  * @contain_limit: or 0 for the default.
+ * @toggled_rules: see &struct popcorn_mvx_options.
  */
 struct task_settings {
 	bool mvx_pending;
@@ -34,6 +35,7 @@ struct task_settings {
 	u32 followers;
 	u32 options;
 	u32 contain_limit;
+	u32 toggled_rules;
 };
 
 /**

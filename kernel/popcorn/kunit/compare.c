@@ -31,6 +31,7 @@ static int make_pair(struct kunit *test)
 
 	if (!pair)
 		return -ENOMEM;
+	pair->session.rules = POPCORN_DEFAULT_RULES;
 	pair->thread.session = &pair->session;
 	pair->thread.process = &pair->process;
 	test->priv = pair;
@@ -90,8 +91,8 @@ static void any_byte_of_a_payload_differs(struct kunit *test)
 		KUNIT_EXPECT_FALSE(test, differ(test, leaders, ours));
 		b[len - 1] = 1;
 		KUNIT_EXPECT_TRUE(test, differ(test, leaders, ours));
-		KUNIT_EXPECT_EQ(test, pair->difference.digest, len > MVX_MAX_INLINE_PAYLOAD);
-		KUNIT_EXPECT_EQ(test, pair->difference.offset, pair->difference.digest ? -1L : len - 1L);
+		KUNIT_EXPECT_EQ(test, pair->difference.offset,
+				len > MVX_MAX_INLINE_PAYLOAD ? -1L : len - 1L);
 		b[len - 1] = 0;
 	}
 }

@@ -76,8 +76,29 @@
 /* Of the temporary files, named after an address, that a process can be using. */
 #define MVX_MAX_NUMBERED_NAMES	16
 
-/* Of the queries that a follower has passed over, and has yet to make. */
-#define MVX_MAX_PASSED		32
+/* Of the queries that a follower has passed over, and may yet make. */
+#define MVX_MAX_PASSED		1024
+#define MVX_MAX_PASSED_BYTES	SZ_4M
+/* How often those may fill up while the follower waits at one call. */
+#define MVX_MAX_REFILLS		256
+/* Of the files that a process has open in the leader alone. */
+#define MVX_MAX_STRAYS		16
+/* Of the differing writes that wait in a tree's private pipes, and of each. */
+#define MVX_MAX_PARCELS		1024
+#define MVX_MAX_PARCELS_BYTES	SZ_16M
+#define MVX_MAX_PARCEL		SZ_256K
+/* Of the streams that one is known to have had such bytes from. */
+#define MVX_MAX_SENDERS		8
+/* Of the writes that a tree's banner has, and of each. */
+#define MVX_MAX_BANNER_WRITES	32
+#define MVX_MAX_BANNER_WRITE	SZ_4K
+/* Of the differences that a trial raises events for. */
+#define MVX_MAX_TRIAL_EVENTS	100
+/* Of a file that a follower alone reads. */
+#define MVX_MAX_ANSWER		SZ_1M
+/* While others wait, a thread keeps the turn through queries for this long, or this many draws. */
+#define MVX_QUERY_SLICE_MS	20
+#define MVX_MAX_QUIET_DRAWS	256
 
 /* How many readings of the coarse clock in a row can give the same time. */
 #define MVX_CLOCK_READINGS	64

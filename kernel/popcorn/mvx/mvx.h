@@ -3,6 +3,8 @@
 #ifndef _POPCORN_MVX_H
 #define _POPCORN_MVX_H
 
+#include <uapi/linux/popcorn.h>
+
 #include "core/task.h"
 
 struct seq_file;
@@ -38,6 +40,8 @@ struct mvx_status {
 	u32 options;
 	u32 contain_limit;
 	u32 contained;
+	u32 rules;
+	u64 rule_uses[POPCORN_NR_RULES];
 	const char *alone;
 	u64 calls;
 	u64 waits;

@@ -276,6 +276,7 @@ static bool record_is_valid(const struct mvx_record *record)
 	case MVX_REC_SOURCE:
 		return source_is_valid(mvx_body(record), size);
 	case MVX_REC_DATA:
+	case MVX_REC_OWN:
 		return size >= sizeof(*data) && size == sizeof(*data) + piece_size(data->len);
 	case MVX_REC_VIEW:
 		return update_is_valid(mvx_body(record), size);

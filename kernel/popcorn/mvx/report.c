@@ -25,6 +25,7 @@ void mvx_report_unsupported(struct mvx_thread *thread, int nr, const char *name,
 	event = event_begin("unsupported", &subject, "%s was refused: %pV", name, &text);
 	va_end(args);
 	event_text(event, "syscall", "%s", name);
+	event_number(event, "tree", thread->session->subject.pid);
 	event_end(event);
 }
 

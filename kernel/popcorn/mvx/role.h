@@ -28,6 +28,7 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @stream_size: the same for a &struct mvx_stream.
  * @thread_size: the same for a &struct mvx_thread.
  * @session_init: fills in its own struct.
+ * @session_destroy: frees what that holds. Optional.
  * @stream_init: returns 0 or -ENOMEM.
  * @stream_destroy: undoes that.
  * @thread_init: optional.
@@ -64,6 +65,7 @@ struct mvx_role {
 	size_t thread_size;
 
 	void (*session_init)(struct mvx_session *session);
+	void (*session_destroy)(struct mvx_session *session);
 	int (*stream_init)(struct mvx_stream *stream);
 	void (*stream_destroy)(struct mvx_stream *stream);
 	void (*thread_init)(struct mvx_thread *thread);

@@ -41,6 +41,8 @@ static void session_release(struct kref *ref)
 		else
 			link_put(session->links[i]);
 	}
+	if (session->role->session_destroy)
+		session->role->session_destroy(session);
 	mvx_cookies_put(session->cookies);
 	memzero_explicit(&session->key, sizeof(session->key));
 	kfree_rcu(session, rcu);
@@ -75,6 +77,7 @@ struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *co
 	session->id = start->msg.session;
 	session->role = role;
 	session->key = start->key;
+	session->rules = start->rules;
 	session->timeout = msecs_to_jiffies(start->timeout_ms);
 	atomic_set(&session->last_id, MVX_FIRST_ID);
 	mutex_init(&session->lock);

@@ -31,6 +31,9 @@
  * @timeout: in jiffies.
  * @options: on a leader, POPCORN_MVX_*. Written from /proc at any time.
  * @contain_limit: the same for how many divergences it may contain.
+ * @rules: a bit for each &enum popcorn_rule that is on.
+ * @rule_uses: counted by a follower; on a leader, the most that any has told of.
+ * @new_uses: on a follower, the leader has not been told of some.
  * @subject: the tree's first process.
  * @last_id: of the streams and threads that the leader has made.
  * @reported: the calls whose refusal has raised an event.
@@ -58,6 +61,9 @@ struct mvx_session {
 	unsigned long timeout;
 	u32 options;
 	u32 contain_limit;
+	u32 rules;
+	atomic64_t rule_uses[POPCORN_NR_RULES];
+	bool new_uses;
 	struct event_subject subject;
 	atomic_t last_id;
 	DECLARE_BITMAP(reported, NR_syscalls + 2);

@@ -5,6 +5,7 @@
 #include <linux/sort.h>
 
 #include "mvx/thread.h"
+#include "mvx/tolerate/rules.h"
 
 static int commonest_first(const void *a, const void *b)
 {
@@ -39,12 +40,15 @@ void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)
 		.options = READ_ONCE(thread->session->options),
 		.contain_limit = READ_ONCE(thread->session->contain_limit),
 		.contained = READ_ONCE(thread->session->contained),
+		.rules = thread->session->rules,
 		.alone = READ_ONCE(thread->session->alone),
 		.calls = READ_ONCE(process->calls),
 		.waits = READ_ONCE(process->waits),
 		.held = READ_ONCE(process->held),
 		.counts = process->counts,
 	};
+	for (i = 0; i < POPCORN_NR_RULES; i++)
+		status->rule_uses[i] = atomic64_read(&thread->session->rule_uses[i]);
 	for (i = 0; i < thread->session->nr_links; i++)
 		status->followers |= BIT(link_node(thread->session->links[i]));
 }
@@ -61,6 +65,7 @@ void mvx_show_status(struct seq_file *m, const struct mvx_status *status)
 	seq_printf(m, "shared_hand_overs: %llu\n", status->counts.hand_overs);
 	seq_printf(m, "shared_wait_us: %llu\n", status->counts.token_wait_ns / NSEC_PER_USEC);
 	show_waits(m, status->counts);
+	mvx_show_rules(m, status->rules, status->rule_uses);
 	for_each_set_bit(node, &followers, POPCORN_MAX_NODES) {
 		seq_printf(m, "%s%d", separator, node);
 		separator = ",";

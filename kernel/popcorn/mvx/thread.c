@@ -12,6 +12,7 @@ static void process_put(struct mvx_process *process)
 	if (!process || !refcount_dec_and_test(&process->users))
 		return;
 	mvx_timers_destroy(&process->timers);
+	mvx_passed_clear(&process->passed);
 	mvx_views_put(process->views);
 	kfree(process);
 }
@@ -28,12 +29,14 @@ static struct mvx_process *process_alloc(const struct mvx_process *parent, struc
 	}
 	refcount_set(&process->users, 1);
 	xa_init_flags(&process->timers.values, XA_FLAGS_ACCOUNT);
+	INIT_LIST_HEAD(&process->passed.list);
 	process->views = views;
 	if (parent) {
 		process->policy = READ_ONCE(parent->policy);
 		process->pid = parent->pid;
 		process->jailed = parent->jailed;
 		process->confined = parent->confined;
+		process->passed.strays = parent->passed.strays;
 	}
 	return process;
 }

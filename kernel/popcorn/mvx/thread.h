@@ -12,6 +12,7 @@
 #include "mvx/mvx.h"
 #include "mvx/record.h"
 #include "mvx/stream.h"
+#include "mvx/tolerate/passed.h"
 #include "syscall/call.h"
 
 /**
@@ -33,7 +34,9 @@
  * @last_after: on a follower, what its threads wait for once they are killed.
  * @clock: what the coarse clock reads, or 0 before the first RESULT; see clock.c.
  * @clock_readings: how often it has been read since it was set.
- * @last_time: on a follower, the last readings of two clocks, by id; see drift.c.
+ * @last_time: on a follower, the last readings of the clocks, by id; see alone.c.
+ * @lone_readings: how many it has made alone.
+ * @passed: on a follower, the leader's queries that it has not made.
  * @seeks_plugins: on a follower; see directory.c.
  * @nr_numbered: how many pairs have gone into @numbered.
  * @numbered: on a follower, digests of the last pairs of numbered names; see tempname.c.
@@ -60,7 +63,9 @@ struct mvx_process {
 	struct mvx_view_update last_after;
 	u64 clock;
 	unsigned int clock_readings;
-	struct timespec64 last_time[CLOCK_MONOTONIC + 1];
+	struct timespec64 last_time[CLOCK_BOOTTIME + 1];
+	unsigned int lone_readings;
+	struct mvx_passed passed;
 	bool seeks_plugins;
 	unsigned int nr_numbered;
 	u64 numbered[MVX_MAX_NUMBERED_NAMES];

@@ -15,8 +15,10 @@
 #define _POPCORN_MVX_WIRE_H
 
 #include <linux/build_bug.h>
+#include <linux/limits.h>
 #include <linux/signal_types.h>
 #include <linux/siphash.h>
+#include <uapi/linux/popcorn.h>
 
 #include "mvx/limits.h"
 #include "syscall/limits.h"
@@ -42,6 +44,8 @@ enum mvx_message_type {
 	MVX_MSG_COPY,
 	MVX_MSG_FETCH,
 	MVX_MSG_STORES_CHECKED,
+	MVX_MSG_ASK,
+	MVX_MSG_TALLY,
 	MVX_NR_MESSAGE_TYPES
 };
 
@@ -55,7 +59,7 @@ struct mvx_msg_start {
 	struct mvx_msg msg;
 	siphash_key_t key;
 	u32 timeout_ms;
-	u32 reserved;
+	u32 rules;
 };
 
 /* How a follower's cookie compares with the leader's. */
@@ -141,6 +145,43 @@ struct mvx_msg_stores_checked {
 	u32 has_mutex;
 };
 
+enum mvx_ask_kind {
+	MVX_ASK_STAT,		/* the answer has a struct statx */
+	MVX_ASK_ACCESS,		/* it has nothing */
+	MVX_ASK_LINK,		/* it has the link's text */
+	MVX_ASK_CONTENTS,	/* it has the whole of a regular file */
+	MVX_NR_ASK_KINDS
+};
+
+/*
+ * A follower's @thread looks at a file where the leader's has not. @path starts at its
+ * descriptor @fd, and @access is MAY_*. A DATA message with the same @tag answers, with a
+ * struct mvx_answer first.
+ */
+struct mvx_msg_ask {
+	struct mvx_msg msg;
+	u64 tag;
+	u32 thread;
+	s32 fd;
+	u8 kind;
+	u8 access;
+	u8 follows;
+	u8 reserved[5];
+	char path[PATH_MAX];
+};
+
+/* @error is EREMOTE if looking could have an effect, or the answer is too large. */
+struct mvx_answer {
+	u64 error;
+	u8 data[];
+};
+
+/* How often the follower has used each rule in the session. */
+struct mvx_msg_tally {
+	struct mvx_msg msg;
+	u64 uses[POPCORN_NR_RULES];
+};
+
 struct mvx_variant_state {
 	u64 pc;
 	u64 file_offset;
@@ -155,13 +196,20 @@ struct mvx_variant_state {
 #define MVX_MISMATCH_LOADING	BIT(1)
 /* Both are at the same send, and only the bytes of its payload differ. */
 #define MVX_MISMATCH_PAYLOAD	BIT(2)
+/* Both are at the same call, and the follower could take the leader's result. */
+#define MVX_MISMATCH_IN_STEP	BIT(3)
+/* The rule for banners would let it through. */
+#define MVX_MISMATCH_BANNER	BIT(4)
+/* Where the data differs, each has a name of its ISA; or an address. */
+#define MVX_MISMATCH_ISA_NAME	BIT(5)
+#define MVX_MISMATCH_ADDRESS	BIT(6)
 
 /*
  * Unless it has only stalled, the follower's thread then waits for a GO_ON, a KILL or an END.
  *
  * @position is the end of the leader's record, or its start if there is none.
- * @arg and @offset are -1 if unknown. When only a digest differs, the follower's
- * payload comes after this, for the leader to find the offset in. @cpu_ns is the CPU
+ * @arg and @offset are -1 if unknown. When a payload differs, the follower's
+ * comes after this, for the leader to examine. @cpu_ns is the CPU
  * time that the follower has used since its last call.
  */
 struct mvx_msg_mismatch {
@@ -197,6 +245,7 @@ enum mvx_record_type {
 	MVX_REC_VIEW,
 	MVX_REC_DENIED,
 	MVX_REC_PAUSE,		/* the header alone; see mvx/idle.c */
+	MVX_REC_OWN,
 	MVX_NR_RECORD_TYPES
 };
 
@@ -214,7 +263,7 @@ enum mvx_record_type {
 #define MVX_LAST	BIT(5)
 /* EXEC: only find out whether it would work. */
 #define MVX_DRY_RUN	BIT(6)
-/* CALL: an input that does not block, which a follower may take out of order. */
+/* CALL: it changes nothing, and needs no partner; see mvx/tolerate/passed.c. */
 #define MVX_QUERY	BIT(7)
 /* RESULT: of no call; it is sent for its @clock alone. */
 #define MVX_TICK	BIT(8)
@@ -230,6 +279,14 @@ enum mvx_record_type {
 #define MVX_SIGNALFD	BIT(13)
 /* CALL: it sets the size of a segment of shared memory. */
 #define MVX_IN_PAGES	BIT(17)
+/* CALL: other threads may run before the RESULT of this query. */
+#define MVX_YIELDS	BIT(20)
+/* CALL: the policy is strict, so queries may only change places. */
+#define MVX_STRICT	BIT(21)
+/* RESULT: of a random draw, across which the coarse clock stands still. */
+#define MVX_TIMELESS	BIT(22)
+/* CALL: a write to a log, by a tree that has had nothing from the network yet. */
+#define MVX_EARLY_LOG	BIT(23)
 
 /* A body follows, and then its pieces, each padded to MVX_ALIGN. */
 struct mvx_record {
@@ -285,10 +342,13 @@ struct mvx_signal {
 	u32 reserved;
 };
 
-/* Before the RESULT of a large read: its next @len bytes, as a piece. */
+/*
+ * Before the RESULT of a large read: its next @len bytes, as a piece. In an OWN record they are
+ * all that the follower on @node has read from a private pipe, in place of the leader's.
+ */
 struct mvx_data {
 	u32 len;
-	u32 reserved;
+	u32 node;
 };
 
 /* In place of that: where those bytes are. With a path, it is only an offer. */

@@ -142,8 +142,12 @@ const struct sc_field *sc_path_of(const struct sc_call *call)
 	return NULL;
 }
 
-static bool follows_last(const struct sc_call *call, const struct sc_arg *path)
+/* Whether a link at the end of the call's path is followed. */
+bool sc_follows_last(const struct sc_call *call)
 {
+	const struct sc_field *field = sc_path_of(call);
+	const struct sc_arg *path = &call->row->args[field ? field->arg : 0];
+
 	if (call->row->action == SC_DO_OPEN)
 		return !(call->run_args[2] & O_NOFOLLOW);
 	if (path->access & SC_NO_FOLLOW)
@@ -205,7 +209,7 @@ int sc_look_up(const struct sc_call *call, struct path *found)
 	/* Another thread could open the descriptor before the call runs. */
 	if (start(&walk, call, path))
 		return -EREMOTE;
-	err = walk_along(&walk, path->data, follows_last(call, &call->row->args[path->arg]));
+	err = walk_along(&walk, path->data, sc_follows_last(call));
 	path_put(&walk.root);
 	if (!err) {
 		*found = walk.at;
@@ -215,4 +219,22 @@ int sc_look_up(const struct sc_call *call, struct path *found)
 	if (err == -ENOENT || err == -ENOTDIR || err == -EACCES || err == -ENAMETOOLONG)
 		return -ENOENT;
 	return -EREMOTE;
+}
+
+/**
+ * sc_walk - the same for any task's path
+ * @root: that task's.
+ * @at: where the path starts, and then where the walk has got to. It has a reference.
+ * @path: the path.
+ * @follows: as sc_follows_last().
+ *
+ * Return: 0, the error of the look-up, or -EREMOTE.
+ */
+int sc_walk(const struct path *root, struct path *at, const char *path, bool follows)
+{
+	struct walk walk = { .root = *root, .at = *at };
+	int err = walk_along(&walk, path, follows);
+
+	*at = walk.at;
+	return err;
 }

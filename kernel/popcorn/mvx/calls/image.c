@@ -126,6 +126,7 @@ void mvx_prepare_image(struct mvx_thread *thread)
 	thread->identity = thread->image.identity;
 	WRITE_ONCE(thread->process->pid, thread->image.tid);
 	thread->process->loading = true;
+	mvx_strays_exec(&thread->process->passed.strays);
 	thread->process->confined = thread->image.confined;
 
 	if (!thread->role->leads) {

@@ -14,6 +14,7 @@
 
 #include "mvx/call.h"
 #include "mvx/calls/loader.h"
+#include "mvx/calls/preload.h"
 #include "mvx/calls/private.h"
 #include "mvx/tolerate/triplet.h"
 
@@ -87,6 +88,27 @@ static long open_library(struct mvx_thread *thread, const char __user *user_path
 	return install_unless(thread, file, err);
 }
 
+/* Returns whether the loader is looking for the list of preloads, and there is one of ours. */
+static bool finds_preloads(struct mvx_thread *thread, long *ret)
+{
+	const struct sc_call *call = &thread->call;
+	char path[sizeof(MVX_PRELOAD_LIST) + 1] = "";
+	struct file *list;
+
+	if (!thread->process->loading || (call->nr != __NR_faccessat && call->nr != __NR_openat) ||
+	    strncpy_from_user(path, u64_to_user_ptr(call->args[1]), sizeof(path) - 1) < 0 ||
+	    strcmp(path, MVX_PRELOAD_LIST))
+		return false;
+	/* The loader takes a list that it then cannot open for an empty one. */
+	*ret = 0;
+	if (call->nr == __NR_faccessat)
+		return true;
+	list = mvx_preload_list(thread);
+	if (list)
+		*ret = install_unless(thread, list, PTR_ERR_OR_ZERO(list));
+	return list;
+}
+
 static bool is_loaders_own(const struct mvx_thread *thread)
 {
 	const struct sc_call *call = &thread->call;
@@ -111,6 +133,8 @@ static bool run_locally(struct mvx_thread *thread, struct pt_regs *regs, int nr,
 		return true;
 	if (likely(!in_loader))
 		return false;
+	if (finds_preloads(thread, ret))
+		return true;
 
 	if (call->row->action == SC_DO_OPEN) {
 		if ((int)call->args[0] != AT_FDCWD || !only_reads(call))

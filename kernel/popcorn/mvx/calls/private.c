@@ -10,6 +10,7 @@
 #include <linux/mm.h>
 #include <linux/mman.h>
 #include <linux/namei.h>
+#include <linux/shmem_fs.h>
 #include <linux/uaccess.h>
 
 #include "mvx/calls/private.h"
@@ -31,6 +32,21 @@ struct file *mvx_private_open(const char *name)
 	file = err ? ERR_PTR(err) : dentry_open(&path, O_RDONLY | O_LARGEFILE, current_cred());
 	path_put(&path);
 	return file;
+}
+
+/* A file in memory that holds the @len bytes at @data. */
+struct file *mvx_private_copy(const void *data, size_t len)
+{
+	struct file *file = shmem_kernel_file_setup("popcorn", 0, VM_NORESERVE);
+	loff_t pos = 0;
+
+	if (IS_ERR(file))
+		return ERR_PTR(-ENOMEM);
+	file->f_mode |= FMODE_LSEEK | FMODE_PREAD;
+	if (kernel_write(file, data, len, &pos) == len)
+		return file;
+	fput(file);
+	return ERR_PTR(-ENOMEM);
 }
 
 /* Takes over the reference, and returns the file's descriptor. */

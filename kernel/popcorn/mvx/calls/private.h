@@ -14,6 +14,7 @@ static inline bool mvx_is_kernel_file(const struct file *file)
 }
 
 struct file *mvx_private_open(const char *path);
+struct file *mvx_private_copy(const void *data, size_t len);
 int mvx_private_install(struct mvx_thread *thread, struct file *file);
 bool mvx_private_call(struct mvx_thread *thread, bool may_map, long *ret);
 

@@ -6,6 +6,7 @@
 #include "mvx/call.h"
 #include "mvx/cookie/restore.h"
 #include "mvx/cookie/table.h"
+#include "mvx/follower/alone.h"
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
 #include "mvx/follower/compare.h"
@@ -15,18 +16,19 @@
 #include "mvx/follower/process/clone.h"
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/process/signal.h"
-#include "mvx/follower/reorder.h"
+#include "mvx/follower/query.h"
 #include "mvx/follower/share/replica.h"
 #include "mvx/follower/share/view.h"
 #include "mvx/tolerate/relaxed.h"
 #include "mvx/tolerate/size.h"
-#include "mvx/tolerate/tempname.h"
 
 /* How a call stands to the leader's records. */
 enum match {
 	MATCHED,
 	ALONE,		/* it has no partner, and has its result */
-	OUT_OF_ORDER,	/* it is for mvx_reorder() */
+	PASSED,		/* a query has been passed over, which it may claim */
+	DIFFERS,	/* it is for the leader to judge */
+	REFILL,		/* many have been given up */
 	TRY_AGAIN,
 };
 
@@ -46,35 +48,47 @@ static bool use_loan(struct mvx_thread *thread, long *ret)
 	return used;
 }
 
-/* @record is not @point. See whether a rule lets that through. */
+static enum match pass_over(struct mvx_thread *thread, const struct mvx_record *record, long *ret)
+{
+	*ret = mvx_pass_over(thread, record);
+	return *ret ? ALONE : PASSED;
+}
+
+/* @record is not @point, or is out of step with it. See whether a rule lets that through. */
 static enum match reconcile(struct mvx_thread *thread, const struct mvx_point *point,
 			    const struct mvx_record *record, const struct mvx_point *theirs,
-			    const struct mvx_difference *difference, bool query, long *ret)
+			    bool query, long *ret)
 {
-	enum mvx_drift drift = mvx_drift(thread, theirs, ret);
+	struct mvx_passed *passed = &thread->process->passed;
+	bool passable = mvx_may_pass(record, query);
+	bool quiet = passable && mvx_is_passable(record);
+	bool strict = record->flags & MVX_STRICT;
+	enum mvx_drift drift;
 
+	/* Or the thread would look past a wait that it has yet to come to. */
+	if (!quiet && query && mvx_is_likely_alone(&thread->call) &&
+	    mvx_answer_alone(thread, strict, ret))
+		return ALONE;
+	drift = mvx_drift(thread, theirs, quiet, ret);
 	if (drift == MVX_DRIFT_ANSWERED)
 		return ALONE;
-	if (drift == MVX_DRIFT_RETRY)
-		return TRY_AGAIN;
-	if (drift == MVX_DRIFT_SKIP || mvx_is_redraw(theirs, point)) {
+	if (drift == MVX_DRIFT_SKIP)
 		mvx_inbox_skip_call(thread);
+	if (drift != MVX_DRIFT_DIVERGES)
 		return TRY_AGAIN;
-	}
-	if (query && (record->flags & MVX_QUERY))
-		return OUT_OF_ORDER;
-
-	if (mvx_is_redraw(point, theirs)) {
-		*ret = sc_native(thread->call.nr, thread->call.args);
+	if (quiet && !mvx_passed_is_full(passed))
+		return pass_over(thread, record, ret);
+	if (query && mvx_answer_alone(thread, strict, ret))
 		return ALONE;
-	}
-	if (!mvx_report_mismatch(thread, point, record, difference)) {
-		*ret = -EINTR;
+	*ret = passable ? mvx_settle(thread, point) : 0;
+	if (*ret)
 		return ALONE;
-	}
-	count_call(thread);
-	mvx_inbox_consume(thread);
-	return MATCHED;
+	if (quiet)
+		return REFILL;
+	/* Other threads' calls are agreed before its RESULT shows what it did. */
+	if (passable && !mvx_would_move(passed, record))
+		return pass_over(thread, record, ret);
+	return DIFFERS;
 }
 
 /* Only the leader can tell how much of a large read or write is worth capturing. */
@@ -118,6 +132,7 @@ static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 	struct sc_field fields[SC_MAX_FIELDS];
 	struct mvx_difference difference;
 	const struct mvx_record *record;
+	enum match result = MATCHED;
 	struct mvx_point theirs;
 	bool writes = false;
 
@@ -148,7 +163,18 @@ static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 		return TRY_AGAIN;
 	}
 	if (!writes && unlikely(mvx_compare(thread, point, &theirs, &difference)))
-		return reconcile(thread, point, record, &theirs, &difference, query, ret);
+		result = reconcile(thread, point, record, &theirs, query, ret);
+	if (result != MATCHED && result != DIFFERS)
+		return result;
+	/* Only the list can tell whether the same file is behind a descriptor. */
+	if (unlikely(mvx_has_passed(thread)) && result == MATCHED && query &&
+	    mvx_is_passable(record) && !mvx_passed_is_full(&thread->process->passed))
+		return pass_over(thread, record, ret);
+	*ret = mvx_agree_to(thread, point, record);
+	if (!*ret && result == DIFFERS && !mvx_dispute(thread, point, record, &difference))
+		*ret = -EINTR;
+	if (*ret)
+		return ALONE;
 
 	count_call(thread);
 	if (point->room && thread->call.cookie_at)
@@ -156,31 +182,6 @@ static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 	else
 		mvx_inbox_consume(thread);
 	return *ret ? ALONE : MATCHED;
-}
-
-static enum match match(struct mvx_thread *thread, struct mvx_point *point, bool query, long *ret)
-{
-	enum match result;
-
-	if (unlikely(follower_of(thread)->nr_passed)) {
-		if (query)
-			return OUT_OF_ORDER;
-		*ret = mvx_report_unmatched(thread, point);
-		return ALONE;
-	}
-	do {
-		result = match_next(thread, point, query, ret);
-	} while (result == TRY_AGAIN);
-	return result;
-}
-
-/* Returns 0 if the leader reached the same point, else the call's result. */
-int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait)
-{
-	struct mvx_point ours = *point;
-	long ret;
-
-	return match(thread, &ours, false, &ret) == MATCHED ? 0 : ret;
 }
 
 static void remember(struct mvx_thread *thread, long ret)
@@ -193,6 +194,42 @@ static void remember(struct mvx_thread *thread, long ret)
 		.fd = call->row->args[0].kind == SC_FD ? (int)call->args[0] : -1,
 		.ret = ret,
 	};
+}
+
+/* Returns 0 or -EINTR. */
+static int keep_own(struct mvx_thread *thread, const struct mvx_record *record)
+{
+	const struct mvx_data *data = mvx_body(record);
+	struct mvx_follower *self = follower_of(thread);
+
+	if (data->node == link_this_node()) {
+		if (self->own || !thread->call.nr_outputs)
+			return mvx_out_of_step(thread);
+		self->own = kvmemdup(data, sizeof(*data) + data->len, GFP_KERNEL_ACCOUNT);
+		if (!self->own)
+			return mvx_out_of_memory(thread);
+	}
+	mvx_inbox_consume(thread);
+	return 0;
+}
+
+/* Where this variant has read or written other bytes than the leader. */
+static long take_own(struct mvx_thread *thread, long ret, struct sc_bytes *outputs)
+{
+	const struct mvx_follower *self = follower_of(thread);
+
+	if (unlikely(self->own))
+		outputs[0] = (struct sc_bytes){ self->own + 1, self->own->len };
+	if (likely(!self->leaders_len))
+		return ret;
+	return ret == self->leaders_len ? thread->call.wanted : min_t(long, ret, thread->call.wanted);
+}
+
+static void forget_own(struct mvx_follower *self)
+{
+	kvfree(self->own);
+	self->own = NULL;
+	self->leaders_len = 0;
 }
 
 static long apply_result(struct mvx_thread *thread, const struct mvx_record *record)
@@ -208,6 +245,7 @@ static long apply_result(struct mvx_thread *thread, const struct mvx_record *rec
 	mvx_read_outputs(record, outputs);
 	if (record->flags & MVX_IN_PIECES)
 		outputs[0] = (struct sc_bytes){ call->outputs[0].buffer, follower_of(thread)->filled };
+	ret = take_own(thread, ret, outputs);
 	if (sc_check_outputs(call, outputs, result->nr_outputs) ||
 	    (sc_interrupted(ret) && !signalled))
 		return mvx_out_of_step(thread);
@@ -216,29 +254,62 @@ static long apply_result(struct mvx_thread *thread, const struct mvx_record *rec
 	/* Whether it works here matters only to this variant's local calls. */
 	if ((call->row->flags & SC_MIRRORED) && ret >= 0)
 		sc_run(call);
-	mvx_drift_matched(thread, outputs);
+	mvx_note_reading(thread, outputs);
+	mvx_drift_matched(thread);
 	remember(thread, ret);
 	return ret;
+}
+
+static bool claim(struct mvx_thread *thread, long *ret)
+{
+	struct mvx_record *result __free(kvfree) = mvx_claim(thread);
+
+	if (!result)
+		return false;
+	count_call(thread);
+	*ret = apply_result(thread, result);
+	return true;
+}
+
+/* A leader that makes nothing but queries, for ever, has diverged too. */
+static long give_up(struct mvx_thread *thread, const struct mvx_point *point)
+{
+	return mvx_report_unmatched(thread, point, mvx_inbox_current(thread));
+}
+
+/* Returns whether the call has matched the leader's. If not, it has its result. */
+static bool match(struct mvx_thread *thread, struct mvx_point *point, bool query, long *ret)
+{
+	enum match result = PASSED;
+	unsigned int refills = 0;
+
+	do {
+		if (unlikely(mvx_has_passed(thread)) && query && result == PASSED && claim(thread, ret))
+			return false;
+		result = match_next(thread, point, query, ret);
+		if (unlikely(result == REFILL) && ++refills > MVX_MAX_REFILLS) {
+			*ret = give_up(thread, point);
+			return false;
+		}
+	} while (result != MATCHED && result != ALONE);
+	return result == MATCHED;
+}
+
+/* Returns 0 if the leader reached the same point, else the call's result. */
+int mvx_follow_point(struct mvx_thread *thread, const struct mvx_point *point, bool wait)
+{
+	struct mvx_point ours = *point;
+	long ret;
+
+	return match(thread, &ours, false, &ret) ? 0 : ret;
 }
 
 static long take_result(struct mvx_thread *thread, const struct mvx_record *record)
 {
 	long ret = apply_result(thread, record);
 
+	forget_own(follower_of(thread));
 	return mvx_stopped(thread->session) ? -EINTR : mvx_consume_result(thread, record) ?: ret;
-}
-
-static long take_out_of_order(struct mvx_thread *thread, const struct mvx_point *point)
-{
-	struct mvx_record *result = mvx_reorder(thread, point);
-	long ret;
-
-	if (IS_ERR(result))
-		return PTR_ERR(result);
-	count_call(thread);
-	ret = apply_result(thread, result);
-	kvfree(result);
-	return ret;
 }
 
 /* The call has matched. Act on the records that it led to. */
@@ -265,6 +336,8 @@ static long finish(struct mvx_thread *thread)
 			return take_result(thread, record);
 		if (record->type == MVX_REC_DATA)
 			err = mvx_follow_data(thread, record);
+		else if (record->type == MVX_REC_OWN)
+			err = keep_own(thread, record);
 		else if (record->type == MVX_REC_SOURCE)
 			err = mvx_follow_source(thread, record);
 		else if (record->type == MVX_REC_FORK && action == SC_DO_CLONE)
@@ -283,15 +356,7 @@ static long follow(struct mvx_thread *thread)
 	struct mvx_point point = mvx_point_of(&thread->call);
 	long ret;
 
-	switch (match(thread, &point, thread->call.row->flags & SC_QUERY, &ret)) {
-	case MATCHED:
-		return finish(thread);
-	case OUT_OF_ORDER:
-		WRITE_ONCE(follower_of(thread)->may_borrow, false);
-		return take_out_of_order(thread, &point);
-	default:
-		return ret;
-	}
+	return match(thread, &point, thread->call.row->flags & SC_QUERY, &ret) ? finish(thread) : ret;
 }
 
 /* Follow the thread's captured call. */

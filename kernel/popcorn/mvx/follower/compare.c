@@ -2,6 +2,7 @@
 /* Comparing a follower's call with the leader's record of its own. */
 
 #include "mvx/follower/compare.h"
+#include "mvx/tolerate/rules.h"
 #include "mvx/tolerate/tempname.h"
 #include "mvx/tolerate/triplet.h"
 
@@ -19,12 +20,10 @@ static bool field_differs(struct mvx_thread *thread, const struct mvx_point *poi
 
 	if (ours->cookie)
 		return !theirs->len && lower_32_bits(ours->value) != lower_32_bits(theirs->value);
-	if (theirs->bulk) {
-		difference->digest = true;
+	if (theirs->bulk)
 		return ours->value != theirs->value || ours->len != theirs->len ||
 		       !mvx_is_digested(ours) || *(const u64 *)theirs->data !=
 		       mvx_digest(ours->data, ours->len, &thread->session->key);
-	}
 
 	if (ours->len == theirs->len &&
 	    (!ours->len || !memcmp(ours->data, theirs->data, ours->len)))
@@ -35,9 +34,11 @@ static bool field_differs(struct mvx_thread *thread, const struct mvx_point *poi
 	if (ours->kind != SC_PATH || ours->value != theirs->value)
 		return true;
 	if (mvx_same_but_for_isa(ours->data, ours->len, theirs->data, theirs->len))
-		return false;
+		return !mvx_use_rule(thread->session, POPCORN_RULE_TRIPLET);
 	paired = mvx_pair_names(thread, point, ours, theirs);
-	return !mvx_adopt_name(&thread->call, point, ours, theirs, offset) && !paired;
+	if (!mvx_adopt_name(&thread->call, point, ours, theirs, offset) && !paired)
+		return true;
+	return !mvx_use_rule(thread->session, POPCORN_RULE_TEMP_NAMES);
 }
 
 /* Returns whether they differ, and if so fills in @difference. */

@@ -9,12 +9,12 @@
  * struct mvx_difference - where two calls first differ
  * @field: the follower's, or NULL if they are different calls.
  * @offset: in its data, or -1.
- * @digest: only a digest is known to differ.
+ * @final: they must not count as a match, whatever the leader makes of it.
  */
 struct mvx_difference {
 	const struct sc_field *field;
 	s64 offset;
-	bool digest;
+	bool final;
 };
 
 bool mvx_compare(struct mvx_thread *thread, const struct mvx_point *ours,

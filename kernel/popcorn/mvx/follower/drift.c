@@ -14,13 +14,15 @@
 #include <linux/uaccess.h>
 #include <uapi/linux/futex.h>
 
+#include "mvx/follower/alone.h"
 #include "mvx/follower/drift.h"
 #include "mvx/follower/inbox.h"
+#include "mvx/tolerate/rules.h"
 
 enum kind { MATTERS, WAITS, WAKES, READS_CLOCK };
 
 enum { ARG_WORD, ARG_OPERATION, ARG_EXPECTED };
-enum { ARG_CLOCK, ARG_TIME };
+enum { ARG_CLOCK };
 
 static enum kind kind_of(const struct sc_row *row, const u64 *args)
 {
@@ -60,21 +62,8 @@ static enum kind their_kind(const struct mvx_point *point)
 bool mvx_may_drift(const struct mvx_thread *thread)
 {
 	return READ_ONCE(inbox_of(thread->stream)->may_drift) && thread->in_call &&
-	       our_kind(&thread->call) != MATTERS;
-}
-
-/* The latest reading that the leader is known to have had. */
-static long read_clock(struct mvx_thread *thread)
-{
-	const struct mvx_process *process = thread->process;
-	const u64 *args = thread->call.args;
-	u32 clock = args[ARG_CLOCK];
-	struct timespec64 now = process->last_time[clock];
-	struct timespec64 coarse = ns_to_timespec64(process->clock);
-
-	if (clock == CLOCK_MONOTONIC && timespec64_compare(&now, &coarse) < 0)
-		now = coarse;
-	return put_timespec64(&now, u64_to_user_ptr(args[ARG_TIME]));
+	       our_kind(&thread->call) != MATTERS &&
+	       mvx_has_rule(thread->session, POPCORN_RULE_LOCK_ORDER);
 }
 
 /* Run the thread's call without the leader. Returns false if it would block. */
@@ -89,7 +78,7 @@ bool mvx_drift_answer(struct mvx_thread *thread, long *ret)
 		*ret = 0;
 		return true;
 	case READS_CLOCK:
-		*ret = read_clock(thread);
+		*ret = mvx_read_clock_alone(thread);
 		return true;
 	case WAITS:
 		*ret = get_user(word, (u32 __user *)u64_to_user_ptr(args[ARG_WORD])) ?: -EAGAIN;
@@ -99,32 +88,49 @@ bool mvx_drift_answer(struct mvx_thread *thread, long *ret)
 	}
 }
 
-/* Decide about a thread whose call is not @theirs, which is its next record. */
-enum mvx_drift mvx_drift(struct mvx_thread *thread, const struct mvx_point *theirs, long *ret)
+/* A private wake by a thread that has never had company, as in pthread_once(), does nothing. */
+static bool drifts(const struct mvx_thread *thread, enum kind kind)
+{
+	return kind != MATTERS && mvx_has_rule(thread->session, POPCORN_RULE_LOCK_ORDER) &&
+	       (kind == WAKES || READ_ONCE(inbox_of(thread->stream)->may_drift));
+}
+
+static enum mvx_drift decide(struct mvx_thread *thread, const struct mvx_point *theirs,
+			     bool passable, long *ret)
 {
 	enum kind ours = thread->in_call ? our_kind(&thread->call) : MATTERS;
-	bool may_skip = their_kind(theirs) != MATTERS;
+	bool may_skip = drifts(thread, their_kind(theirs));
 
-	if (!READ_ONCE(inbox_of(thread->stream)->may_drift))
-		return MVX_DRIFT_DIVERGES;
+	if (!drifts(thread, ours))
+		ours = MATTERS;
 	/* The leader's own reading of the clock may be yet to come. */
-	if (!(ours == READS_CLOCK && may_skip) && ours != MATTERS && mvx_drift_answer(thread, ret))
+	if (!(ours == READS_CLOCK && (may_skip || passable)) && ours != MATTERS &&
+	    mvx_drift_answer(thread, ret))
 		return MVX_DRIFT_ANSWERED;
 	if (may_skip)
-		return MVX_DRIFT_SKIP;
+		return passable ? MVX_DRIFT_DIVERGES : MVX_DRIFT_SKIP;
 	return ours == WAITS && mvx_inbox_lend(thread) ? MVX_DRIFT_RETRY : MVX_DRIFT_DIVERGES;
 }
 
-/* The thread's call has matched, and the leader's has written @outputs. */
-void mvx_drift_matched(struct mvx_thread *thread, const struct sc_bytes *outputs)
+/*
+ * Decide about a thread whose call is not @theirs, which is its next record. One that is
+ * @passable is left to the rule for queries, which keeps its answer.
+ */
+enum mvx_drift mvx_drift(struct mvx_thread *thread, const struct mvx_point *theirs, bool passable,
+			 long *ret)
 {
-	const struct sc_call *call = &thread->call;
-	struct mvx_stream *stream = thread->stream;
-	enum kind kind = our_kind(call);
+	enum mvx_drift drift = decide(thread, theirs, passable, ret);
 
-	if (kind == READS_CLOCK && call->nr_outputs && outputs[0].len)
-		memcpy(&thread->process->last_time[(u32)call->args[ARG_CLOCK]], outputs[0].data,
-		       sizeof(struct timespec64));
-	else if (kind == MATTERS && READ_ONCE(stream->nr_threads) == 1)
+	if (drift != MVX_DRIFT_DIVERGES)
+		mvx_use_rule(thread->session, POPCORN_RULE_LOCK_ORDER);
+	return drift;
+}
+
+/* The thread's call has matched. */
+void mvx_drift_matched(struct mvx_thread *thread)
+{
+	struct mvx_stream *stream = thread->stream;
+
+	if (our_kind(&thread->call) == MATTERS && READ_ONCE(stream->nr_threads) == 1)
 		WRITE_ONCE(inbox_of(stream)->may_drift, false);
 }

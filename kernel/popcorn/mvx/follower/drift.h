@@ -15,7 +15,8 @@ enum mvx_drift {
 
 bool mvx_may_drift(const struct mvx_thread *thread);
 bool mvx_drift_answer(struct mvx_thread *thread, long *ret);
-enum mvx_drift mvx_drift(struct mvx_thread *thread, const struct mvx_point *theirs, long *ret);
-void mvx_drift_matched(struct mvx_thread *thread, const struct sc_bytes *outputs);
+enum mvx_drift mvx_drift(struct mvx_thread *thread, const struct mvx_point *theirs, bool passable,
+			 long *ret);
+void mvx_drift_matched(struct mvx_thread *thread);
 
 #endif /* _POPCORN_MVX_FOLLOWER_DRIFT_H */

@@ -11,6 +11,7 @@
 
 #include "mvx/follower/inbox.h"
 #include "mvx/idle.h"
+#include "mvx/tolerate/rules.h"
 
 struct batch {
 	struct list_head node;
@@ -52,6 +53,7 @@ static void confirm(struct mvx_stream *stream, int answer, u32 starved_ms)
 		.starved_ms = starved_ms,
 	};
 
+	mvx_send_tally(stream->session);
 	if (in->confirmed == in->consumed && !starved_ms)
 		return;
 	in->confirmed = in->consumed;
@@ -77,6 +79,9 @@ static u32 starved_ms(struct mvx_inbox *in)
 	in->watched = thread->id;
 	in->watched_at += elapsed;
 	in->watched_cpu += used;
+	/* The leader's time went into stretches whose queries have been passed over, and confirmed. */
+	if (same && READ_ONCE(thread->process->passed.count))
+		return elapsed / NSEC_PER_MSEC;
 	return same && used < elapsed / 2 ? (elapsed - used) / NSEC_PER_MSEC : 0;
 }
 
@@ -101,7 +106,8 @@ void mvx_inbox_check_spinning(struct mvx_stream *stream)
 
 static void take_clock(struct mvx_thread *thread, const struct mvx_record *result)
 {
-	mvx_begin_stretch(thread, ((const struct mvx_result *)mvx_body(result))->clock);
+	if (!(result->flags & MVX_TIMELESS))
+		mvx_begin_stretch(thread, ((const struct mvx_result *)mvx_body(result))->clock);
 }
 
 /* One confirmation serves all the holds of a batch. */

@@ -7,10 +7,13 @@
 #include <linux/slab.h>
 
 #include "mvx/calls/loader.h"
+#include "mvx/cause.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/mismatch.h"
 #include "mvx/report.h"
+#include "mvx/tolerate/banner.h"
 #include "mvx/tolerate/relaxed.h"
+#include "mvx/tolerate/rules.h"
 
 static void describe(struct mvx_variant_state *state, const struct mvx_point *point)
 {
@@ -89,6 +92,59 @@ static bool only_payload_differs(const struct mvx_thread *thread, const struct m
 	return true;
 }
 
+/* Also notes the length of the leader's write, should the two count as a match. */
+static bool is_banner(struct mvx_thread *thread, const struct mvx_point *ours,
+		      const struct mvx_point *theirs, const struct mvx_record *record)
+{
+	return mvx_is_same_write(&thread->call, ours, theirs, &follower_of(thread)->leaders_len) &&
+	       (record->flags & MVX_EARLY_LOG);
+}
+
+/* More of MVX_MISMATCH_*. */
+static u32 classify(struct mvx_thread *thread, const struct mvx_point *ours,
+		    const struct mvx_record *record, const struct mvx_difference *difference)
+{
+	const struct sc_field *own = difference->field, *other;
+	struct sc_field fields[SC_MAX_FIELDS];
+	struct mvx_point theirs = mvx_read_point(record, fields);
+	u32 flags = 0;
+
+	if (!own)
+		return 0;
+	other = &fields[own - ours->fields];
+	if (ours->fields == thread->call.fields && ours->nr_fields == theirs.nr_fields &&
+	    !thread->call.cookie_at && thread->call.row->action != SC_DO_CLONE)
+		flags |= MVX_MISMATCH_IN_STEP;
+	if (is_banner(thread, ours, &theirs, record) &&
+	    !mvx_has_rule(thread->session, POPCORN_RULE_BANNER))
+		flags |= MVX_MISMATCH_BANNER;
+	if (difference->offset >= 0)
+		flags |= mvx_guess_cause((struct sc_bytes){ own->data, own->len },
+					 (struct sc_bytes){ other->data, other->len },
+					 difference->offset);
+	return flags;
+}
+
+static bool passes_as_banner(struct mvx_thread *thread, const struct mvx_point *ours,
+			     const struct mvx_record *record)
+{
+	struct mvx_session *session = thread->session;
+	struct sc_field fields[SC_MAX_FIELDS];
+	struct mvx_point theirs = mvx_read_point(record, fields);
+
+	return is_banner(thread, ours, &theirs, record) &&
+	       atomic64_read(&session->rule_uses[POPCORN_RULE_BANNER]) < MVX_MAX_BANNER_WRITES &&
+	       mvx_use_rule(session, POPCORN_RULE_BANNER);
+}
+
+/* Returns true if the two count as a match, by a rule or by the leader's verdict. */
+bool mvx_dispute(struct mvx_thread *thread, const struct mvx_point *point,
+		 const struct mvx_record *record, const struct mvx_difference *difference)
+{
+	return passes_as_banner(thread, point, record) ||
+	       mvx_report_mismatch(thread, point, record, difference);
+}
+
 /* Any verdict but GO_ON kills the thread. */
 static bool await_verdict(struct mvx_thread *thread)
 {
@@ -111,7 +167,7 @@ bool mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *poin
 			 const struct mvx_difference *difference)
 {
 	const struct sc_field *field = difference->field;
-	size_t extra = difference->digest && field->len <= MVX_MAX_HELD_BYTES ? field->len : 0;
+	size_t extra = field && field->bulk && field->len <= MVX_MAX_HELD_BYTES ? field->len : 0;
 	struct mvx_msg_mismatch *msg = new_account(thread, point, extra);
 	struct mvx_session *session = thread->session;
 
@@ -130,8 +186,10 @@ bool mvx_report_mismatch(struct mvx_thread *thread, const struct mvx_point *poin
 		memcpy(msg + 1, field->data, extra);
 	if (thread->process->loading && mvx_in_loader(thread, current_pt_regs()))
 		msg->flags = MVX_MISMATCH_LOADING;
-	if (only_payload_differs(thread, point, record))
+	if (!difference->final && only_payload_differs(thread, point, record))
 		msg->flags |= MVX_MISMATCH_PAYLOAD;
+	if (!difference->final)
+		msg->flags |= classify(thread, point, record, difference);
 	describe_record(&msg->leader, record);
 
 	/* The output of the calls that did match may leave. */

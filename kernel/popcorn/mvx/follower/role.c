@@ -15,7 +15,6 @@
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/process/sandbox.h"
 #include "mvx/follower/process/signal.h"
-#include "mvx/follower/reorder.h"
 #include "mvx/follower/role.h"
 #include "mvx/follower/share/fetch.h"
 #include "mvx/follower/share/view.h"
@@ -31,6 +30,11 @@ static int stream_init(struct mvx_stream *stream)
 static void stream_destroy(struct mvx_stream *stream)
 {
 	mvx_inbox_destroy(inbox_of(stream));
+}
+
+static void thread_destroy(struct mvx_thread *thread)
+{
+	kvfree(follower_of(thread)->own);
 }
 
 static void joined(struct mvx_thread *thread)
@@ -184,7 +188,7 @@ const struct mvx_role mvx_follower_role = {
 
 	.stream_init = stream_init,
 	.stream_destroy = stream_destroy,
-	.thread_destroy = mvx_forget_passed,
+	.thread_destroy = thread_destroy,
 	.joined = joined,
 	.left = left,
 	.end = mvx_follower_ends,

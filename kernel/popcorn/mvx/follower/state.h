@@ -5,12 +5,13 @@
 
 #include "mvx/thread.h"
 
-/* A thread that waits for @len bytes of a file, to go in @buffer. */
+/* A thread that waits for @len bytes, or if @up_to for at most so many, to go in @buffer. */
 struct mvx_fetch {
 	struct mvx_thread *thread;
 	u64 tag;
 	void *buffer;
 	u32 len;
+	bool up_to;
 };
 
 /**
@@ -61,11 +62,6 @@ struct mvx_inbox {
 	struct mvx_fetch fetch;
 };
 
-struct mvx_query {
-	struct mvx_record *call;
-	struct mvx_record *result;
-};
-
 struct mvx_past_call {
 	const char *name;
 	int fd;
@@ -79,6 +75,8 @@ struct mvx_past_call {
  * @goes_on: the leader has answered its mismatch with a GO_ON.
  * @may_borrow: it waits in a call that a lent turn could end.
  * @filled: how much of its call's first output has come in pieces.
+ * @own: its own version of what its call reads, or NULL.
+ * @leaders_len: of a write that counts as a match though it differs, or 0.
  * @silent_stretch: one more than the last stretch in which it gave up waiting for a record.
  * @paused: it runs on a lent turn, and has yet to take the RESULT of its PAUSE.
  * @pause_seen_at: when it first saw that the leader was interrupted, or 0.
@@ -87,9 +85,6 @@ struct mvx_past_call {
  * @denial: describes the call, and then what became of it.
  * @library: the last that the leader's loader was denied.
  * @library_at: the position after that record.
- * @nr_passed: how many @passed.
- * @next_passed: the place in @passed after the last match.
- * @passed: oldest first; see reorder.c.
  * @nr_past: how many calls have gone into @past.
  * @past: its last calls.
  */
@@ -99,6 +94,8 @@ struct mvx_follower {
 	bool goes_on;
 	bool may_borrow;
 	u32 filled;
+	struct mvx_data *own;
+	u32 leaders_len;
 	u64 silent_stretch;
 	bool paused;
 	unsigned long pause_seen_at;
@@ -107,9 +104,6 @@ struct mvx_follower {
 	struct mvx_denial denial;
 	struct mvx_denial library;
 	u64 library_at;
-	unsigned int nr_passed;
-	unsigned int next_passed;
-	struct mvx_query passed[MVX_MAX_PASSED];
 	unsigned int nr_past;
 	struct mvx_past_call past[MVX_HISTORY];
 };

@@ -183,7 +183,7 @@ void mvx_holds_linger(struct mvx_holds *holds)
 }
 
 /* The hold of the record that ends at @position, if that is not confirmed; else NULL. */
-const struct mvx_hold *mvx_hold_at(struct mvx_holds *holds, u64 position)
+struct mvx_hold *mvx_hold_at(struct mvx_holds *holds, u64 position)
 {
 	struct mvx_hold *hold;
 

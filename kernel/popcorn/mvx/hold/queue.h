@@ -15,7 +15,7 @@ void mvx_holds_linger(struct mvx_holds *holds);
 void mvx_hold_place(struct mvx_hold *hold, u64 position);
 void mvx_holds_release(struct mvx_holds *holds, u64 confirmed);
 void mvx_holds_discard(struct mvx_holds *holds);
-const struct mvx_hold *mvx_hold_at(struct mvx_holds *holds, u64 position);
+struct mvx_hold *mvx_hold_at(struct mvx_holds *holds, u64 position);
 struct sc_bytes mvx_held_payload(struct mvx_holds *holds, u64 position);
 
 #endif /* _POPCORN_MVX_HOLD_QUEUE_H */

@@ -20,7 +20,9 @@
 #include "mvx/leader/policy/transfer.h"
 #include "mvx/leader/process/clone.h"
 #include "mvx/leader/process/signal.h"
+#include "mvx/leader/share/channel.h"
 #include "mvx/leader/share/cookie.h"
+#include "mvx/leader/share/parcel.h"
 #include "mvx/leader/share/result.h"
 #include "mvx/leader/status.h"
 #include "mvx/leader/trace.h"
@@ -32,6 +34,8 @@ static u32 flags_of(const struct mvx_plan *plan)
 {
 	return (plan->wait ? MVX_WAITED : 0) | (plan->held ? MVX_HELD : 0) |
 	       (plan->lags ? MVX_OWED : 0) | (plan->query ? MVX_QUERY : 0) |
+	       (plan->yields ? MVX_YIELDS : 0) | (plan->strict ? MVX_STRICT : 0) |
+	       (plan->early_log ? MVX_EARLY_LOG : 0) |
 	       (plan->relaxed ? MVX_RELAXED : 0) | (plan->any_write ? MVX_ANY_WRITE : 0) |
 	       (plan->in_pages ? MVX_IN_PAGES : 0);
 }
@@ -91,6 +95,7 @@ int mvx_lead_point(struct mvx_thread *thread, const struct mvx_point *point, boo
 			(starts && policy != MVX_POLICY_NO_LEAK) ||
 			mvx_any_pending(holds_of(thread)),
 		.relaxed = policy == MVX_POLICY_RELAXED,
+		.strict = policy == MVX_POLICY_STRICT,
 	};
 	s64 position = prepare_exit(thread) ?: write_call(thread, point, &plan);
 	int err = min(position, 0);
@@ -137,13 +142,14 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 	if (plan->any_write)
 		point.nr_fields = 0;
 	position = write_call(thread, &point, plan);
-	mvx_park_token(thread, position >= 0 && leader_of(thread)->has_token && !plan->wait &&
-			       !mvx_plan_may_sleep(plan, &thread->call));
+	if (position < 0 || !plan->query || plan->yields)
+		mvx_park_token(thread, position >= 0 && leader_of(thread)->has_token && !plan->wait &&
+				       !plan->yields && !mvx_plan_may_sleep(plan, &thread->call));
 	if (position < 0)
 		return position;
 
 	if (!plan->atomic && READ_ONCE(stream->nr_threads) > 1) {
-		if (plan->wait || mvx_plan_may_sleep(plan, &thread->call))
+		if (plan->wait || plan->yields || mvx_plan_may_sleep(plan, &thread->call))
 			mvx_turn_give(thread);
 		else
 			mvx_turn_leave(thread);
@@ -195,7 +201,7 @@ static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *re
 			break;
 		if (thread->call.row->action == SC_DO_EPOLL_WAIT && *ret > 0)
 			*ret = mvx_screen_events(thread, *ret);
-		if (mvx_signal_take(thread))
+		if ((!plan->timeless || *ret < 0) && mvx_signal_take(thread))
 			return true;
 
 		if (test_and_clear_restore_sigmask()) {
@@ -219,6 +225,23 @@ static bool run(struct mvx_thread *thread, const struct mvx_plan *plan, long *re
 	return false;
 }
 
+static void note_exposure(struct mvx_thread *thread, struct file *file, long ret)
+{
+	struct mvx_tree *tree = tree_of(thread->session);
+	const struct sc_row *row = thread->call.row;
+	const struct socket *sock;
+
+	if (likely(READ_ONCE(tree->exposed)) || !file || ret < 0)
+		return;
+	sock = sock_from_file(file);
+	if (!sock || sock->sk->sk_family == AF_NETLINK ||
+	    mvx_channel_is_private(file, thread->session->id))
+		return;
+	if (row->action == SC_DO_ACCEPT || thread->call.nr == __NR_splice ||
+	    (thread->call.len && row->class == SC_INPUT))
+		WRITE_ONCE(tree->exposed, true);
+}
+
 static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long ret)
 {
 	bool signalled = thread->signal_state == MVX_SIGNAL_TAKEN;
@@ -227,6 +250,9 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 	struct sc_call *call = &thread->call;
 	long neutral = sc_collect(call, ret, outputs);
 
+	if (mvx_after_channels(thread, ret, outputs))
+		return -EINTR;
+	note_exposure(thread, plan->file, ret);
 	if (plan->any_write)
 		flags |= MVX_ANY_WRITE | (ret == call->wanted ? MVX_WHOLE : 0);
 	if (call->len && plan->file && mvx_is_signalfd(plan->file))
@@ -237,8 +263,14 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 		mvx_note_input(thread, plan->file);
 
 	/* The outputs may go to a mapped file, whose pages a follower needs ahead of them. */
-	if (mvx_check_memory(thread))
+	if (plan->timeless)
+		flags |= MVX_TIMELESS;
+	else if (mvx_check_memory(thread))
 		return -EINTR;
+	if (!plan->atomic) {
+		leader_of(thread)->yielded_at = jiffies;
+		leader_of(thread)->quiet_draws = 0;
+	}
 	ret = neutral;
 	if (mvx_apply(thread, &ret, flags, outputs) ||
 	    mvx_write_outputs(thread, neutral, flags, outputs) ||
@@ -271,6 +303,8 @@ long mvx_lead(struct mvx_thread *thread)
 	ret = enter(thread, plan);
 	if (!ret && thread->call.cookie_at)
 		mvx_settle_cookie(thread);
+	if (!ret)
+		ret = mvx_before_channels(thread);
 	if (!ret && run(thread, plan, &ret))
 		ret = leave(thread, plan, ret);
 	if (has_execed(thread))

@@ -12,6 +12,7 @@
 #include "mvx/hold/hold.h"
 #include "mvx/leader/contain.h"
 #include "mvx/leader/memory/taint.h"
+#include "mvx/leader/share/parcel.h"
 #include "mvx/stop.h"
 
 /*
@@ -22,7 +23,8 @@
 static bool dies_with(struct mvx_stream *stream, struct mvx_stream *diverged)
 {
 	lockdep_assert_held(&stream->session->lock);
-	return stream == diverged || mvx_shares_memory(stream, diverged);
+	return stream == diverged || mvx_shares_memory(stream, diverged) ||
+	       mvx_has_had_parcels_from(stream, diverged);
 }
 
 /* When the stream's oldest process was forked, or U64_MAX if it has none left. */
@@ -92,7 +94,7 @@ static void reset_connection(struct mvx_stream *stream, const struct mvx_msg_mis
 		sock_put(sk);
 }
 
-static void let_follower_go_on(struct mvx_stream *stream, const struct link *link, u32 thread)
+void mvx_let_follower_go_on(struct mvx_stream *stream, const struct link *link, u32 thread)
 {
 	struct mvx_session *session = stream->session;
 	struct mvx_msg_go_on msg = { { session->id, stream->id }, thread };
@@ -107,6 +109,7 @@ static void kill_processes(struct mvx_stream *diverged)
 	unsigned long id;
 
 	mvx_taint_memory(diverged);
+	mvx_spoil_parcels_from(diverged);
 	xa_for_each(&diverged->session->streams, id, stream)
 		if (stream != diverged && dies_with(stream, diverged))
 			mvx_kill_stream(stream);
@@ -125,7 +128,7 @@ void mvx_contain(struct mvx_stream *stream, const struct link *link,
 
 	if (sk) {
 		reset_connection(stream, account, sk);
-		let_follower_go_on(stream, link, account->thread);
+		mvx_let_follower_go_on(stream, link, account->thread);
 	} else if (cost == MVX_COSTS_PROCESS) {
 		kill_processes(stream);
 	} else {

@@ -4,9 +4,11 @@
 #include "mvx/leader/memory/flush.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/receive.h"
+#include "mvx/leader/share/answer.h"
 #include "mvx/leader/share/replica.h"
 #include "mvx/leader/share/view.h"
 #include "mvx/leader/verdict.h"
+#include "mvx/tolerate/rules.h"
 
 static int receive_mismatch(struct mvx_session *session, const struct link *link,
 			    const struct mvx_msg *msg, u32 len)
@@ -47,6 +49,8 @@ static int receive_in_stream(struct mvx_stream *stream, unsigned int follower, u
 		mvx_receive_copy(stream, follower, msg);
 		return 0;
 	}
+	if (type == MVX_MSG_ASK)
+		return mvx_serve_ask(stream, follower, msg, len);
 	if (type != MVX_MSG_FETCH || len != sizeof(*fetch))
 		return -EPROTO;
 	if (fetch->kind == MVX_FETCH_PAGE)
@@ -68,6 +72,8 @@ int mvx_leader_receive(struct mvx_session *session, struct link *link, u16 type,
 	if (type == MVX_MSG_LOST)
 		return receive_lost(session, link, (const void *)msg, len);
 
+	if (type == MVX_MSG_TALLY)
+		return mvx_receive_tally(session, (const void *)msg, len);
 	stream = mvx_stream_find(session, msg->stream);
 	if (!stream)
 		return 0;

@@ -22,6 +22,7 @@
 #include "mvx/leader/process/signal.h"
 #include "mvx/leader/receive.h"
 #include "mvx/leader/role.h"
+#include "mvx/leader/share/parcel.h"
 #include "mvx/leader/share/result.h"
 #include "mvx/leader/share/view.h"
 #include "mvx/leader/timeout.h"
@@ -35,6 +36,12 @@ static void session_init(struct mvx_session *session)
 	event_subject_of(&session->subject, current);
 	mvx_pending_init(&tree_of(session)->pending);
 	mutex_init(&tree_of(session)->attach_lock);
+	mvx_parcels_init(&tree_of(session)->parcels);
+}
+
+static void session_destroy(struct mvx_session *session)
+{
+	mvx_parcels_destroy(&tree_of(session)->parcels);
 }
 
 static int stream_init(struct mvx_stream *stream)
@@ -60,6 +67,7 @@ static void stream_destroy(struct mvx_stream *stream)
 static void thread_init(struct mvx_thread *thread)
 {
 	INIT_LIST_HEAD(&leader_of(thread)->turn_node);
+	leader_of(thread)->yielded_at = jiffies;
 }
 
 static void thread_destroy(struct mvx_thread *thread)
@@ -190,6 +198,7 @@ const struct mvx_role mvx_leader_role = {
 	.thread_size = sizeof(struct mvx_leader),
 
 	.session_init = session_init,
+	.session_destroy = session_destroy,
 	.stream_init = stream_init,
 	.stream_destroy = stream_destroy,
 	.thread_init = thread_init,

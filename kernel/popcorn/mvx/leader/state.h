@@ -10,12 +10,30 @@
 #include "mvx/hold/pending.h"
 #include "mvx/thread.h"
 
+/* The writes to private pipes whose bytes differ, and have not been read; see parcel.c. */
+struct mvx_parcels {
+	struct mutex lock;	/* also covers each stream's senders */
+	struct list_head list;
+	unsigned int count;
+	size_t bytes;
+};
+
+/* The ids of streams that such bytes have come from. */
+struct mvx_senders {
+	unsigned int count;
+	bool and_more;
+	u32 ids[MVX_MAX_SENDERS];
+};
+
 /**
  * struct mvx_tree - a leader's session
  * @session: what every variant's has.
  * @pending: the output that its processes could miss.
  * @ahead: the bytes that its streams have sent, and that are not confirmed.
  * @interrupted: one of its threads has been, at no common point.
+ * @parcels: its own.
+ * @exposed: it has accepted a connection, or read from a socket that is not its own.
+ * @trial_events: how many differences it has gone on past.
  * @fetches: how many pages its followers are waiting for.
  * @attach_lock: held while a file is mapped shared. Tokens are waited for under it.
  */
@@ -24,6 +42,9 @@ struct mvx_tree {
 	struct mvx_pending pending;
 	atomic64_t ahead;
 	bool interrupted;
+	struct mvx_parcels parcels;
+	bool exposed;
+	atomic_t trial_events;
 	atomic_t fetches;
 	struct mutex attach_lock;	/* see above */
 };
@@ -80,6 +101,7 @@ struct mvx_stretch {
  * @inputs: a ring of whom its threads have read from, or NULL; see client.c.
  * @nr_inputs: how many have gone into that.
  * @last_reset: the connection that a divergence last cost, with a reference; or NULL.
+ * @senders: those that it has read parcels from.
  * @unfinished: how many calls have been recorded and could still be redirected.
  * @turn: the thread that may run, or NULL.
  * @turn_queue: the threads that want to.
@@ -119,6 +141,7 @@ struct mvx_outbox {
 	struct mvx_input *inputs;
 	u64 nr_inputs;
 	struct sock *last_reset;
+	struct mvx_senders senders;
 
 	atomic_t unfinished;
 	struct mvx_thread *turn;
@@ -140,7 +163,11 @@ struct mvx_outbox {
  * @lags: at once, effect and all; the follower checks it later.
  * @any_write: it is a write that is not compared.
  * @relaxed: that is the policy.
- * @query: it has no effect and does not block; see reorder.c.
+ * @strict: that is.
+ * @early_log: it is a write that may be part of a banner.
+ * @query: it needs no partner; see query.c.
+ * @yields: other threads may run during that query.
+ * @timeless: it is a random draw, at which nothing else happens.
  * @in_pages: it sets the size of a segment.
  * @flushes: stores to shared files go first.
  * @atomic: without giving up the turn.
@@ -162,9 +189,13 @@ struct mvx_plan {
 	bool lags;
 	bool any_write;
 	bool relaxed;
+	bool strict;
+	bool early_log;
 	bool query;
 	bool in_pages;
 	bool flushes;
+	bool yields;
+	bool timeless;
 	bool atomic;
 	bool asks;
 	u64 key;
@@ -182,6 +213,7 @@ struct mvx_plan {
  * @turn_node: its place in the queue for the turn.
  * @last_call: the position after its last CALL. The stream's lock covers it.
  * @refused: the position after its last send that a follower disagreed with, or 0.
+ * @labelled: the same for its last write that became a parcel.
  * @hogs_since: when it was first seen to keep others waiting, since its last call; or 0.
  * @will_end: a follower has got to the next call, so the thread need not be interrupted.
  * @paused: it has recorded a PAUSE, and is to stop before it takes the turn again.
@@ -189,6 +221,8 @@ struct mvx_plan {
  * @parked: it is between a record and its RESULT, where it holds that only in a fault.
  * @killed_at: its CPU time when it was first seen to run on although it is killed, or 0.
  * @at_tick: the digest of its registers when the coarse clock last moved on.
+ * @yielded_at: when it last came back from a call in which others could run.
+ * @quiet_draws: how many random draws it has made since.
  * @epoll_fd: the epoll set that it last used.
  * @bounce: a buffer for sendfile(), or NULL.
  * @plan: for its call. Not on the stack, since a thread can exit from the middle of one.
@@ -198,6 +232,7 @@ struct mvx_leader {
 	struct list_head turn_node;
 	u64 last_call;
 	u64 refused;
+	u64 labelled;
 	unsigned long hogs_since;
 	bool will_end;
 	bool paused;
@@ -205,6 +240,8 @@ struct mvx_leader {
 	bool parked;
 	u64 killed_at;
 	u64 at_tick;
+	unsigned long yielded_at;
+	unsigned int quiet_draws;
 	int epoll_fd;
 	void *bounce;
 	struct mvx_plan plan;

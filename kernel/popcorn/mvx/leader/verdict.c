@@ -6,9 +6,12 @@
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
+#include "mvx/cause.h"
 #include "mvx/hold/queue.h"
 #include "mvx/leader/client.h"
 #include "mvx/leader/contain.h"
+#include "mvx/leader/hint.h"
+#include "mvx/leader/share/parcel.h"
 #include "mvx/leader/verdict.h"
 #include "mvx/report.h"
 #include "mvx/stop.h"
@@ -21,6 +24,8 @@
  * @never_ran: it is the session's first program, and has had no effect yet.
  * @sk: the connection that has a differing payload in wait, with a reference; or NULL.
  * @client: whom the thread was serving.
+ * @goes_on: it is a trial's, which keeps the follower.
+ * @program: its @file is the leader's binary.
  * @message: for people.
  */
 struct verdict {
@@ -30,6 +35,8 @@ struct verdict {
 	bool never_ran;
 	struct sock *sk;
 	struct mvx_client client;
+	bool goes_on;
+	struct mvx_variant_state program;
 	char message[MVX_MAX_TEXT];
 };
 
@@ -91,9 +98,12 @@ static void announce(struct mvx_session *session, const struct verdict *verdict,
 	event_text(event, "syscall", "%s",
 		   account->leader.name[0] ? account->leader.name : account->follower.name);
 	event_number(event, "node", link_node(verdict->link));
-	if (READ_ONCE(tree_of(session)->interrupted))
-		event_text(event, "hint",
-			   "a thread that computed without system calls was interrupted after the timeout, and had got further in one variant than in the other");
+	event_number(event, "tree", session->subject.pid);
+	if (verdict->program.file[0])
+		event_text(event, "program", "%s", verdict->program.file);
+	if (verdict->goes_on)
+		event_text(event, "trial", "goes-on");
+	mvx_add_hint(event, session, account->flags);
 	if (account->arg >= 0) {
 		event_number(event, "argument", account->arg + 1);
 		event_text(event, "argument_kind", "%s", sc_kind_name(account->kind));
@@ -135,6 +145,14 @@ static void pass(struct mvx_stream *stream, const struct verdict *verdict)
 	}
 }
 
+static void locate_program(struct task_struct *task, struct mvx_variant_state *program)
+{
+	task_lock(task);
+	program->pc = task->mm ? task->mm->start_code : 0;
+	task_unlock(task);
+	mvx_locate(task, program);
+}
+
 /* Add what only the leader knows. @id is 0 for any thread of the stream. */
 static void identify(struct mvx_stream *stream, u32 id, struct verdict *verdict)
 {
@@ -156,6 +174,7 @@ static void identify(struct mvx_stream *stream, u32 id, struct verdict *verdict)
 	}
 	event_subject_of(&verdict->subject, task);
 	mvx_locate(task, leader);
+	locate_program(task, &verdict->program);
 	put_task_struct(task);
 }
 
@@ -180,8 +199,10 @@ static void find_offset(struct mvx_stream *stream, struct mvx_msg_mismatch *acco
 
 	guard(mutex)(&stream->lock);
 	ours = mvx_held_payload(&outbox_of(stream)->holds, account->position);
-	if (ours.len && (ours.len != len || memcmp(ours.data, theirs, len)))
-		account->offset = mvx_first_difference(ours.data, ours.len, theirs, len);
+	if (account->offset >= 0 || !ours.len || (ours.len == len && !memcmp(ours.data, theirs, len)))
+		return;
+	account->offset = mvx_first_difference(ours.data, ours.len, theirs, len);
+	account->flags |= mvx_guess_cause(ours, (struct sc_bytes){ theirs, len }, account->offset);
 }
 
 /* The one that a differing payload was for, or else the last that the thread read from. */
@@ -259,6 +280,22 @@ static struct verdict *new_verdict(struct mvx_session *session, const struct lin
 	return verdict;
 }
 
+/* A trial has REPORT, so the leader's call would have had its effect in any case. */
+static bool go_on_with_trial(struct mvx_stream *stream, struct verdict *verdict)
+{
+	const u32 trial = POPCORN_MVX_TRIAL | POPCORN_MVX_REPORT;
+	struct mvx_session *session = stream->session;
+
+	if ((READ_ONCE(session->options) & trial) != trial ||
+	    !(verdict->account.flags & MVX_MISMATCH_IN_STEP) || verdict->never_ran ||
+	    atomic_inc_return(&tree_of(session)->trial_events) > MVX_MAX_TRIAL_EVENTS)
+		return false;
+	verdict->goes_on = true;
+	announce(session, verdict, MVX_COSTS_TREE);
+	mvx_let_follower_go_on(stream, verdict->link, verdict->account.thread);
+	return true;
+}
+
 /* Returns 0, or -EPROTO if the message is malformed. */
 int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 		       const struct mvx_msg_mismatch *msg, size_t len)
@@ -269,6 +306,11 @@ int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 		return -EPROTO;
 	if ((msg->flags & MVX_MISMATCH_STALLED) && !stall_is_real(stream, msg))
 		return 0;
+	if (mvx_pack_parcel(stream, mvx_link_index(stream->session, link), msg,
+			    (struct sc_bytes){ msg + 1, len - sizeof(*msg) })) {
+		mvx_let_follower_go_on(stream, link, msg->thread);
+		return 0;
+	}
 	verdict = new_verdict(stream->session, link);
 	if (!verdict)
 		return 0;
@@ -279,7 +321,8 @@ int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 	identify(stream, msg->thread, verdict);
 	find_client(stream, verdict);
 	explain(verdict);
-	pass(stream, verdict);
+	if (!go_on_with_trial(stream, verdict))
+		pass(stream, verdict);
 	if (verdict->sk)
 		sock_put(verdict->sk);
 	kfree(verdict);
@@ -327,4 +370,24 @@ void mvx_judge_stores(struct mvx_stream *stream, const struct link *link, const 
 		 link_isa_name(LINK_THIS_ISA), link_isa_name(link_isa(link)), file);
 	pass(stream, verdict);
 	kfree(verdict);
+}
+
+/* The thread's call does with differing bytes what @misuse says. Returns 0 if it may, or -EINTR. */
+int mvx_judge_parcel(struct mvx_thread *thread, const char *misuse)
+{
+	struct verdict *verdict = new_verdict(thread->session, thread->session->links[0]);
+	const char *name = sc_row_by_number(thread->call.nr)->name;
+
+	if (verdict) {
+		verdict->account.arg = -1;
+		verdict->account.offset = -1;
+		strscpy(verdict->account.leader.name, name);
+		strscpy(verdict->account.leader.call, name);
+		identify(thread->stream, thread->id, verdict);
+		snprintf(verdict->message, sizeof(verdict->message),
+			 "the variants wrote different bytes to a private pipe, and %s %s", name, misuse);
+		pass(thread->stream, verdict);
+		kfree(verdict);
+	}
+	return mvx_is_alone(thread->session) ? 0 : -EINTR;
 }

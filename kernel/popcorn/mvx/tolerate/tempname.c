@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * glibc seeds mkstemp() and mkdtemp() from an address, so each variant makes up
- * its own name. One seed in 23 is also rejected as biased, and that variant alone
- * draws another from getrandom() first.
+ * its own name.
  */
 
 #include <linux/ctype.h>
 #include <linux/fcntl.h>
-#include <linux/random.h>
 #include <linux/uaccess.h>
 #include <linux/unistd.h>
 
@@ -31,14 +29,6 @@ static bool creates_exclusively(const struct mvx_point *point)
 	return action_of(point) == SC_DO_MKDIR ||
 	       (action_of(point) == SC_DO_OPEN && point->nr_fields > 2 &&
 		(point->fields[2].value & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL));
-}
-
-/* Whether one variant is at @draw only because the other's seed was good. */
-bool mvx_is_redraw(const struct mvx_point *draw, const struct mvx_point *create)
-{
-	return action_of(draw) == SC_DO_RANDOM && draw->nr_fields == 3 &&
-	       draw->fields[1].value == sizeof(u64) &&
-	       draw->fields[2].value == GRND_NONBLOCK && creates_exclusively(create);
 }
 
 /*

@@ -10,6 +10,5 @@ bool mvx_adopt_name(const struct sc_call *call, const struct mvx_point *point,
 		    size_t start);
 bool mvx_pair_names(struct mvx_thread *thread, const struct mvx_point *point,
 		    const struct sc_field *ours, const struct sc_field *theirs);
-bool mvx_is_redraw(const struct mvx_point *draw, const struct mvx_point *create);
 
 #endif /* _POPCORN_MVX_TOLERATE_TEMPNAME_H */

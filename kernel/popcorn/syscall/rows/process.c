@@ -40,7 +40,8 @@ static const struct sc_row setrlimit_commands[] = {
 };
 
 static const struct sc_row prlimit_commands[] = {
-	ROW("get", GET_LIMIT, INPUT, 0, INT, INT, IN(struct rlimit64), OUT(struct rlimit64)),
+	ROW("get", GET_LIMIT, INPUT, SC_QUERY,
+	    INT, INT, IN(struct rlimit64), OUT(struct rlimit64)),
 	ROW("set", SET_LIMIT, OUTPUT, SC_GRANTS,
 	    INT, INT, IN(struct rlimit64), OUT(struct rlimit64)),
 	ROW("memory", SET_MEMORY_LIMIT, OUTPUT, SC_GRANTS | SC_MIRRORED,
@@ -109,11 +110,11 @@ const struct sc_row sc_process_rows[] = {
 	MULTIPLEX(get_robust_list, EPERM, by_arg0, robust_list_commands),
 	MULTIPLEX(personality, EINVAL, by_arg0, personality_commands),
 
-	CALL(getrlimit, INPUT, 0, INT, OUT(struct rlimit)),
+	CALL(getrlimit, INPUT, SC_QUERY, INT, OUT(struct rlimit)),
 	MULTIPLEX(setrlimit, EINVAL, by_resource, setrlimit_commands),
 	MULTIPLEX(prlimit64, EINVAL, by_prlimit_use, prlimit_commands),
-	CALL(getrusage, INPUT, 0, INT, OUT(struct rusage)),
-	CALL(times, INPUT, 0, OUT(struct tms)),
+	CALL(getrusage, INPUT, SC_QUERY, INT, OUT(struct rusage)),
+	CALL(times, INPUT, SC_QUERY, OUT(struct tms)),
 
 	REFUSE(rseq, ENOSYS, SC_QUIET, "the kernel would write to memory between calls"),
 	REFUSE(clone3, ENOSYS, SC_QUIET | SC_REMAPS | DOES(CLONE),

@@ -22,8 +22,8 @@ static const struct sc_row syslog_commands[] = {
 
 const struct sc_row sc_system_rows[] = {
 	CALL(uname, INPUT, SC_QUERY | SC_SEARCHES, OUT(struct new_utsname)),
-	CALL(sysinfo, INPUT, 0, OUT(struct sysinfo)),
-	CALL(getrandom, INPUT, SC_STREAM | DOES(RANDOM), OUT_BYTES(1), LONG, INT),
+	CALL(sysinfo, INPUT, SC_QUERY, OUT(struct sysinfo)),
+	CALL(getrandom, INPUT, SC_STREAM | SC_QUERY | DOES(RANDOM), OUT_BYTES(1), LONG, INT),
 	MULTIPLEX(syslog, EPERM, by_arg0, syslog_commands),
 	CALL(sethostname, OUTPUT, 0, NODE_NAME(1), INT),
 	CALL(setdomainname, OUTPUT, 0, NODE_NAME(1), INT),

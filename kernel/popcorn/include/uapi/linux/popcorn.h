@@ -45,23 +45,45 @@
 #define POPCORN_MVX_CONTINUE	(1U << 1)	/* on the loss of a peer */
 /* On a divergence, give up a connection or a process where that is safe. Not with REPORT. */
 #define POPCORN_MVX_CONTAIN	(1U << 2)
+/* With REPORT: keep the followers past a difference that leaves them in step. */
+#define POPCORN_MVX_TRIAL	(1U << 3)
 
 /* How many divergences a tree can have contained. The next one stops it. */
 #define POPCORN_CONTAIN_LIMIT_DEFAULT	100
 #define POPCORN_CONTAIN_LIMIT_MAX	1000000
+
+/* The rules that let a difference between the variants through. */
+enum popcorn_rule {
+	POPCORN_RULE_QUERIES,
+	POPCORN_RULE_DRAWS,
+	POPCORN_RULE_LOCK_ORDER,
+	POPCORN_RULE_TRIPLET,
+	POPCORN_RULE_TEMP_NAMES,
+	POPCORN_RULE_PRIVATE_PIPES,
+	POPCORN_RULE_BANNER,
+	POPCORN_NR_RULES
+};
+
+#define POPCORN_RULE_NAMES \
+	"queries", "draws", "lock-order", "triplet", "temp-names", "private-pipes", "banner"
+
+#define POPCORN_ALL_RULES	((1U << POPCORN_NR_RULES) - 1)
+#define POPCORN_DEFAULT_RULES	(POPCORN_ALL_RULES & ~(1U << POPCORN_RULE_BANNER))
 
 /**
  * struct popcorn_mvx_options - how the caller's next MVX session is to run
  * @timeout_ms: how long one variant waits for another; 0 for the default.
  * @followers: a bit for each node that is to follow; 0 to let the kernel pick one.
  * @flags: POPCORN_MVX_*.
+ * @toggled_rules: a bit for each &enum popcorn_rule that is not to be as it is by default.
  * @reserved: must be zero.
  */
 struct popcorn_mvx_options {
 	__u32 timeout_ms;
 	__u32 followers;
 	__u32 flags;
-	__u32 reserved[5];
+	__u32 toggled_rules;
+	__u32 reserved[4];
 };
 
 /**

@@ -11,6 +11,7 @@
 
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/memory/order.h"
+#include "mvx/follower/query.h"
 #include "mvx/follower/share/fetch.h"
 #include "mvx/follower/share/view.h"
 
@@ -162,6 +163,7 @@ static bool may_touch(struct mvx_thread *thread, struct mvx_object *object, pgof
 void mvx_follow_shared(struct mvx_thread *thread, struct mvx_object *object, pgoff_t index)
 {
 	const struct mvx_record *record;
+	int err = 0;
 
 	while (!may_touch(thread, object, index) && !mvx_inbox_is_lent(thread)) {
 		record = mvx_inbox_peek(thread, MAX_SCHEDULE_TIMEOUT);
@@ -169,9 +171,13 @@ void mvx_follow_shared(struct mvx_thread *thread, struct mvx_object *object, pgo
 			return;
 		if (mvx_is_tick(record))
 			mvx_inbox_consume(thread);
-		else if (record->type != MVX_REC_VIEW)
+		else if (record->type == MVX_REC_VIEW)
+			err = take_update(thread, record);
+		else if (mvx_may_look_past(thread, record))
+			err = mvx_pass_over(thread, record);
+		else
 			break;
-		else if (take_update(thread, record))
+		if (err)
 			return;
 	}
 

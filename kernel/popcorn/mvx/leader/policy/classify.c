@@ -26,6 +26,11 @@ static bool opens_quietly(const struct inode *inode, umode_t needed)
 	       !has_lease(inode);
 }
 
+bool mvx_opens_quietly(const struct inode *inode)
+{
+	return opens_quietly(inode, 0);
+}
+
 static bool looks_up_quietly(const struct sc_call *call)
 {
 	struct path path;
@@ -128,6 +133,26 @@ bool mvx_redirects(const struct sc_call *call, const struct file *file)
 		return atomic_read(&current->files->count) > 1;
 	return file && (call->row->flags & SC_STREAM) && call->row->class == SC_INPUT &&
 	       (file->f_mode & FMODE_LSEEK);
+}
+
+/* Whether an input consumes nothing at @file, and changes nothing that others have. */
+bool mvx_leaves_file_alone(const struct sc_call *call, struct file *file)
+{
+	const struct inode *inode = file_inode(file);
+
+	if (!sc_is_local(inode->i_sb))
+		return false;
+	switch (call->row->action) {
+	case SC_DO_READ:
+	case SC_DO_LIST:
+		return is_unshared(file) && !(file->f_mode & FMODE_WRITE) && mvx_opens_quietly(inode);
+	case SC_DO_PREAD:
+		return !(file->f_mode & FMODE_WRITE) && mvx_opens_quietly(inode);
+	case SC_DO_SEEK:
+		return is_file_or_directory(inode);
+	default:
+		return true;
+	}
 }
 
 /* Whether a query opens only what every user may read, and moves nobody else's position. */

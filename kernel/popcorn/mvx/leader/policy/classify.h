@@ -15,6 +15,8 @@ static inline bool is_file_or_directory(const struct inode *inode)
 bool mvx_is_input(const struct sc_call *call, struct file *file);
 bool mvx_depends_on_target(const struct sc_call *call);
 bool mvx_redirects(const struct sc_call *call, const struct file *file);
+bool mvx_opens_quietly(const struct inode *inode);
+bool mvx_leaves_file_alone(const struct sc_call *call, struct file *file);
 bool mvx_is_public(const struct sc_call *call, struct file *file);
 bool mvx_is_privileged(const struct sc_call *call);
 

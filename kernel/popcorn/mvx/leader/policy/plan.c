@@ -15,7 +15,11 @@
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/policy/classify.h"
 #include "mvx/leader/policy/plan.h"
+#include "mvx/leader/policy/query.h"
+#include "mvx/leader/share/channel.h"
+#include "mvx/leader/share/parcel.h"
 #include "mvx/leader/share/replica.h"
+#include "mvx/tolerate/banner.h"
 #include "mvx/tolerate/relaxed.h"
 
 /* The file that a sendfile() reads, if transfer.c can do the copying. */
@@ -32,15 +36,6 @@ static struct file *plain_source(const struct sc_call *call, const struct file *
 		return source;
 	fput(source);
 	return NULL;
-}
-
-/* If it is an input, whether a follower may take the call out of order. */
-static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
-{
-	return (thread->call.row->flags & SC_QUERY) && !plan->replica &&
-	       thread->call.room == SC_MAX_BUFFER &&
-	       READ_ONCE(thread->stream->nr_threads) == 1 &&
-	       (!plan->file || is_file_or_directory(file_inode(plan->file)));
 }
 
 /*
@@ -85,7 +80,6 @@ static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
 	plan->held = plan->hold;
 	plan->deferred = plan->held && plan->hold->kind->replaces_call;
 	plan->wait = !plan->held && !mvx_is_input(call, plan->file);
-	plan->query = !plan->held && !plan->wait && is_query(thread, plan);
 }
 
 /* What a call that copies between descriptors asks to copy. */
@@ -131,11 +125,13 @@ static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 	/* A follower that is behind may yet ask for a page, and must not get a later one. */
 	if (!input && mvx_views_show(process->views, plan->file))
 		return;
+	/* Each variant's reader may have to get other bytes. */
+	if (!plan->any_write && mvx_is_private_write(thread, plan->file))
+		return;
 	if (!input && !plan->any_write)
 		plan->hold = hold_lag(holds_of(thread), call);
 	plan->lags = plan->hold;
 	plan->wait = !input && !plan->any_write && !plan->lags;
-	plan->query = input && is_query(thread, plan);
 }
 
 /* Such a call runs by its descriptor, behind which no other thread may put another file. */
@@ -154,7 +150,11 @@ void mvx_plan_call(struct mvx_thread *thread)
 	const struct sc_field *payload = sc_payload(call);
 
 	popcorn_assert(mvx_has_turn(thread));
-	*plan = (struct mvx_plan){ .wait = true, .relaxed = policy == MVX_POLICY_RELAXED };
+	*plan = (struct mvx_plan){
+		.wait = true,
+		.relaxed = policy == MVX_POLICY_RELAXED,
+		.strict = policy == MVX_POLICY_STRICT,
+	};
 	if (call->row->args[0].kind == SC_FD && (int)call->args[0] >= 0)
 		plan->file = fget(call->args[0]);
 	if (call->row->action == SC_DO_SENDFILE)
@@ -176,14 +176,18 @@ void mvx_plan_call(struct mvx_thread *thread)
 		plan->wait = true;
 	else if (mvx_is_alone(thread->session))
 		plan->wait = mvx_any_pending(holds_of(thread));
-	else if (policy == MVX_POLICY_STRICT)
-		plan->query = is_query(thread, plan) && mvx_is_public(call, plan->file);
 	else if (policy == MVX_POLICY_NO_LEAK)
 		plan_no_leak(thread, plan);
-	else
+	else if (!plan->strict)
 		plan_no_exec(thread, plan);
-	if (plan->wait && payload)
+	mvx_plan_query(thread, plan);
+	if (plan->wait && mvx_is_private_write(thread, plan->file))
+		plan->hold = mvx_hold_private_write(thread, plan->file);
+	else if (plan->wait && payload)
 		plan->hold = mvx_hold_waiting(holds_of(thread), call, plan->file);
+	plan->early_log = !READ_ONCE(tree_of(thread->session)->exposed) && payload && plan->file &&
+			  mvx_is_log(call, plan->file) &&
+			  !mvx_channel_is_private(plan->file, thread->session->id);
 
 	plan->atomic = call->row->flags & SC_ATOMIC;
 	if (call->row->action == SC_DO_CLOSE) {
@@ -199,6 +203,7 @@ void mvx_plan_call(struct mvx_thread *thread)
 		plan->atomic = true;
 	}
 
+	plan->atomic |= plan->query && !plan->yields;
 	if (must_not_be_redirected(call, plan, policy)) {
 		plan->unfinished = &outbox_of(thread->stream)->unfinished;
 		atomic_inc(plan->unfinished);

@@ -9,6 +9,7 @@
 #include "mvx/calls/clone.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/process/clone.h"
+#include "mvx/leader/share/parcel.h"
 #include "mvx/leader/turn.h"
 #include "mvx/lifetime.h"
 
@@ -49,6 +50,8 @@ static void record_fork(struct mvx_thread *parent, struct mvx_thread *child)
 		send_sig(SIGKILL, child->task, 1);
 		return;
 	}
+	if (child->stream != parent->stream)
+		mvx_inherit_senders(child->stream, parent->stream);
 	/* The child's records are of no use before this one. */
 	if (child->stream != parent->stream)
 		mvx_outbox_flush(parent->stream);

@@ -16,11 +16,12 @@ static atomic64_t last_session_id;
 
 /* Start a session for current, and ask the peers to follow it. */
 static struct mvx_session *open_session(struct link *const *links, unsigned int nr_links,
-					u32 timeout_ms, bool probing)
+					const struct task_settings *settings, bool probing)
 {
 	struct mvx_msg_start start = {
 		.msg.session = atomic64_inc_return(&last_session_id),
-		.timeout_ms = timeout_ms ?: POPCORN_TIMEOUT_DEFAULT_MS,
+		.timeout_ms = settings->timeout_ms ?: POPCORN_TIMEOUT_DEFAULT_MS,
+		.rules = POPCORN_DEFAULT_RULES ^ settings->toggled_rules,
 	};
 	struct mvx_session *session;
 	int err;
@@ -37,9 +38,10 @@ static struct mvx_session *open_session(struct link *const *links, unsigned int 
 	return session;
 }
 
-/* With every one of @followers, or else with a peer that is picked. */
-static struct mvx_session *lead(unsigned long followers, u32 timeout_ms, bool probing)
+/* With every one of the followers that are asked for, or else with a peer that is picked. */
+static struct mvx_session *lead(const struct task_settings *settings, bool probing)
 {
+	unsigned long followers = settings->followers;
 	struct mvx_session *session = ERR_PTR(-ENOLINK);
 	struct link *links[MVX_MAX_FOLLOWERS];
 	unsigned int node, count = 0;
@@ -55,7 +57,7 @@ static struct mvx_session *lead(unsigned long followers, u32 timeout_ms, bool pr
 		count += !!links[count];
 	}
 	if (count && count >= hweight_long(followers))
-		session = open_session(links, count, timeout_ms, probing);
+		session = open_session(links, count, settings, probing);
 	while (count)
 		link_put(links[--count]);
 	return session;
@@ -64,7 +66,7 @@ static struct mvx_session *lead(unsigned long followers, u32 timeout_ms, bool pr
 /* A session and its first thread, which is current but is not installed. */
 static struct mvx_thread *first_thread(const struct task_settings *settings, bool probing)
 {
-	struct mvx_session *session = lead(settings->followers, settings->timeout_ms, probing);
+	struct mvx_session *session = lead(settings, probing);
 	struct mvx_thread *thread;
 
 	if (IS_ERR(session))

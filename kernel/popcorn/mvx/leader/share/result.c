@@ -24,7 +24,8 @@ static int write_record(struct mvx_thread *thread, long ret, u32 flags,
 	struct mvx_result body = { .ret = ret, .clock = coarse_clock(), .nr_outputs = count };
 	struct mvx_draft draft;
 
-	mvx_begin_stretch(thread, body.clock);
+	if (!(flags & MVX_TIMELESS))
+		mvx_begin_stretch(thread, body.clock);
 	if (unlikely(mvx_is_alone(thread->session)))
 		return 0;
 	mvx_draft_init(&draft, MVX_REC_RESULT, flags, &body, sizeof(body));

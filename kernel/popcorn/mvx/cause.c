@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/* These are guesses, for a report's hint. An attack that leaks an address looks the same. */
+
+#include <linux/ctype.h>
+#include <linux/string.h>
+#include <linux/unaligned.h>
+
+#include "mvx/cause.h"
+#include "mvx/wire.h"
+
+/* How far from the first difference a name may start. */
+#define NEAR		16
+/* Neither ISA maps anything of its own accord outside these. */
+#define LOWEST_ADDRESS	BIT_ULL(40)
+#define ADDRESS_END	BIT_ULL(48)
+#define ADDRESS_DIGITS	12
+
+static bool names_isa(struct sc_bytes bytes, size_t offset)
+{
+	static const char *const names[] = { "aarch64", "arm64", "armv8", "x86", "amd64" };
+
+	for (size_t at = offset - min(offset, NEAR); at < offset + NEAR && at < bytes.len; at++)
+		for (int i = 0; i < ARRAY_SIZE(names); i++)
+			if (strlen(names[i]) <= bytes.len - at &&
+			    !strncasecmp(bytes.data + at, names[i], strlen(names[i])))
+				return true;
+	return false;
+}
+
+static bool is_address(struct sc_bytes bytes, size_t at)
+{
+	u64 word = at + sizeof(word) <= bytes.len ? get_unaligned_le64(bytes.data + at) : 0;
+
+	return word >= LOWEST_ADDRESS && word < ADDRESS_END;
+}
+
+/* In hexadecimal or decimal. A much longer run of digits is a key or a digest. */
+static bool spells_address(struct sc_bytes bytes, size_t offset)
+{
+	size_t start = offset, end = offset;
+	const u8 *text = bytes.data;
+
+	while (start && isxdigit(text[start - 1]))
+		start--;
+	while (end < bytes.len && isxdigit(text[end]))
+		end++;
+	return end - start >= ADDRESS_DIGITS && end - start <= 2 * sizeof(u64);
+}
+
+/* They first differ at @offset. Returns MVX_MISMATCH_ISA_NAME, MVX_MISMATCH_ADDRESS or 0. */
+u32 mvx_guess_cause(struct sc_bytes a, struct sc_bytes b, size_t offset)
+{
+	if (spells_address(a, offset) && spells_address(b, offset))
+		return MVX_MISMATCH_ADDRESS;
+	for (size_t back = 0; back < sizeof(u64) && back <= offset; back++)
+		if (is_address(a, offset - back) && is_address(b, offset - back))
+			return MVX_MISMATCH_ADDRESS;
+	return names_isa(a, offset) && names_isa(b, offset) ? MVX_MISMATCH_ISA_NAME : 0;
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A stray is a file that the leader has opened with no partner, and has kept open. To the
+ * follower its number is unused, so a call that names it means two different things, however
+ * equal it looks.
+ */
+
+#include <linux/close_range.h>
+#include <linux/socket.h>
+#include <linux/string.h>
+#include <linux/unistd.h>
+
+#include "mvx/tolerate/stray.h"
+
+bool mvx_is_stray(const struct mvx_strays *strays, int fd)
+{
+	for (int i = 0; i < strays->count; i++)
+		if (strays->entries[i].fd == fd)
+			return true;
+	return false;
+}
+
+/* Returns false if there are too many. */
+bool mvx_stray_add(struct mvx_strays *strays, int fd, bool closes_on_exec)
+{
+	if (strays->count == MVX_MAX_STRAYS)
+		return false;
+	strays->entries[strays->count].fd = fd;
+	strays->entries[strays->count++].closes_on_exec = closes_on_exec;
+	return true;
+}
+
+static void close_range(struct mvx_strays *strays, u32 first, u32 last, bool on_exec)
+{
+	for (int i = strays->count; i--;) {
+		if (strays->entries[i].fd < first || strays->entries[i].fd > last)
+			continue;
+		if (on_exec)
+			strays->entries[i].closes_on_exec = true;
+		else
+			strays->entries[i] = strays->entries[--strays->count];
+	}
+}
+
+void mvx_stray_remove(struct mvx_strays *strays, int fd)
+{
+	close_range(strays, fd, fd, false);
+}
+
+void mvx_strays_exec(struct mvx_strays *strays)
+{
+	for (int i = strays->count; i--;)
+		if (strays->entries[i].closes_on_exec)
+			strays->entries[i] = strays->entries[--strays->count];
+}
+
+/* As in /proc/self/fd/5 and /dev/fd/5. */
+static bool path_names(const struct mvx_strays *strays, const char *path)
+{
+	int fd;
+
+	while ((path = strstr(path, "fd/"))) {
+		path += strlen("fd/");
+		if (sscanf(path, "%d", &fd) == 1 && mvx_is_stray(strays, fd))
+			return true;
+	}
+	return false;
+}
+
+static bool passes(const struct mvx_strays *strays, const struct sc_bytes *control)
+{
+	struct msghdr msg = { .msg_control = (void *)control->data, .msg_controllen = control->len };
+	struct cmsghdr *cmsg;
+
+	for_each_cmsghdr(cmsg, &msg) {
+		const int *fds = CMSG_DATA(cmsg);
+
+		if (!CMSG_OK(&msg, cmsg))
+			break;
+		if (cmsg->cmsg_level != SOL_SOCKET || cmsg->cmsg_type != SCM_RIGHTS)
+			continue;
+		for (size_t i = 0; i < (cmsg->cmsg_len - sizeof(*cmsg)) / sizeof(*fds); i++)
+			if (mvx_is_stray(strays, fds[i]))
+				return true;
+	}
+	return false;
+}
+
+static bool names(const struct mvx_strays *strays, const struct sc_call *call,
+		  const struct sc_field *field)
+{
+	if (field->kind == SC_FD)
+		return !(call->nr == __NR_dup3 && field->arg) && mvx_is_stray(strays, field->value);
+	if (field->kind == SC_PATH)
+		return field->len && path_names(strays, field->data);
+	return call->control.len && field->data == call->control.data &&
+	       passes(strays, &call->control);
+}
+
+/* The variants agree on @point. Returns its field that names a stray, if it does not close it. */
+const struct sc_field *mvx_strays_screen(struct mvx_strays *strays, const struct sc_call *call,
+					 const struct mvx_point *point)
+{
+	if (likely(!strays->count) || point->fields != call->fields)
+		return NULL;
+	if (call->row->action == SC_DO_CLOSE)
+		mvx_stray_remove(strays, call->args[0]);
+	for (int i = 0; i < point->nr_fields; i++)
+		if (names(strays, call, &point->fields[i]))
+			return &point->fields[i];
+	if (call->nr == __NR_dup3)
+		mvx_stray_remove(strays, call->args[1]);
+	else if (call->nr == __NR_close_range)
+		close_range(strays, call->args[0], call->args[1], call->args[2] & CLOSE_RANGE_CLOEXEC);
+	return NULL;
+}
