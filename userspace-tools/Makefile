@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# popcorn, popcornd and the OpenSSL provider, for one ISA. O is the directory for the objects.
+# popcorn, popcornd and the libraries for protected programs, for one ISA. O is the directory for the objects.
 
 O ?= ../build/tools
 PREFIX ?= /usr/local
@@ -18,7 +18,9 @@ objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)/*.c common/*.c))
 .PHONY: all install always
 .DELETE_ON_ERROR:
 
-all: $(O)/bin/popcorn $(O)/sbin/popcornd $(O)/lib/openssl-random.so $(O)/lib/openssl.cnf
+LIBRARIES := $(addprefix $(O)/lib/,openssl-random.so openssl.cnf preload.so)
+
+all: $(O)/bin/popcorn $(O)/sbin/popcornd $(LIBRARIES)
 
 $(O)/bin/popcorn: LDLIBS += -ljson-c
 $(O)/bin/popcorn: $(call objects,popcorn)
@@ -33,7 +35,7 @@ $(O)/bin/popcorn $(O)/sbin/popcornd:
 $(O)/lib/openssl-random.so: $(wildcard openssl-provider/*.[ch]) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -fvisibility=hidden \
-		-Wl,-z,nodelete,-z,defs -o $@ $(filter %.c,$^) -lcrypto
+		-static-libgcc -Wl,-z,nodelete,-z,defs -o $@ $(filter %.c,$^) -lcrypto
 
 # Rewritten only if it changes, as it does with PREFIX.
 $(O)/lib/openssl.cnf: openssl-provider/openssl.cnf.in always
@@ -41,8 +43,9 @@ $(O)/lib/openssl.cnf: openssl-provider/openssl.cnf.in always
 	@sed 's|@PKGLIBDIR@|$(PKGLIBDIR)|; s|@SYSTEM_CONF@|$(SYSTEM_OPENSSL_CONF)|' $< >$@.$$$$ && \
 		if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
 
-$(O)/popcorn/openssl.o: FLAGS += -DPKGLIBDIR='"$(PKGLIBDIR)"'
-$(O)/popcorn/openssl.o: $(O)/lib/openssl.cnf
+$(O)/lib/preload.so: $(wildcard preload/*.[ch]) $(O)/lib/openssl.cnf Makefile
+	$(CC) $(FLAGS) -DPKGLIBDIR='"$(PKGLIBDIR)"' $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC \
+		-fvisibility=hidden -Wl,-z,defs -o $@ $(filter %.c,$^)
 
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -51,6 +54,6 @@ $(O)/%.o: %.c Makefile
 install: all
 	install -C -D $(O)/bin/popcorn "$(DESTDIR)$(PREFIX)/bin/popcorn"
 	install -C -D $(O)/sbin/popcornd "$(DESTDIR)$(PREFIX)/sbin/popcornd"
-	install -C -D -m 644 -t "$(DESTDIR)$(PKGLIBDIR)" $(O)/lib/openssl-random.so $(O)/lib/openssl.cnf
+	install -C -D -m 644 -t "$(DESTDIR)$(PKGLIBDIR)" $(LIBRARIES)
 
 -include $(wildcard $(O)/*/*.d)

@@ -54,7 +54,8 @@ def kernel_and_module(built: Path, module: Path, into: Path, *, from_debian: boo
 def tools(target: isa.Isa, into: Path) -> None:
     package = Package("popcorn-tools", "popcorn-tools", target)
     installed = BUILD / target.name / "root"
-    programs = ("usr/bin/popcorn", "usr/sbin/popcornd", "usr/lib/popcorn/openssl-random.so")
+    libraries = ("usr/lib/popcorn/openssl-random.so", "usr/lib/popcorn/preload.so")
+    programs = ("usr/bin/popcorn", "usr/sbin/popcornd", *libraries)
     for name in (*programs, "usr/lib/popcorn/openssl.cnf"):
         package.add(installed / name, name)
     package.strip(*programs)

@@ -24,6 +24,9 @@
 /* OpenSSL looks for this name, which its headers give to another function. */
 __attribute__((visibility("default"))) conf_init_func start_module __asm__("OPENSSL_init");
 
+/* Also for preload.so, where a program reads no configuration of ours. */
+__attribute__((visibility("default"))) bool popcorn_select_generator(OSSL_LIB_CTX *library);
+
 /* A program with an OpenSSL of its own would hand us another library's structures. */
 static bool is_in_our_libcrypto(const void *address)
 {
@@ -33,7 +36,7 @@ static bool is_in_our_libcrypto(const void *address)
 	       theirs.dli_fbase == ours.dli_fbase;
 }
 
-static bool select_generator(OSSL_LIB_CTX *library)
+bool popcorn_select_generator(OSSL_LIB_CTX *library)
 {
 	EVP_RAND_CTX *primary;
 	bool selected;
@@ -61,5 +64,5 @@ int start_module(CONF_IMODULE *module, const CONF *conf)
 	if (!is_in_our_libcrypto(__builtin_return_address(0)))
 		return 0;
 	applied = CONF_modules_load(conf, ORIGINAL_SECTION, 0);
-	return select_generator(NCONF_get0_libctx(conf)) && applied > 0;
+	return popcorn_select_generator(NCONF_get0_libctx(conf)) && applied > 0;
 }

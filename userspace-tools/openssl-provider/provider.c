@@ -16,6 +16,7 @@
 #include <openssl/params.h>
 
 #include "openssl-provider/provider.h"
+#include "openssl-provider/purpose.h"
 
 /* The key size of the kernel's generator, in bits. */
 #define STRENGTH	256
@@ -58,10 +59,12 @@ static int reseed(void *context, int prediction_resistance, const unsigned char 
 static int generate(void *context, unsigned char *out, size_t len, unsigned int strength,
 		    int prediction_resistance, const unsigned char *extra, size_t extra_len)
 {
+	unsigned int flags = flags_for_draw(len);
+
 	if (strength > STRENGTH)
 		return 0;
 	while (len) {
-		ssize_t got = getrandom(out, len, 0);
+		ssize_t got = getrandom(out, len, flags);
 
 		if (got < 0 && errno == EINTR)
 			continue;
