@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The OpenSSL provider that "popcorn run" selects, and the settings that it must keep."""
+"""The OpenSSL provider that protected programs get, and the settings that it must keep."""
 
 import ssl
 
@@ -10,6 +10,7 @@ from apps.servers.web import certificate
 
 PORT = 4433
 SYSTEM_CONF = "/etc/ssl/openssl.cnf"
+PRELOAD = "/usr/lib/popcorn/preload.so"
 ONE_CIPHER = "ECDHE-RSA-AES128-GCM-SHA256"
 # Its first section has an unusual name, and it asks for a generator of its own.
 SETTINGS = f"""
@@ -60,12 +61,15 @@ def assert_settings_apply(openssl, **options):
 
 @matrix(sample=0)
 @pytest.mark.parametrize("provider", [True, False], ids=["provider", "control"])
-def test_tls_needs_the_provider(leading, policy, openssl, tmp_path, provider):
+def test_tls_needs_the_provider(request, leading, policy, openssl, tmp_path, provider):
     lab = leading.lab
     leading.write("/tmp/key.pem", certificate(tmp_path, "ec", lab.address))
-    without = [] if provider else ["env", "-u", "OPENSSL_CONF"]
+    if not provider:
+        for node in lab:
+            node.run("mv", PRELOAD, f"{PRELOAD}.off")
+            request.addfinalizer(lambda node=node: node.run("mv", f"{PRELOAD}.off", PRELOAD))
     serve = ["openssl", "s_server", "-www", "-naccept", "1", "-port", PORT, "-cert", "/tmp/key.pem"]
-    server = leading.spawn(*protected(policy, *without, *serve), port=PORT)
+    server = leading.spawn(*protected(policy, "env", "-i", *serve), port=PORT)
 
     url = f"https://{lab.address}:{PORT}/"
     client = lab.client("curl", "-sS", "--cacert", tmp_path / "trusted.pem", url, check=False)
@@ -92,8 +96,7 @@ def test_systems_settings_are_kept(leading, openssl):
     leading.write(SYSTEM_CONF, SETTINGS)
     try:
         assert_settings_apply(openssl)
-        # As in a program that passes on only the variables that it was told of.
-        assert_settings_apply(openssl, before=["env", "-u", "POPCORN_OPENSSL_CONF"])
+        assert_settings_apply(openssl, before=["env", "-i"])
     finally:
         leading.write(SYSTEM_CONF, original)
 
@@ -114,3 +117,39 @@ def test_making_a_certificate(openssl, key):
     text = openssl("req", "-x509", "-nodes", "-keyout", "-", "-subj", "/CN=a", "-newkey", *kind)
     context = ssl.create_default_context(cadata=text[text.index("-----BEGIN CERTIFICATE") :])
     assert context.cert_store_stats()["x509_ca"] == 1
+
+
+@matrix(sample=None)
+def test_set_id_program(leading, policy, openssl):
+    for node in leading.lab:
+        node.run("install -m 4755 -o nobody /usr/bin/openssl /usr/bin/openssl-set-id")
+    leading.write("/tmp/settings.cnf", SETTINGS)
+    command = ["env", "OPENSSL_CONF=/tmp/settings.cnf", *protected(policy, "openssl-set-id")]
+    # The caller's settings, which would load another provider, are ignored as they must be.
+    assert "legacy" not in leading.run(*command, "list", "-providers").stdout
+    assert len({leading.run(*command, "rand", "-hex", "16").stdout for _ in range(2)}) == 2
+
+
+@matrix(sample=None)
+def test_keys_after_blinding(leading, policy):
+    """ARM64 alone draws numbers of a key's size between the keys."""
+    leading.lab.add("python3-cryptography")
+    script = """
+from cryptography.hazmat.primitives.asymmetric import ec
+keys = [ec.generate_private_key(curve()) for curve in (ec.SECP521R1, ec.SECP224R1) * 4]
+print(*(key.private_numbers().private_value for key in keys))
+"""
+    assert len(set(leading.run(*protected(policy, "python3", "-c", script)).stdout.split())) == 8
+
+
+@matrix(sample=None)
+def test_the_systems_preloads_and_the_environment_stay(leading, policy):
+    assert leading.run(*protected(policy, "env")).stdout == leading.run("env").stdout
+    script = 'test "$(grep -c libresolv /proc/$$/maps)" -gt 0'
+    for node in leading.lab:
+        node.write("/etc/ld.so.preload", "libresolv.so.2")
+    try:
+        leading.run(*protected(policy, "sh", "-c", script))
+    finally:
+        for node in leading.lab:
+            node.errand("rm", "/etc/ld.so.preload")

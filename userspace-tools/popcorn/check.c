@@ -263,6 +263,8 @@ static int check_main(int argc, char **argv)
 	check_nodes_file(&check, check.nodes_path);
 	check_key(&check, check.key_path);
 	check.have_program = optind < argc && check_program(&check, argv[optind], path);
+	if (check.have_program)
+		puts("skip  false alarms: only running the program shows those; use \"popcorn trial\"");
 	if (check.have_program && geteuid())
 		puts("skip  versions: comparing them needs the key; run this as root");
 	/* Every node has a shell, which shows whether it can start followers at all. */
@@ -277,10 +279,10 @@ const struct command check_command = {
 	.help = "Usage: popcorn check [--nodes FILE] [--key FILE] [CMD]\n"
 		"       popcorn check --isolation PID\n"
 		"\n"
-		"Say whether this node, its peers and CMD are ready for protection, and if\n"
+		"Say whether this node, its peers and CMD are ready to start protection, and if\n"
 		"not, why. For root, that includes whether the nodes have the same versions of\n"
-		"CMD and its libraries. CMD is not run. The exit status is 0 if all is ready,\n"
-		"else 1.\n"
+		"CMD and its libraries. CMD is not run, so only \"popcorn trial\" can tell\n"
+		"whether it raises false alarms. The exit status is 0 if all is ready, else 1.\n"
 		"\n"
 		"  --nodes FILE     the list of nodes (default: " NODES_PATH ")\n"
 		"  --key FILE       the shared secret (default: " KEY_PATH ")\n"

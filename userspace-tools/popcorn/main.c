@@ -14,6 +14,8 @@ static const char help[] =
 	"  run --mvx -- CMD [ARG]...  run a program under protection\n"
 	"  status [PID] [--json]      show the nodes and the protected processes\n"
 	"  events [--follow] [--json] show divergences and other events\n"
+	"  explain [SEQ]              put the last divergence, or an event, into words\n"
+	"  trial -- CMD [ARG]...      find what would raise an alarm in a program\n"
 	"  check [CMD]                say whether the nodes and CMD are ready, or why not\n"
 	"  check --isolation PID      audit the page frames of a process\n"
 	"  pair ADDRESS...            set this node up, and print the command for the other\n"
@@ -27,7 +29,9 @@ static const struct command *const commands[] = {
 	&run_command,
 	&status_command,
 	&events_command,
+	&explain_command,
 	&check_command,
+	&trial_command,
 	&pair_command,
 	&wait_command,
 	&enable_command,

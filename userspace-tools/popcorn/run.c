@@ -15,11 +15,10 @@
 #include "common/device.h"
 #include "common/text.h"
 #include "popcorn/event_stream.h"
-#include "popcorn/openssl.h"
 #include "popcorn/peers.h"
 #include "popcorn/process.h"
 #include "popcorn/program.h"
-#include "popcorn/run_options.h"
+#include "popcorn/run.h"
 
 #define cannot_start(...) die(POPCORN_EXIT_NO_START, __VA_ARGS__)
 
@@ -81,6 +80,7 @@ static void ask_for_protection(int device, const struct run_options *options)
 	const struct popcorn_mvx_options mvx = {
 		.timeout_ms = options->timeout_ms,
 		.flags = options->mvx_flags,
+		.toggled_rules = options->toggled_rules,
 		.followers = find_followers(options->follower),
 	};
 
@@ -185,10 +185,9 @@ static void refuse_under_mvx(void)
 	json_object_put(status);
 }
 
-static int run_main(int argc, char **argv)
+noreturn void run_program(const struct run_options *options)
 {
-	struct run_options options = run_options_parse(argc, argv);
-	const char *name = options.argv[0];
+	const char *name = options->argv[0];
 	struct popcorn_info info;
 	char path[PATH_MAX];
 	struct error error;
@@ -201,24 +200,29 @@ static int run_main(int argc, char **argv)
 	device = device_open(&info, &error);
 	if (device < 0)
 		cannot_start("%s", error.text);
-	if (options.isolate)
+	if (options->isolate)
 		ask_for_isolation();
-	if (options.mvx && !openssl_select_provider())
-		cannot_start("cannot set OPENSSL_CONF: %m; free some memory");
-	if (options.mvx)
-		ask_for_protection(device, &options);
-	if (options.switching)
-		ask_for_switching(device, &options.triggers, path);
+	if (options->mvx)
+		ask_for_protection(device, options);
+	if (options->switching)
+		ask_for_switching(device, &options->triggers, path);
 
 	/* An earlier process with the same id may have left an event. */
 	lseek(device, 0, SEEK_END);
-	execv(path, options.argv);
+	execv(path, options->argv);
 	err = errno;
 	if (err == ENOEXEC && program_kind(path) == PROGRAM_TEXT) {
-		exec_with_shell(path, options.argv);
+		exec_with_shell(path, options->argv);
 		err = errno;
 	}
 	explain_failure(device, name, path, err);
+}
+
+static int run_main(int argc, char **argv)
+{
+	struct run_options options = run_options_parse(argc, argv);
+
+	run_program(&options);
 }
 
 const struct command run_command = {
@@ -245,6 +249,9 @@ const struct command run_command = {
 		"  --on-peer-loss stop|continue\n"
 		"                        when the other node is lost: stop the program (default),\n"
 		"                        or raise the event and go on unprotected\n"
+		"  --tolerate RULE,...   turn on rules that let a difference through\n"
+		"  --no-tolerate RULE,...\n"
+		"                        turn them off; the manual lists them under Differences\n"
 		"  --rate HZ             mean switches a second (default: 20, if nothing below\n"
 		"                        makes the program leave)\n"
 		"  --per-input PERCENT   the chance that a network input is handled away\n"

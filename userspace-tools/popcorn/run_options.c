@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "popcorn/rules.h"
 #include "popcorn/run_options.h"
 
 enum {
@@ -15,6 +16,8 @@ enum {
 	OPTION_TIMEOUT,
 	OPTION_ON_PEER_LOSS,
 	OPTION_ON_DIVERGENCE,
+	OPTION_TOLERATE,
+	OPTION_NO_TOLERATE,
 	OPTION_CONTAIN_LIMIT,
 	OPTION_ISOLATE,
 	OPTION_SWITCH,
@@ -33,6 +36,8 @@ const struct option run_option_table[] = {
 	{ "on-peer-loss", required_argument, NULL, OPTION_ON_PEER_LOSS },
 	{ "on-divergence", required_argument, NULL, OPTION_ON_DIVERGENCE },
 	{ "contain-limit", required_argument, NULL, OPTION_CONTAIN_LIMIT },
+	{ "tolerate", required_argument, NULL, OPTION_TOLERATE },
+	{ "no-tolerate", required_argument, NULL, OPTION_NO_TOLERATE },
 	{ "isolate", no_argument, NULL, OPTION_ISOLATE },
 	{ "switch", no_argument, NULL, OPTION_SWITCH },
 	{ "rate", required_argument, NULL, OPTION_RATE },
@@ -125,13 +130,13 @@ static void parse_trigger(int option, struct triggers *triggers)
 		triggers_add_home_at(triggers, optarg);
 }
 
-struct run_options run_options_parse(int argc, char **argv)
+struct run_options run_options_parse_for(const struct command *command, int argc, char **argv)
 {
-	struct run_options options = {};
+	struct run_options options = { .mvx = command == &trial_command };
 	bool needs_mvx = false, needs_switch = false;
 	int option;
 
-	while ((option = command_next_option(&run_command, argc, argv)) != -1) {
+	while ((option = command_next_option(command, argc, argv)) != -1) {
 		needs_mvx |= option > OPTION_MVX && option < OPTION_ISOLATE;
 		switch (option) {
 		case OPTION_MVX:
@@ -157,6 +162,10 @@ struct run_options run_options_parse(int argc, char **argv)
 		case OPTION_CONTAIN_LIMIT:
 			options.contain_limit = parse_contain_limit(optarg);
 			break;
+		case OPTION_TOLERATE:
+		case OPTION_NO_TOLERATE:
+			rules_parse(optarg, option == OPTION_TOLERATE, &options.toggled_rules);
+			break;
 		case OPTION_ISOLATE:
 			options.isolate = true;
 			break;
@@ -169,17 +178,17 @@ struct run_options run_options_parse(int argc, char **argv)
 		}
 	}
 	if (!options.mvx && !options.switching && !options.isolate)
-		command_misused(&run_command, "no protection was chosen: add --mvx, --switch or --isolate");
+		command_misused(command, "no protection was chosen: add --mvx, --switch or --isolate");
 	if (options.mvx && options.switching)
-		command_misused(&run_command, "--mvx and --switch exclude each other: choose one");
+		command_misused(command, "--mvx and --switch exclude each other: choose one");
 	if (needs_switch && !options.switching)
-		command_misused(&run_command, "a trigger of switching was given without it: add --switch");
+		command_misused(command, "a trigger of switching was given without it: add --switch");
 	if (needs_mvx && !options.mvx)
-		command_misused(&run_command, "an option of MVX was given without it: add --mvx");
+		command_misused(command, "an option of MVX was given without it: add --mvx");
 	if (options.contain_limit && !(options.mvx_flags & POPCORN_MVX_CONTAIN))
-		command_misused(&run_command, "--contain-limit needs --on-divergence contain: add that");
+		command_misused(command, "--contain-limit needs --on-divergence contain: add that");
 	if (optind == argc)
-		command_misused(&run_command, "no program was given");
+		command_misused(command, "no program was given");
 	options.argv = argv + optind;
 	return options;
 }

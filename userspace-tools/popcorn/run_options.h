@@ -19,12 +19,18 @@ struct run_options {
 	const char *contain_limit;
 	uint32_t timeout_ms;
 	uint32_t mvx_flags;
+	uint32_t toggled_rules;
 	char **argv;
 };
 
 extern const struct option run_option_table[];
 
 /* Exits on a mistake. */
-struct run_options run_options_parse(int argc, char **argv);
+struct run_options run_options_parse_for(const struct command *command, int argc, char **argv);
+
+static inline struct run_options run_options_parse(int argc, char **argv)
+{
+	return run_options_parse_for(&run_command, argc, argv);
+}
 
 #endif

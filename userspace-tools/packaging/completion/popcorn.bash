@@ -73,10 +73,10 @@ _popcorn()
 	else
 		command=${words[1]}
 		help=$("$1" "$command" --help 2>/dev/null) || return
-		[[ $command == enable ]] && help+=$'\n'$("$1" run --help)
+		[[ $command == enable || $command == trial ]] && help+=$'\n'$("$1" run --help)
 	fi
 
-	if [[ $command == run || $command == check ]] && start=$(_popcorn_program_at) && [[ $start ]]; then
+	if [[ $command =~ ^(run|check|trial)$ ]] && start=$(_popcorn_program_at) && [[ $start ]]; then
 		_command_offset "$start"
 	elif [[ $prev == --?* ]] && values=$(_popcorn_values "${prev//[^a-z-]/}") && [[ $values ]]; then
 		_popcorn_value "$values"
