@@ -231,18 +231,32 @@ SCENARIO(waits_with_a_full_pipe)
 	getchar();
 }
 
-TEST(an_outsider_learns_nothing)
+TEST(an_outsider_is_turned_away)
 {
-	for (int protected = 0; protected < 2; protected++) {
-		struct run run;
+	struct run run;
 
-		run_start(&run, (struct launch){ "waits_with_a_full_pipe",
-						 .policy = protected ? "no-leak" : NULL });
-		ASSERT_TRUE(run_read(&run, "ready"));
-		EXPECT_EQ(protected, !strstr(read_file(proc_path(run.pid, "fd/9")), "effect"));
-		run_finish(&run);
-	}
+	run_start(&run, (struct launch){ .scenario = "waits_with_a_full_pipe" });
+	ASSERT_TRUE(run_read(&run, "ready"));
+	EXPECT_TEXT("effect", read_file(proc_path(run.pid, "fd/9")));
+	run_finish(&run);
+
+	run_start(&run, (struct launch){ "waits_with_a_full_pipe", .policy = "no-leak" });
+	ASSERT_TRUE(run_read(&run, "ready"));
+	EXPECT_TRUE(open(proc_path(run.pid, "fd/9"), O_RDONLY | O_NONBLOCK) < 0 && errno == EBUSY);
+	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_finish(&run));
+	EXPECT_TEXT("outside the tree", run.events);
 }
+
+SCENARIO(opening_its_own_pipe)
+{
+	char text[64] = "";
+
+	MUST(dup2(fill_pipe(), 9) == 9);
+	MUST(read(open("/proc/self/fd/9", O_RDONLY), text, sizeof(text) - 1) > 0);
+	MUST(!strcmp(text, own_text()));
+}
+
+SAME_AS_PLAIN(opening_its_own_pipe)
 
 SCENARIO(a_reader_and_a_bystander)
 {

@@ -22,7 +22,8 @@
  * struct findings - what the events of a trial add up to
  * @seen: the differences that have been shown, by their description.
  * @differences: how many there were.
- * @banners: those that the rule for banners would let through.
+ * @tolerable: those that a rule which is off would let through.
+ * @rules: the names of such rules.
  * @refusals: how many kinds of call were refused.
  * @cut_short: the follower was dropped.
  * @peer_lost: that was for want of its node.
@@ -30,7 +31,8 @@
 struct findings {
 	struct json_object *seen;
 	unsigned int differences;
-	unsigned int banners;
+	unsigned int tolerable;
+	struct json_object *rules;
 	unsigned int refusals;
 	bool cut_short;
 	bool peer_lost;
@@ -119,12 +121,27 @@ static void consider(struct findings *findings, const struct json_object *event,
 	findings->peer_lost |= !strcmp(kind, "peer-lost");
 	findings->refusals += !strcmp(kind, "unsupported");
 	findings->differences += !strcmp(kind, "divergence");
-	findings->banners += !strcmp(json_text(event, "rule"), "banner");
+	if (*json_text(event, "rule")) {
+		findings->tolerable++;
+		json_object_object_add(findings->rules, json_text(event, "rule"), NULL);
+	}
 	if (is_new(findings, event)) {
 		fputc('\n', stderr);
 		diagnosis_print_facts(stderr, event);
 		diagnosis_print_advice(stderr, event);
 	}
+}
+
+static void print_options(struct json_object *rules)
+{
+	const char *before = "Run it with: --tolerate ";
+	struct json_object_iter rule;
+
+	json_object_object_foreachC(rules, rule) {
+		fprintf(stderr, "%s%s", before, rule.key);
+		before = ",";
+	}
+	fputc('\n', stderr);
 }
 
 static void conclude(const struct findings *findings, const char *name)
@@ -141,10 +158,10 @@ static void conclude(const struct findings *findings, const char *name)
 	if (findings->cut_short)
 		fputs("The follower could not go on after the last event, so the rest was not compared.\n",
 		      stderr);
-	if (findings->differences > findings->banners)
+	if (findings->differences > findings->tolerable)
 		fputs("No option would run it: see the causes above.\n", stderr);
 	else if (findings->differences)
-		fputs("Run it with: --tolerate banner\n", stderr);
+		print_options(findings->rules);
 	else if (!findings->peer_lost)
 		fputs("It needs no further option.\n", stderr);
 }
@@ -152,7 +169,10 @@ static void conclude(const struct findings *findings, const char *name)
 static int trial_main(int argc, char **argv)
 {
 	struct run_options options = run_options_parse_for(&trial_command, argc, argv);
-	struct findings findings = { .seen = need(json_object_new_object()) };
+	struct findings findings = {
+		.seen = need(json_object_new_object()),
+		.rules = need(json_object_new_object()),
+	};
 	struct popcorn_info info;
 	struct event_line line;
 	struct error error;
@@ -178,6 +198,7 @@ static int trial_main(int argc, char **argv)
 	if (findings.differences || status < POPCORN_EXIT_NO_START || status > EXIT_NOT_FOUND)
 		conclude(&findings, options.argv[0]);
 	json_object_put(findings.seen);
+	json_object_put(findings.rules);
 	return findings.differences ? POPCORN_EXIT_DIVERGED : status;
 }
 

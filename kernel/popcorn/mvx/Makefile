@@ -2,7 +2,7 @@
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/call.o mvx/dispatch.o mvx/engine.o mvx/idle.o mvx/lifetime.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/record.o mvx/report.o mvx/session.o mvx/signal.o mvx/status.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/cause.o mvx/stop.o mvx/stream.o mvx/thread.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/stop.o mvx/stream.o mvx/thread.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/clock.o mvx/calls/clone.o mvx/calls/directory.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/exit.o mvx/calls/futex.o mvx/calls/identity.o
@@ -49,7 +49,7 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/sandbox.o mvx/leader/process
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/start.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/answer.o mvx/leader/share/channel.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/parcel.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/guard.o mvx/leader/share/parcel.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/cookie.o mvx/leader/share/replica.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/result.o mvx/leader/share/view.o
 
@@ -57,6 +57,6 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/changes.o mvx/memory/mapped.o mvx/me
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/mmap.o mvx/memory/object.o mvx/memory/shared.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/shared_mapping.o mvx/memory/token.o mvx/memory/view.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/banner.o mvx/tolerate/passed.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/banner.o mvx/tolerate/cause.o mvx/tolerate/passed.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/relaxed.o mvx/tolerate/size.o mvx/tolerate/tempname.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/rules.o mvx/tolerate/stray.o mvx/tolerate/triplet.o

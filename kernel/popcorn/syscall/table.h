@@ -65,11 +65,16 @@ enum sc_action {
 	SC_DO_PREAD,
 	SC_DO_WRITE,
 	SC_DO_STAT,		/* by a descriptor, with or without a path */
+	SC_DO_STATX,
+	SC_DO_ACCESS,
+	SC_DO_READ_LINK,
 	SC_DO_LIST,
 	SC_DO_SYNC,
 	SC_DO_RESIZE,
 	SC_DO_SENDFILE,
 	SC_DO_SPLICE,
+	SC_DO_FORWARD,		/* what argument 0 has next, unseen by the caller */
+	SC_DO_PAIR,		/* makes both ends of a pipe or a connection */
 	SC_DO_SET_FLAGS,
 	SC_DO_SET_BLOCKING,
 	SC_DO_CHROOT,

@@ -37,8 +37,8 @@ static const char *find_library(struct mvx_thread *thread)
 /* The file that the loader is to get in place of the system's, an ERR_PTR(), or NULL. */
 struct file *mvx_preload_list(struct mvx_thread *thread)
 {
-	const char *library = find_library(thread);
 	char *list __free(kvfree) = NULL;
+	const char *library = find_library(thread);
 	struct file *systems;
 	ssize_t len = 0;
 	loff_t pos = 0;

@@ -9,7 +9,6 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
-#include <linux/unistd.h>
 
 #include "mvx/calls/private.h"
 #include "mvx/follower/alone.h"
@@ -86,17 +85,16 @@ bool mvx_is_likely_alone(const struct sc_call *call)
 /* What the leader would have to be asked, or a negative number. */
 static int kind_of(const struct sc_call *call)
 {
-	switch (call->nr) {
-	case __NR_openat:
-		return (int)call->args[ARG_OPEN_FLAGS] & ~PLAIN_OPEN_FLAGS ? -1 : MVX_ASK_CONTENTS;
-	case __NR_fstat:
-	case __NR_newfstatat:
-	case __NR_statx:
+	switch (call->row->action) {
+	case SC_DO_OPEN:
+		return (int)call->args[ARG_OPEN_FLAGS] & ~PLAIN_OPEN_FLAGS ||
+		       sc_open_is_restricted(call) ? -1 : MVX_ASK_CONTENTS;
+	case SC_DO_STAT:
+	case SC_DO_STATX:
 		return MVX_ASK_STAT;
-	case __NR_faccessat:
-	case __NR_faccessat2:
+	case SC_DO_ACCESS:
 		return MVX_ASK_ACCESS;
-	case __NR_readlinkat:
+	case SC_DO_READ_LINK:
 		return MVX_ASK_LINK;
 	default:
 		return -1;
@@ -149,7 +147,7 @@ static long apply_answer(struct mvx_thread *thread, int kind, struct sc_bytes by
 	}
 	if (bytes.len != sizeof(struct statx))
 		return -EREMOTE;
-	if (call->nr != __NR_statx) {
+	if (call->row->action == SC_DO_STAT) {
 		pack_stat(&stat, bytes.data);
 		bytes = (struct sc_bytes){ &stat, sizeof(stat) };
 	}
@@ -168,7 +166,7 @@ static long ask_leader(struct mvx_thread *thread, int kind, const char *path)
 		return mvx_out_of_memory(thread);
 	ask->fd = call->args[ARG_FD];
 	ask->kind = kind;
-	ask->access = call->args[ARG_ACCESS] & S_IRWXO;
+	ask->access = call->args[ARG_ACCESS] & (MAY_READ | MAY_WRITE | MAY_EXEC);
 	ask->follows = sc_follows_last(call);
 	/* Another task does the looking. */
 	if (strstarts(path, OWN_FOLDER))

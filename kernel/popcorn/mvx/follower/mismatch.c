@@ -7,11 +7,11 @@
 #include <linux/slab.h>
 
 #include "mvx/calls/loader.h"
-#include "mvx/cause.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/mismatch.h"
 #include "mvx/report.h"
 #include "mvx/tolerate/banner.h"
+#include "mvx/tolerate/cause.h"
 #include "mvx/tolerate/relaxed.h"
 #include "mvx/tolerate/rules.h"
 

@@ -27,7 +27,7 @@ static bool is_same(struct mvx_thread *thread, const struct mvx_record *call)
 	struct mvx_difference difference;
 
 	return ((const struct mvx_call *)mvx_body(call))->id == point.id &&
-	       !differs(thread, &point, call, &difference);
+	       call->thread == thread->id && !differs(thread, &point, call, &difference);
 }
 
 /* Report @point against @call, or against an earlier query that had to find a partner. */
@@ -52,14 +52,6 @@ bool mvx_may_pass(const struct mvx_record *call, bool at_query)
 
 	return (call->flags & MVX_QUERY) &&
 	       (at_query || !(call->flags & MVX_STRICT) || (row && row->action == SC_DO_RANDOM));
-}
-
-/* The same in a page fault. A futex wait reads its word while it has @record in hand. */
-bool mvx_may_look_past(struct mvx_thread *thread, const struct mvx_record *record)
-{
-	return record->type == MVX_REC_CALL && mvx_is_passable(record) &&
-	       mvx_may_pass(record, false) && !mvx_passed_is_full(&thread->process->passed) &&
-	       !(thread->in_call && thread->call.row->action == SC_DO_FUTEX_WAIT);
 }
 
 static struct mvx_record *keep(struct mvx_thread *thread, const struct mvx_record *record)
@@ -106,10 +98,29 @@ int mvx_pass_over(struct mvx_thread *thread, const struct mvx_record *record)
 	return -EINTR;
 }
 
+/* A futex wait reads its word while it has @record in hand. */
+static bool look_past(struct mvx_thread *thread, const struct mvx_record *record)
+{
+	if (record->type != MVX_REC_CALL || !mvx_is_passable(record) ||
+	    !mvx_may_pass(record, false) || mvx_passed_is_full(&thread->process->passed) ||
+	    (thread->in_call && thread->call.row->action == SC_DO_FUTEX_WAIT))
+		return false;
+	/* After an error the thread is dying, and gets no further record. */
+	mvx_pass_over(thread, record);
+	return true;
+}
+
+/* A fault in shared memory. The leader may have made queries on its way there. */
+void mvx_follow_to_shared(struct mvx_thread *thread, struct mvx_object *object, pgoff_t index)
+{
+	mvx_follow_shared(thread, object, index, look_past);
+}
+
 /* The RESULT for the thread's call, which the caller is to kvfree(); or NULL. */
 struct mvx_record *mvx_claim(struct mvx_thread *thread)
 {
-	struct mvx_record *record = mvx_passed_claim(&thread->process->passed, thread, is_same);
+	struct mvx_record *record = mvx_passed_claim(&thread->process->passed, thread, &thread->call,
+						     is_same);
 
 	if (record && !(record->flags & MVX_TIMELESS))
 		mvx_begin_stretch(thread, ((const struct mvx_result *)mvx_body(record))->clock);

@@ -17,7 +17,7 @@ static inline bool mvx_is_passable(const struct mvx_record *call)
 }
 
 bool mvx_may_pass(const struct mvx_record *call, bool at_query);
-bool mvx_may_look_past(struct mvx_thread *thread, const struct mvx_record *record);
+void mvx_follow_to_shared(struct mvx_thread *thread, struct mvx_object *object, pgoff_t index);
 int mvx_pass_over(struct mvx_thread *thread, const struct mvx_record *call);
 struct mvx_record *mvx_claim(struct mvx_thread *thread);
 int mvx_settle(struct mvx_thread *thread, const struct mvx_point *point);

@@ -15,6 +15,7 @@
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/process/sandbox.h"
 #include "mvx/follower/process/signal.h"
+#include "mvx/follower/query.h"
 #include "mvx/follower/role.h"
 #include "mvx/follower/share/fetch.h"
 #include "mvx/follower/share/view.h"
@@ -201,7 +202,7 @@ const struct mvx_role mvx_follower_role = {
 	.share = mvx_follow_share,
 	.may_load = mvx_follow_load,
 	.get_page = mvx_follow_page,
-	.get_shared = mvx_follow_shared,
+	.get_shared = mvx_follow_to_shared,
 	.unmapped = unmapped,
 	.tick = mvx_follow_tick,
 	.sample = mvx_follow_sample,

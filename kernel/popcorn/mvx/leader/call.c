@@ -27,6 +27,7 @@
 #include "mvx/leader/status.h"
 #include "mvx/leader/trace.h"
 #include "mvx/leader/turn.h"
+#include "mvx/leader/verdict.h"
 #include "mvx/signal.h"
 #include "syscall/native.h"
 
@@ -237,7 +238,7 @@ static void note_exposure(struct mvx_thread *thread, struct file *file, long ret
 	if (!sock || sock->sk->sk_family == AF_NETLINK ||
 	    mvx_channel_is_private(file, thread->session->id))
 		return;
-	if (row->action == SC_DO_ACCEPT || thread->call.nr == __NR_splice ||
+	if (row->action == SC_DO_ACCEPT || row->action == SC_DO_FORWARD ||
 	    (thread->call.len && row->class == SC_INPUT))
 		WRITE_ONCE(tree->exposed, true);
 }
@@ -249,8 +250,11 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 	struct sc_bytes outputs[SC_MAX_OUTPUTS];
 	struct sc_call *call = &thread->call;
 	long neutral = sc_collect(call, ret, outputs);
+	int err = mvx_after_channels(thread, ret, outputs);
 
-	if (mvx_after_channels(thread, ret, outputs))
+	if (unlikely(err == -EPERM))
+		err = mvx_judge_parcel(thread, "has read them from a process that diverged");
+	if (err)
 		return -EINTR;
 	note_exposure(thread, plan->file, ret);
 	if (plan->any_write)
@@ -303,8 +307,8 @@ long mvx_lead(struct mvx_thread *thread)
 	ret = enter(thread, plan);
 	if (!ret && thread->call.cookie_at)
 		mvx_settle_cookie(thread);
-	if (!ret)
-		ret = mvx_before_channels(thread);
+	if (!ret && unlikely(mvx_before_channels(thread)))
+		ret = mvx_judge_parcel(thread, "would let them out");
 	if (!ret && run(thread, plan, &ret))
 		ret = leave(thread, plan, ret);
 	if (has_execed(thread))

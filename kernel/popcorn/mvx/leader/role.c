@@ -22,6 +22,7 @@
 #include "mvx/leader/process/signal.h"
 #include "mvx/leader/receive.h"
 #include "mvx/leader/role.h"
+#include "mvx/leader/share/guard.h"
 #include "mvx/leader/share/parcel.h"
 #include "mvx/leader/share/result.h"
 #include "mvx/leader/share/view.h"
@@ -36,7 +37,7 @@ static void session_init(struct mvx_session *session)
 	event_subject_of(&session->subject, current);
 	mvx_pending_init(&tree_of(session)->pending);
 	mutex_init(&tree_of(session)->attach_lock);
-	mvx_parcels_init(&tree_of(session)->parcels);
+	mvx_parcels_init(&tree_of(session)->parcels, &mvx_guarded_fops);
 }
 
 static void session_destroy(struct mvx_session *session)

@@ -16,6 +16,7 @@ struct mvx_parcels {
 	struct list_head list;
 	unsigned int count;
 	size_t bytes;
+	const struct file_operations *guard;
 };
 
 /* The ids of streams that such bytes have come from. */

@@ -6,7 +6,6 @@
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
-#include "mvx/cause.h"
 #include "mvx/hold/queue.h"
 #include "mvx/leader/client.h"
 #include "mvx/leader/contain.h"
@@ -15,6 +14,7 @@
 #include "mvx/leader/verdict.h"
 #include "mvx/report.h"
 #include "mvx/stop.h"
+#include "mvx/tolerate/cause.h"
 
 /**
  * struct verdict - all that is known of a divergence
@@ -372,22 +372,32 @@ void mvx_judge_stores(struct mvx_stream *stream, const struct link *link, const 
 	kfree(verdict);
 }
 
+static void judge_parcel(struct mvx_stream *stream, u32 thread, const char *name, const char *misuse)
+{
+	struct verdict *verdict = new_verdict(stream->session, stream->session->links[0]);
+
+	if (!verdict)
+		return;
+	verdict->account.arg = -1;
+	verdict->account.offset = -1;
+	strscpy(verdict->account.leader.name, name);
+	strscpy(verdict->account.leader.call, name);
+	identify(stream, thread, verdict);
+	snprintf(verdict->message, sizeof(verdict->message),
+		 "the variants wrote different bytes to a private pipe, and %s %s", name, misuse);
+	pass(stream, verdict);
+	kfree(verdict);
+}
+
 /* The thread's call does with differing bytes what @misuse says. Returns 0 if it may, or -EINTR. */
 int mvx_judge_parcel(struct mvx_thread *thread, const char *misuse)
 {
-	struct verdict *verdict = new_verdict(thread->session, thread->session->links[0]);
-	const char *name = sc_row_by_number(thread->call.nr)->name;
-
-	if (verdict) {
-		verdict->account.arg = -1;
-		verdict->account.offset = -1;
-		strscpy(verdict->account.leader.name, name);
-		strscpy(verdict->account.leader.call, name);
-		identify(thread->stream, thread->id, verdict);
-		snprintf(verdict->message, sizeof(verdict->message),
-			 "the variants wrote different bytes to a private pipe, and %s %s", name, misuse);
-		pass(thread->stream, verdict);
-		kfree(verdict);
-	}
+	judge_parcel(thread->stream, thread->id, sc_row_by_number(thread->call.nr)->name, misuse);
 	return mvx_is_alone(thread->session) ? 0 : -EINTR;
+}
+
+/* Current, which is not of the tree, is opening a pipe in which such bytes of @stream's wait. */
+void mvx_judge_outsider(struct mvx_stream *stream)
+{
+	judge_parcel(stream, 0, "openat", "by a process outside the tree would let them out");
 }

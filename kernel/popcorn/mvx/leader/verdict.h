@@ -9,6 +9,7 @@
 int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 		       const struct mvx_msg_mismatch *msg, size_t len);
 int mvx_judge_parcel(struct mvx_thread *thread, const char *misuse);
+void mvx_judge_outsider(struct mvx_stream *stream);
 void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link);
 void mvx_judge_stores(struct mvx_stream *stream, const struct link *link, const char *file,
 		      loff_t offset);

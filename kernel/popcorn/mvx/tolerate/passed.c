@@ -15,7 +15,6 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
-#include "mvx/thread.h"
 #include "mvx/tolerate/passed.h"
 #include "mvx/tolerate/rules.h"
 
@@ -57,7 +56,7 @@ static struct mvx_query describe(const struct mvx_record *record)
 {
 	const struct mvx_call *call = mvx_body(record);
 	const struct sc_row *row = sc_row_by_id(call->id);
-	struct mvx_query query = { .thread = record->thread, .fd = -1, .opened = -1 };
+	struct mvx_query query = { .fd = -1, .opened = -1 };
 
 	if (row)
 		query.action = row->action;
@@ -163,9 +162,8 @@ static struct mvx_record *take(struct mvx_passed *passed, struct mvx_query *quer
 
 /* The RESULT of the oldest query that is the thread's call, for the caller to kvfree(); or NULL. */
 struct mvx_record *mvx_passed_claim(struct mvx_passed *passed, struct mvx_thread *thread,
-				    mvx_same_call_t *is_same)
+				    const struct sc_call *call, mvx_same_call_t *is_same)
 {
-	const struct sc_call *call = &thread->call;
 	int fd = call->row->args[ARG_FD].kind == SC_FD ? (int)call->args[ARG_FD] : -1;
 	const struct mvx_query *origin = fd >= 0 ? followers_origin(passed, fd) : NULL;
 	struct mvx_query *query;
@@ -173,7 +171,7 @@ struct mvx_record *mvx_passed_claim(struct mvx_passed *passed, struct mvx_thread
 	for_each_query(query, passed) {
 		if (query->claimed || query->on_stray || query->fd != fd || query->origin != origin)
 			continue;
-		if (query->thread == thread->id && is_same(thread, query->call))
+		if (is_same(thread, query->call))
 			return take(passed, query);
 		if (query->moves && (query->action == SC_DO_CLOSE || uses_position(call->row->action)))
 			break;

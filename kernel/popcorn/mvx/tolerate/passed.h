@@ -10,7 +10,6 @@
 /**
  * struct mvx_query - one of them
  * @node: in the list, oldest first.
- * @thread: the id of the one that made it.
  * @action: its row's.
  * @fd: the descriptor that it acts on, or a negative number.
  * @origin: the listed open that stood behind @fd, or NULL.
@@ -24,7 +23,6 @@
  */
 struct mvx_query {
 	struct list_head node;
-	u32 thread;
 	u8 action;
 	int fd;
 	struct mvx_query *origin;
@@ -67,7 +65,7 @@ void mvx_passed_clear(struct mvx_passed *passed);
 bool mvx_would_move(const struct mvx_passed *passed, const struct mvx_record *call);
 int mvx_passed_add(struct mvx_passed *passed, struct mvx_record *call, struct mvx_record *result);
 struct mvx_record *mvx_passed_claim(struct mvx_passed *passed, struct mvx_thread *thread,
-				    mvx_same_call_t *is_same);
+				    const struct sc_call *call, mvx_same_call_t *is_same);
 const struct mvx_record *mvx_passed_trace(const struct mvx_passed *passed);
 const struct mvx_record *mvx_passed_settle(struct mvx_passed *passed, struct mvx_session *session);
 

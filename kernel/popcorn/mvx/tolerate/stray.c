@@ -8,7 +8,6 @@
 #include <linux/close_range.h>
 #include <linux/socket.h>
 #include <linux/string.h>
-#include <linux/unistd.h>
 
 #include "mvx/tolerate/stray.h"
 
@@ -57,11 +56,13 @@ void mvx_strays_exec(struct mvx_strays *strays)
 /* As in /proc/self/fd/5 and /dev/fd/5. */
 static bool path_names(const struct mvx_strays *strays, const char *path)
 {
+	char number[sizeof("2147483647")];
 	int fd;
 
 	while ((path = strstr(path, "fd/"))) {
 		path += strlen("fd/");
-		if (sscanf(path, "%d", &fd) == 1 && mvx_is_stray(strays, fd))
+		strscpy(number, path, min(strcspn(path, "/") + 1, sizeof(number)));
+		if (!kstrtoint(number, 10, &fd) && mvx_is_stray(strays, fd))
 			return true;
 	}
 	return false;
@@ -86,11 +87,17 @@ static bool passes(const struct mvx_strays *strays, const struct sc_bytes *contr
 	return false;
 }
 
+/* As dup3() does, which closes its second. */
+static bool replaces(const struct sc_call *call)
+{
+	return call->row->action == SC_DO_CLOSE_MANY && call->row->args[0].kind == SC_FD;
+}
+
 static bool names(const struct mvx_strays *strays, const struct sc_call *call,
 		  const struct sc_field *field)
 {
 	if (field->kind == SC_FD)
-		return !(call->nr == __NR_dup3 && field->arg) && mvx_is_stray(strays, field->value);
+		return !(replaces(call) && field->arg) && mvx_is_stray(strays, field->value);
 	if (field->kind == SC_PATH)
 		return field->len && path_names(strays, field->data);
 	return call->control.len && field->data == call->control.data &&
@@ -108,9 +115,9 @@ const struct sc_field *mvx_strays_screen(struct mvx_strays *strays, const struct
 	for (int i = 0; i < point->nr_fields; i++)
 		if (names(strays, call, &point->fields[i]))
 			return &point->fields[i];
-	if (call->nr == __NR_dup3)
+	if (replaces(call))
 		mvx_stray_remove(strays, call->args[1]);
-	else if (call->nr == __NR_close_range)
+	else if (call->row->action == SC_DO_CLOSE_MANY)
 		close_range(strays, call->args[0], call->args[1], call->args[2] & CLOSE_RANGE_CLOEXEC);
 	return NULL;
 }

@@ -17,7 +17,7 @@ static u64 by_positions(const u64 *args)
 
 /* A position lives where other threads could change it, so they must not run. */
 static const struct sc_row splice_commands[] = {
-	ROW("default", false, OUTPUT, SC_SLEEPS, FD, UNUSED, FD, UNUSED, MOVED, INT),
+	ROW("default", false, OUTPUT, SC_SLEEPS | DOES(FORWARD), FD, UNUSED, FD, UNUSED, MOVED, INT),
 	ROW("positioned", true, OUTPUT, SC_ATOMIC | DOES(SPLICE),
 	    FD, POSITION, FD, POSITION, MOVED, INT),
 	{}
@@ -51,10 +51,10 @@ const struct sc_row sc_io_rows[] = {
 	CALL(sendfile, OUTPUT, DOES(SENDFILE), FD, FD, POSITION, MOVED),
 	CALL(copy_file_range, OUTPUT, SC_ATOMIC, FD, POSITION, FD, POSITION, MOVED, INT),
 	MULTIPLEX(splice, EINVAL, by_positions, splice_commands),
-	CALL(tee, OUTPUT, SC_SLEEPS, FD, FD, MOVED, INT),
+	CALL(tee, OUTPUT, SC_SLEEPS | DOES(FORWARD), FD, FD, MOVED, INT),
 	REFUSE(vmsplice, ENOSYS, 0, "the pipe would hold pages that can change after the check"),
 
-	CALL(pipe2, INPUT, 0, OUT(int[2]), OFLAGS),
+	CALL(pipe2, INPUT, DOES(PAIR), OUT(int[2]), OFLAGS),
 	CALL(eventfd2, INPUT, 0, INT, INT),
 	CALL(dup, INPUT, 0, FD),
 	/* It closes the descriptor that it replaces. */

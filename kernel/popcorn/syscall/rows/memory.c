@@ -19,7 +19,6 @@ static const struct sc_row advice[] = {
 	/* A window that these unmap faults back in, unchanged. */
 	LOCAL_COMMAND(MADV_DONTNEED),
 	LOCAL_COMMAND(MADV_DONTNEED_LOCKED),
-	LOCAL_COMMAND(MADV_FREE),
 	LOCAL_COMMAND(MADV_COLD),
 	LOCAL_COMMAND(MADV_POPULATE_READ),
 	LOCAL_COMMAND(MADV_POPULATE_WRITE),
@@ -32,6 +31,7 @@ static const struct sc_row advice[] = {
 	LOCAL_COMMAND(MADV_NOHUGEPAGE),
 	REFUSE_COMMAND(MADV_DOFORK, EINVAL, 0, "a child could inherit its parent's window"),
 	REFUSE_COMMAND(MADV_REMOVE, EINVAL, 0, "it would change a file unchecked"),
+	REFUSE_COMMAND(MADV_FREE, EINVAL, SC_QUIET, "each node would keep other pages"),
 	REFUSE_COMMAND(MADV_PAGEOUT, EINVAL, SC_QUIET, "it would start I/O unchecked"),
 	REFUSE_COMMAND(MADV_MERGEABLE, EINVAL, SC_QUIET, KSM),
 	REFUSE_COMMAND(MADV_UNMERGEABLE, EINVAL, SC_QUIET, KSM),

@@ -42,7 +42,7 @@ static u64 by_pair_family(const u64 *args)
 }
 
 static const struct sc_row pair_families[] = {
-	COMMAND(AF_UNIX, INPUT, 0, INT, INT, INT, OUT(int[2])),
+	COMMAND(AF_UNIX, INPUT, DOES(PAIR), INT, INT, INT, OUT(int[2])),
 	ROW("uncommon", UNCOMMON, OUTPUT, SC_GRANTS, INT, INT, INT, OUT(int[2])),
 	{}
 };

@@ -11,7 +11,6 @@
 
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/memory/order.h"
-#include "mvx/follower/query.h"
 #include "mvx/follower/share/fetch.h"
 #include "mvx/follower/share/view.h"
 
@@ -159,8 +158,12 @@ static bool may_touch(struct mvx_thread *thread, struct mvx_object *object, pgof
 	return shared_of(thread)->entered && (!object || mvx_object_is_current(object, index));
 }
 
-/* If the leader has touched no shared memory here, nothing can depend on the order. */
-void mvx_follow_shared(struct mvx_thread *thread, struct mvx_object *object, pgoff_t index)
+/*
+ * If the leader has touched no shared memory here, nothing can depend on the order.
+ * @look_past returns whether it has consumed a record that stands in the way.
+ */
+void mvx_follow_shared(struct mvx_thread *thread, struct mvx_object *object, pgoff_t index,
+		       bool (*look_past)(struct mvx_thread *thread, const struct mvx_record *record))
 {
 	const struct mvx_record *record;
 	int err = 0;
@@ -173,9 +176,7 @@ void mvx_follow_shared(struct mvx_thread *thread, struct mvx_object *object, pgo
 			mvx_inbox_consume(thread);
 		else if (record->type == MVX_REC_VIEW)
 			err = take_update(thread, record);
-		else if (mvx_may_look_past(thread, record))
-			err = mvx_pass_over(thread, record);
-		else
+		else if (!look_past(thread, record))
 			break;
 		if (err)
 			return;

@@ -109,7 +109,8 @@ static int examine(const struct mvx_msg_ask *ask, const struct path *path, void 
 	case MVX_ASK_STAT:
 		return describe(path, to);
 	case MVX_ASK_ACCESS:
-		return path_permission(path, (ask->access & S_IRWXO) | MAY_ACCESS);
+		return path_permission(path, (ask->access & (MAY_READ | MAY_WRITE | MAY_EXEC)) |
+					     MAY_ACCESS);
 	case MVX_ASK_LINK:
 		return read_link(path, to);
 	default:

@@ -6,6 +6,7 @@
 
 #include <linux/highmem.h>
 #include <linux/magic.h>
+#include <linux/module.h>
 #include <linux/pipe_fs_i.h>
 #include <net/af_unix.h>
 
@@ -121,4 +122,23 @@ size_t mvx_channel_peek(struct file *reader, void *buffer, size_t len)
 		return peek_pipe(reader->private_data, buffer, len);
 	return max(kernel_recvmsg(sock_from_file(reader), &msg, &vec, 1, len,
 				  MSG_PEEK | MSG_DONTWAIT), 0);
+}
+
+/* The same for every pipe, and not exported. */
+static const struct file_operations *pipe_fops;
+
+/* From now on @pipe is opened by @guard, or if that is NULL as any other. */
+void mvx_pipe_guard(struct inode *pipe, const struct file_operations *guard)
+{
+	if (guard && pipe->i_fop != guard)
+		WRITE_ONCE(pipe_fops, pipe->i_fop);
+	/* Whoever finds the guard finds what it stands for. */
+	smp_store_release(&pipe->i_fop, guard ?: pipe_fops);
+}
+
+/* For a guard that lets @file through. */
+int mvx_pipe_open(struct inode *pipe, struct file *file)
+{
+	replace_fops(file, fops_get(READ_ONCE(pipe_fops)));
+	return file->f_op->open(pipe, file);
 }

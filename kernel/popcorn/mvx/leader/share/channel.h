@@ -23,4 +23,7 @@ bool mvx_channel_ends_at(const struct mvx_channel *channel, struct file *reader)
 bool mvx_channel_is_closed(const struct mvx_channel *channel);
 size_t mvx_channel_peek(struct file *reader, void *buffer, size_t len);
 
+void mvx_pipe_guard(struct inode *pipe, const struct file_operations *guard);
+int mvx_pipe_open(struct inode *pipe, struct file *file);
+
 #endif /* _POPCORN_MVX_LEADER_SHARE_CHANNEL_H */

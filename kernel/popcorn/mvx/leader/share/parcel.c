@@ -13,13 +13,11 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/socket.h>
-#include <linux/unistd.h>
 
 #include "mvx/hold/queue.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/share/channel.h"
 #include "mvx/leader/share/parcel.h"
-#include "mvx/leader/verdict.h"
 #include "mvx/stop.h"
 #include "mvx/tolerate/rules.h"
 
@@ -62,10 +60,34 @@ static struct mvx_parcels *parcels_of(struct mvx_session *session)
 	return &tree_of(session)->parcels;
 }
 
-void mvx_parcels_init(struct mvx_parcels *parcels)
+/* A pipe in which a parcel waits is opened by @guard. */
+void mvx_parcels_init(struct mvx_parcels *parcels, const struct file_operations *guard)
 {
+	parcels->guard = guard;
 	mutex_init(&parcels->lock);
 	INIT_LIST_HEAD(&parcels->list);
+}
+
+static struct parcel *first_in(struct mvx_parcels *parcels, const struct inode *pipe)
+{
+	struct parcel *parcel;
+
+	list_for_each_entry(parcel, &parcels->list, node)
+		if (parcel->channel.pipe == pipe)
+			return parcel;
+	return NULL;
+}
+
+/* If so, @writer is the id of its stream. */
+bool mvx_parcel_waits_in(struct mvx_session *session, const struct inode *pipe, u32 *writer)
+{
+	const struct parcel *parcel;
+
+	guard(mutex)(&parcels_of(session)->lock);
+	parcel = first_in(parcels_of(session), pipe);
+	if (parcel)
+		*writer = parcel->senders.ids[0];
+	return parcel;
 }
 
 static void drop(struct mvx_parcels *parcels, struct parcel *parcel)
@@ -73,6 +95,8 @@ static void drop(struct mvx_parcels *parcels, struct parcel *parcel)
 	WRITE_ONCE(parcels->count, parcels->count - 1);
 	parcels->bytes -= parcel->size;
 	list_del(&parcel->node);
+	if (parcel->channel.pipe && !first_in(parcels, parcel->channel.pipe))
+		mvx_pipe_guard(parcel->channel.pipe, NULL);
 	mvx_channel_put(&parcel->channel);
 	kvfree(parcel);
 }
@@ -195,6 +219,8 @@ static struct parcel *pack(struct mvx_stream *stream, struct mvx_hold *hold)
 	get_random_bytes(version(parcel, LABEL), hold->len);
 	memcpy(hold->payload, version(parcel, LABEL), hold->len);
 
+	if (parcel->channel.pipe)
+		mvx_pipe_guard(parcel->channel.pipe, parcels->guard);
 	list_add_tail(&parcel->node, &parcels->list);
 	WRITE_ONCE(parcels->count, parcels->count + 1);
 	parcels->bytes += parcel->size;
@@ -289,21 +315,21 @@ static bool passes_parcel(struct mvx_thread *thread, struct file *carrier)
 	return found;
 }
 
-/* The thread's call has been agreed, and is about to run. Returns 0 or -EINTR. */
-int mvx_before_channels(struct mvx_thread *thread)
+/* The thread's call has been agreed, and is about to run. Returns whether it lets a parcel out. */
+bool mvx_before_channels(struct mvx_thread *thread)
 {
 	const struct sc_call *call = &thread->call;
 	bool escapes = false;
 
 	if (unlikely(is_labelled(thread)))
 		write_label(thread);
-	else if (call->nr == __NR_splice || call->nr == __NR_tee)
+	else if (call->row->action == SC_DO_FORWARD || call->row->action == SC_DO_SPLICE)
 		escapes = give_away(thread->session, call->args[0]);
-	else if (call->nr == __NR_sendfile)
+	else if (call->row->action == SC_DO_SENDFILE)
 		escapes = give_away(thread->session, call->args[1]);
 	else if (call->control.len)
 		escapes = passes_parcel(thread, leader_of(thread)->plan.file);
-	return unlikely(escapes) ? mvx_judge_parcel(thread, "would let them out") : 0;
+	return escapes;
 }
 
 /**
@@ -410,7 +436,7 @@ static int deliver(struct mvx_thread *thread, const struct sc_bytes *bytes)
 	if (err || (reading.followers && reading.len > LINK_MAX_PAYLOAD / 2))
 		err = mvx_out_of_memory(thread);
 	else if (reading.spoilt)
-		err = mvx_judge_parcel(thread, "has read them from a process that diverged");
+		err = -EPERM;
 	for (int i = 0; !err && reading.followers && i < thread->session->nr_links; i++)
 		err = write_own(thread, &reading, i);
 	kvfree(reading.followers);
@@ -443,12 +469,15 @@ static void adopt(struct mvx_thread *thread, const int *ends)
 	}
 }
 
-/* The thread's call has returned @ret and written @outputs. Returns 0 or -EINTR. */
+/*
+ * The thread's call has returned @ret and written @outputs. Returns 0, -EINTR, or -EPERM if it
+ * has read a spoilt parcel.
+ */
 int mvx_after_channels(struct mvx_thread *thread, long ret, const struct sc_bytes *outputs)
 {
 	const struct sc_call *call = &thread->call;
 
-	if (!ret && (call->nr == __NR_pipe2 || call->nr == __NR_socketpair) && call->nr_outputs)
+	if (!ret && call->row->action == SC_DO_PAIR && call->nr_outputs)
 		adopt(thread, outputs[0].data);
 	if (likely(!READ_ONCE(parcels_of(thread->session)->count)))
 		return 0;

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Recognising why two runs of bytes differ. */
-#ifndef _POPCORN_MVX_CAUSE_H
-#define _POPCORN_MVX_CAUSE_H
+#ifndef _POPCORN_MVX_TOLERATE_CAUSE_H
+#define _POPCORN_MVX_TOLERATE_CAUSE_H
 
 #include "syscall/call.h"
 
 u32 mvx_guess_cause(struct sc_bytes a, struct sc_bytes b, size_t offset);
 
-#endif /* _POPCORN_MVX_CAUSE_H */
+#endif /* _POPCORN_MVX_TOLERATE_CAUSE_H */

@@ -5,7 +5,7 @@
 #include <linux/string.h>
 #include <linux/unaligned.h>
 
-#include "mvx/cause.h"
+#include "mvx/tolerate/cause.h"
 #include "mvx/wire.h"
 
 /* How far from the first difference a name may start. */
