@@ -355,7 +355,7 @@ TEST(a_leader_that_only_reads_the_clock_is_caught)
 {
 	struct run run;
 
-	run_start(&run, (struct launch){ "leader_alone_reads_the_clock", "no-leak", 2000, false });
+	run_start(&run, (struct launch){ "leader_alone_reads_the_clock", "no-leak", .timeout_ms = 2000 });
 	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_finish(&run));
 	EXPECT_TEXT("made no call within the timeout", run.events);
 }
