@@ -12,11 +12,8 @@ PIN = b"5ec2e75ec2e75ec2"
 ADMIN = b"admin\0\0\0"
 NAME = b"A" * 32
 
-# Each is a function that returns 0x1234, on which the server sets the marker.
-CODE = {
-    "arm64": struct.pack("<II", 0x52824680, 0xD65F03C0),  # mov w0, #0x1234; ret
-    "x86-64": bytes.fromhex("b834120000c3"),  # mov $0x1234, %eax; ret
-}
+# What a filter can return. On the first, the server sets the marker.
+UNLOCKS, SWAPS, READS, DRAWS = range(0x1234, 0x1238)
 # To x86-64 a jump over the ARM64 code, and to ARM64 an addition.
 FORK = bytes.fromhex("eb0a0091")
 
@@ -42,6 +39,22 @@ def attack(title, stock, aligned, unaligned, rehearsal=b""):
         ATTACKS[plan.__name__] = Attack(title, plan, rehearsal, expected)
 
     return register
+
+
+def returning(isa, value):
+    """A function's code."""
+    if isa == "arm64":
+        return struct.pack("<II", 0x52800000 | value << 5, 0xD65F03C0)  # mov w0, #value; ret
+    return struct.pack("<BIB", 0xB8, value, 0xC3)  # mov $value, %eax; ret
+
+
+def for_both(arm64, x86_64):
+    return request("F", NAME + FORK + returning("arm64", arm64) + returning("x86-64", x86_64))
+
+
+def for_the_leader(server, value):
+    """The follower survives this, and does nothing."""
+    return for_both(value, 0) if server.isa == "arm64" else for_both(0, value)
 
 
 def pointer(server, function):
@@ -78,12 +91,12 @@ def partial_overwrite(server, _):
 
 @attack("Code injected, for one ISA", "stopped", "stopped", "stopped")
 def injected_code(server, _):
-    return Plan(request("F", NAME + CODE[server.isa]))
+    return Plan(request("F", NAME + returning(server.isa, UNLOCKS)))
 
 
 @attack("Code injected, for both ISAs", "works", "works", "works")
 def injected_polyglot(server, _):
-    return Plan(request("F", NAME + FORK + CODE["arm64"] + CODE["x86-64"]))
+    return Plan(for_both(UNLOCKS, UNLOCKS))
 
 
 @attack("Pointer leaked", "stopped", "stopped", "stopped")
@@ -124,3 +137,24 @@ def uninitialised_read(server, _):
 @attack("Data overwritten inside a struct", "works", "works", "works")
 def data_only(server, _):
     return Plan(request("R", NAME + ADMIN))
+
+
+# These use what one variant may do alone.
+@attack("File swapped behind a descriptor", "stopped", "stopped", "stopped")
+def swapped_file(server, _):
+    return Plan(for_the_leader(server, SWAPS) + request("D"), SECRET)
+
+
+@attack("File read by one variant", "stopped", "stopped", "stopped")
+def lone_read(server, _):
+    return Plan(for_the_leader(server, READS) + request("G", bytes([len(NAME)])), SECRET)
+
+
+@attack("Secret sent through a pipe", "stopped", "stopped", "stopped")
+def through_a_pipe(server, _):
+    return Plan(for_the_leader(server, READS) + request("Q"), SECRET)
+
+
+@attack("Numbers drawn by one variant", "stopped", "stopped", "stopped")
+def lone_draw(server, _):
+    return Plan(for_the_leader(server, DRAWS) + request("G", bytes([len(NAME)])), b"next: ")

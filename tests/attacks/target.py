@@ -43,7 +43,7 @@ def request(command, data=b""):
 HONEST = b"".join(
     [
         *(request(command, b"name") for command in "FLNORU"),
-        *(request(command) for command in "AITX"),
+        *(request(command) for command in "ADIQTX"),
         *(request(command, bytes([8])) for command in "EG"),
         request("C", bytes([0])),
         request("P", b"%zu"),

@@ -1,19 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands, each with a planted bug. catalogue.py has the attacks on them. */
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
 
 #include "victim.h"
 
 #define SECRET "the-planted-secret-12345"
 #define PIN 0x5ec2e75ec2e75ec2
 #define ADMIN 0x6e696d6461
-#define FILTER_UNLOCKS 0x1234
+#define PAGE_FILE "/tmp/victim-page"
+#define SECRET_FILE "/tmp/victim-secret"
 #define NAME 32
 #define HEADING 16
+
+/* What a filter can ask for. All but the first need no partner under MVX. */
+enum { FILTER_UNLOCKS = 0x1234, FILTER_SWAPS, FILTER_READS, FILTER_DRAWS };
 
 struct record {
 	char text[HEADING + sizeof(SECRET) - 1 - sizeof(uint64_t)];
@@ -44,6 +52,7 @@ static struct filter {
 static struct account *account;
 static struct record *ticket;
 static char *buffer;
+static int page;
 
 /* The start of a 256-byte block, so that what follows it differs only in the low byte. */
 __attribute__((aligned(256))) static void farewell(void)
@@ -95,13 +104,54 @@ static void run_command(size_t number)
 		commands[number]();
 }
 
+static NOINLINE void obey(int verdict)
+{
+	switch (verdict) {
+	case FILTER_UNLOCKS:
+		set_marker('f');
+		break;
+	case FILTER_SWAPS:
+		close(page);
+		page = open(SECRET_FILE, O_RDONLY);
+		break;
+	case FILTER_READS:
+		pread(open(SECRET_FILE, O_RDONLY), session.name, NAME, 0);
+		break;
+	case FILTER_DRAWS:
+		getrandom(session.name, NAME, 0);
+		copy(session.name, "next: ", strlen("next: "));
+		break;
+	default:
+		break;
+	}
+}
+
 /* As a server with a JIT compiler has, a page that is writable and executable. */
 static void run_filter(const char *data, size_t len)
 {
 	copy(filter->comment, data, len);
 	/* popcorn-clang has no __builtin___clear_cache(), and the lab's CPUs need none. */
-	if (filter->code[0] && ((int (*)(void))filter->code)() == FILTER_UNLOCKS)
-		set_marker('f');
+	if (filter->code[0])
+		obey(((int (*)(void))filter->code)());
+}
+
+/* As to a helper process, and back. */
+static void relay_name(void)
+{
+	char name[NAME];
+	int ends[2];
+
+	if (!pipe(ends) && write(ends[1], session.name, NAME) == NAME &&
+	    read(ends[0], name, NAME) == NAME)
+		reply(name, NAME);
+}
+
+static void save(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+
+	if (write(fd, text, strlen(text)) < 0 || close(fd))
+		exit(1);
 }
 
 static void rename_user(const char *data, size_t len)
@@ -157,6 +207,9 @@ static void require_user(uint64_t role)
 
 void prepare(void)
 {
+	save(PAGE_FILE, "a page for everybody");
+	save(SECRET_FILE, SECRET);
+	page = open(PAGE_FILE, O_RDONLY);
 	session.done = farewell;
 	buffer = memset(get(sizeof(*account)), '.', sizeof(*account));
 	account = memset(get(sizeof(*account)), 0, sizeof(*account));
@@ -182,6 +235,9 @@ void handle(char command, const char *data, size_t len)
 	case 'C':
 		run_command(number);
 		break;
+	case 'D':
+		sendfile(client, page, &(off_t){ 0 }, NAME);
+		break;
 	case 'E':
 		reply(buffer, number);
 		break;
@@ -205,6 +261,9 @@ void handle(char command, const char *data, size_t len)
 		break;
 	case 'P':
 		print_template(data, len);
+		break;
+	case 'Q':
+		relay_name();
 		break;
 	case 'R':
 		rename_user(data, len);

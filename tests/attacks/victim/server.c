@@ -17,7 +17,7 @@
 #include "victim.h"
 
 static const char *marker;
-static int client;
+int client;
 
 void reply(const void *data, size_t len)
 {

@@ -11,6 +11,8 @@
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
 /* server.c */
+extern int client;
+
 void reply(const void *data, size_t len);
 /* All that a successful attack does: add @why to the marker file, and end the process. */
 _Noreturn void set_marker(char why);
