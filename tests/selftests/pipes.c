@@ -198,7 +198,7 @@ static void pass_out(int fd)
 	int carrier = socket(AF_UNIX, SOCK_DGRAM, 0);
 
 	unlink(SOCKET_PATH);
-	MUST(!bind(carrier, (struct sockaddr *)&address, sizeof(address)));
+	MUST(carrier >= 0 && !bind(carrier, (struct sockaddr *)&address, sizeof(address)));
 	control.head = (struct cmsghdr){ CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS };
 	memcpy(CMSG_DATA(&control.head), &fd, sizeof(fd));
 	MUST(!sendmsg(carrier, &message, 0));

@@ -250,6 +250,7 @@ SCENARIO(moving_a_position)
 {
 	int fd = open(SECRET, O_RDONLY);
 
+	MUST(fd >= 0);
 	if (leads())
 		lseek(fd, strlen("secret "), SEEK_SET);
 	sendfile(STDOUT_FILENO, fd, NULL, strlen("effect"));

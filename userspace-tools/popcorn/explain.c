@@ -38,7 +38,7 @@ static int explain_main(int argc, char **argv)
 	struct json_object *event;
 	struct popcorn_info info;
 	struct error error;
-	unsigned long seq;
+	unsigned long seq = 0;
 	int device;
 
 	while (command_next_option(&explain_command, argc, argv) != -1)

@@ -37,7 +37,7 @@ static FILE *extend(FILE *original, const char *lines)
 		putc(byte, extended);
 	if (original)
 		fclose(original);
-	rewind(extended);
+	fseek(extended, 0, SEEK_SET);
 	return extended;
 }
 

@@ -47,7 +47,8 @@ EXPORTED char *secure_getenv(const char *name)
 	bool ours = !strcmp(name, "OPENSSL_CONF");
 	char *original;
 
-	if ((!ours && strcmp(name, "POPCORN_OPENSSL_CONF")) || !is_in_library(CALLER, LIBCRYPTO))
+	if ((!ours && strcmp(name, "POPCORN_OPENSSL_CONF") != 0) ||
+	    !is_in_library(CALLER, LIBCRYPTO))
 		return trusted_variable(name);
 	original = trusted_variable("OPENSSL_CONF");
 	/* Without the file, OpenSSL would silently drop the system's settings. */
