@@ -27,10 +27,13 @@ char *basename(const char *) __asm__("__gnu_basename");
 #endif""",
 }
 
-# Macros that would draw a warning where a program uses them: a pattern, and its replacement.
-QUIETER = {
+# A pattern, and its replacement.
+REWRITTEN = {
+    # These macros would draw a warning where a program uses them.
     "math.h": (r"(#define is(inf|nan|normal|finite)\(x\)) \(", r"\1 __extension__ ("),
     "sys/socket.h": (r">= (__MHDR_END\(mhdr\) - \(unsigned char \*\)\(cmsg\))", r">= (size_t)(\1)"),
+    # A second struct statx would clash with Linux's.
+    "sys/stat.h": (r"(?s)#define STATX_TYPE .*?(?=int statx\()", "#include <linux/stat.h>\n"),
 }
 
 
@@ -57,7 +60,7 @@ def build() -> Path:
         for name, addition in AS_IN_GLIBC.items():
             test, guard, rest = (include / name).read_text().split("\n", 2)
             (include / name).write_text("\n".join([test, guard, addition, rest]))
-        for name, (pattern, replacement) in QUIETER.items():
+        for name, (pattern, replacement) in REWRITTEN.items():
             (include / name).write_text(re.sub(pattern, replacement, (include / name).read_text()))
 
     ours = sorted((RUNTIME / "include").rglob("*.h"))

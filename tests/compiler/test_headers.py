@@ -30,6 +30,13 @@ def test_every_standard_with_werror(standard):
     check(text + USES, f"-std={standard}", "-pedantic", "-D_POSIX_C_SOURCE=200809L")
 
 
+@pytest.mark.parametrize("names", ["sys/stat", "sys/stat linux/stat", "linux/stat sys/stat"])
+def test_there_is_one_statx(names):
+    text = "".join(f"#include <{name}.h>\n" for name in names.split())
+    text += 'int ask(struct statx *s) { return statx(0, "", 0, STATX_MNT_ID, s) + S_IFDIR; }\n'
+    check(text, "-D_GNU_SOURCE")
+
+
 @pytest.mark.parametrize("name", ["argp", "error", "execinfo", "fts", "obstack", "sys/cdefs"])
 def test_a_header_stands_alone(name):
     check(f"#include <{name}.h>\n#include <{name}.h>\nint unit;\n")

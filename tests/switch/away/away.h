@@ -8,15 +8,9 @@
 #include <migrate.h>
 #include <stdint.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* musl's struct statx lacks the newer fields, so Linux's takes its name. */
-#define statx		musl_statx
-#define statx_timestamp	musl_statx_timestamp
-#include <sys/stat.h>
-#undef statx
-#undef statx_timestamp
 
 #include <linux/fs.h>
 #include <linux/limits.h>
