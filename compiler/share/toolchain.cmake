@@ -21,6 +21,7 @@ set(PKG_CONFIG_EXECUTABLE "${_popcorn_home}/tools/pkg-config" CACHE FILEPATH "")
 set(CMAKE_CXX_COMPILER "${_popcorn_home}/tools/popcorn-clang++")
 set(CMAKE_CXX_COMPILER_ID_RUN TRUE)
 set(CMAKE_CXX_COMPILER_FORCED TRUE)
+get_property(CMAKE_CXX_COMPILE_FEATURES GLOBAL PROPERTY CMAKE_CXX_KNOWN_FEATURES)
 
 # Programs are static, and have no run-time path for "install" to edit.
 set(CMAKE_SKIP_RPATH TRUE CACHE BOOL "")

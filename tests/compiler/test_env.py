@@ -112,6 +112,33 @@ def test_build_and_install(system, prefix, tmp_path):
     assert b".symtab" not in (tmp_path / "installed/bin/app").read_bytes()
 
 
+CMAKE_START = "cmake_minimum_required(VERSION 3.13)\nproject(app C CXX ASM)\n"
+NOT_C = {
+    "cmake-c++": CMAKE_START + "add_library(a a.cc)\ntarget_compile_features(a PUBLIC cxx_std_11)",
+    "cmake-assembly": CMAKE_START + "add_library(app a.S)",
+    "meson-c++": "project('app', 'c', 'cpp')",
+    "meson-assembly": "project('app', 'c')\nlibrary('app', 'a.S')",
+    "autotools-c++": "lib_LIBRARIES = liba.a\nliba_a_SOURCES = a.cc",
+    "autotools-assembly": "lib_LIBRARIES = liba.a\nliba_a_SOURCES = a.S",
+}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("case", NOT_C)
+def test_a_project_that_is_not_all_c_is_told_so(case, tmp_path):
+    system, _, language = case.partition("-")
+    checks = "AC_PROG_CC\nAC_PROG_CXX\nAM_PROG_AS\nAC_PROG_RANLIB\n"
+    configure = re.sub(r"(?s)LT_INIT.*(?=AC_CONFIG_FILES)", checks, CONFIGURE)
+    files, commands = SYSTEMS[system]
+    texts = {**dict.fromkeys(files, NOT_C[case]), "configure.ac": configure, "a.cc": "", "a.S": ""}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text + "\n")
+    script = ";".join(["exec 2>&1", *commands]).format(tmp_path / "installed")
+    result = env("sh", "-ec", script, cwd=tmp_path, check=False)
+    words = "only C is supported" if language == "c++" else "a.S: assembly cannot be the same"
+    assert result.returncode and words in result.stdout, result.stdout
+
+
 def test_no_answer_names_an_isa_or_the_hosts_libraries():
     assert cc("-dumpmachine").stdout == "le64-popcorn-linux-musl\n"
     assert cc("-dumpversion").stdout.startswith("19.")
