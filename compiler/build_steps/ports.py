@@ -28,7 +28,6 @@ class Port:
     steps: list[str]
     install: dict[str, list[str]]
     needs: list[str] = dataclasses.field(default_factory=list)
-    add: list[str] = dataclasses.field(default_factory=list)
     edit: list[dict[str, str]] = dataclasses.field(default_factory=list)
     default: bool = True
 
@@ -77,13 +76,9 @@ def unpack(tree: Path, into: Path) -> Path:
 
 def _edit(path: Path, change: dict[str, str]) -> None:
     text = path.read_text()
-    if "append" in change:
-        text += change["append"]
-    elif text.count(change["old"]) == 1:
-        text = text.replace(change["old"], change["new"])
-    else:
+    if text.count(change["old"]) != 1:
         raise steps.Error(f"{path} does not have {change['old']!r} once; update the port's recipe")
-    path.write_text(text)
+    path.write_text(text.replace(change["old"], change["new"]))
 
 
 def _relocatable(text: str, needed: list[Path]) -> str:
@@ -116,12 +111,9 @@ def build(name: str, option: str = "") -> Path:
     port = load(name)
     needed = [build(other) for other in with_needs(port.needs, (name,))]
     tree = source_tree(port.source)
-    added = sorted(path for folder in port.add for path in (TOP / folder).rglob("*.[ch]"))
 
     def fill(into: Path) -> None:
         work = unpack(tree, into / "work")
-        for folder in port.add:
-            shutil.copytree(TOP / folder, work / Path(folder).name)
         for change in port.edit:
             _edit(work / change["file"], change)
         environment = {
@@ -138,7 +130,7 @@ def build(name: str, option: str = "") -> Path:
         _install(port, work, into, needed)
         shutil.rmtree(work)
 
-    inputs: list[str | Path] = [tree.name, repr(port), HOME / "stamp", Path(__file__), *added]
+    inputs: list[str | Path] = [tree.name, repr(port), HOME / "stamp", Path(__file__)]
     builds = f"compiler/ports/{name}{option}"
     folder = cache.entry(f"{builds}/{cache.key(*inputs, *map(str, needed))}", fill)
     folder.touch()

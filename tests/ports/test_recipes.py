@@ -12,6 +12,24 @@ from popcorn_build.steps import Error
 # Each library's name to pkg-config, its header, and a condition that needs its code.
 LIBRARIES = {
     "zlib": ("zlib", "zlib.h", 'crc32(0, (void *)"123456789", 9) == 0xcbf43926'),
+    "zstd": (
+        "libzstd",
+        "zstd.h",
+        'ZSTD_decompress(out, 9, out + 9, ZSTD_compress(out + 9, 99, "abc", 4, 3)) == 4'
+        ' && !strcmp(out, "abc")',
+    ),
+    "xz": (
+        "liblzma",
+        "lzma.h",
+        '!lzma_easy_buffer_encode(1, LZMA_CHECK_CRC64, 0, (void *)"abc", 3, out, &(size_t){0}, 256)'
+        ' && !strcmp(out + 1, "7zXZ") && lzma_crc64("123456789", 9, 0) == 0x995dc9bbdf1939fa',
+    ),
+    "pcre2": (
+        "libpcre2-8",
+        "pcre2.h",
+        'pcre2_match(pcre2_compile("(a+)(b)", 7, 0, out, out + 8, 0), "caab", 4, 0, 0,'
+        " pcre2_match_data_create(3, 0), 0) == 3",
+    ),
     "sqlite": (
         "sqlite3",
         "sqlite3.h",
@@ -19,6 +37,7 @@ LIBRARIES = {
     ),
 }
 USER = """
+    #define PCRE2_CODE_UNIT_WIDTH 8
     #include <stdlib.h>
     #include <string.h>
     #include <{}>
@@ -52,7 +71,7 @@ def test_bad_recipe(recipe, words, tmp_path, monkeypatch):
     "name",
     [pytest.param(name, marks=() if name == "zlib" else pytest.mark.full) for name in LIBRARIES],
 )
-def test_an_installed_library_is_found(name, tmp_path):
+def test_a_library_is_found(name, tmp_path):
     module, *parts = LIBRARIES[name]
     home = shutil.copytree(HOME, tmp_path / "lib/popcorn-clang", symlinks=True)
     ports.gather(tmp_path / "lib/popcorn-ports", [name])
