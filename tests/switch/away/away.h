@@ -19,6 +19,7 @@
 
 #define MADV_POPULATE_READ	22
 #define MADV_POPULATE_WRITE	23
+#define MADV_DONTNEED_LOCKED	24
 
 #define close_range(...)	syscall(SYS_close_range, __VA_ARGS__)
 #define epoll_pwait2(...)	syscall(SYS_epoll_pwait2, __VA_ARGS__, 8L)
