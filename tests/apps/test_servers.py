@@ -78,6 +78,9 @@ def test_proftpd(serve):
         "150000 www-data\n"
     )
     assert any("/files/file0 b _ o r tester" in row for row in lines(proftpd, "state/transfer.log"))
+    # mod_delay stores each login's time through a shared mapping, after a count of those.
+    table = proftpd.node.read(f"{proftpd.home}/state/delay", text=False)
+    assert int.from_bytes(table[table.index(b"ftp\0") + 16 :][:4], "little") >= 2
 
 
 @matrix(sample=0)

@@ -75,6 +75,21 @@ def test_the_banner_has_bounds(node, case, lines):
     assert (done.returncode, done.stdout.count("\n")) == (DIVERGED, lines)
 
 
+def test_own_files_are_those_of_a_user_alone_and_only_on_request(node):
+    def outcome(case, options, user="nobody"):
+        argv = protected(HARMLESS, case, options=options)
+        done = node.run("sh", "-c", 'cd /tmp && exec "$@"', "sh", *argv, user=user, check=False)
+        return done.returncode, len(node.read("/tmp/table", text=False))
+
+    events, rule = Events(node), ["--tolerate", "own-files"]
+    assert outcome("own_file", []) == (DIVERGED, 0)
+    assert events.one("divergence")["rule"] == "own-files"
+    assert outcome("own_file", rule) == (0, 8)
+    assert outcome("public_file", rule) == (DIVERGED, 0)
+    assert outcome("own_file", rule, user=None) == (DIVERGED, 0)
+    node.errand("rm", "/tmp/table")
+
+
 def test_a_rule_can_be_turned_off(node):
     node.run("cd /tmp && rm -f file.*")
     options = ["--no-tolerate", "draws,temp-names"]

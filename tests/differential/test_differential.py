@@ -111,7 +111,7 @@ def test_one_seed(node):
 
 
 def test_the_comparison_notices_a_disk_that_fills_later(lab):
-    report = differences(lab["x86-64"], range(200), disk="16k")
+    report = differences(lab["x86-64"], range(500), disk="16k")
     assert 0 < int(report.split()[0]) < 40
     assert re.search(r"^-\d+ step \d+ process \d \w+\(2\): ", report, re.MULTILINE), report
 

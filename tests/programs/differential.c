@@ -24,7 +24,7 @@
 #define ONE_LONG_IN 16
 #define STEPS_PER_FORK 1000
 
-enum topic { ON_FILES, ON_CHANNELS, ON_EPOLL, ON_SIGNALS };
+enum topic { ON_FILES, ON_CHANNELS, ON_EPOLL, ON_SIGNALS, ON_STORES };
 
 #define ACTION(function, topic, weight) { #function, function, topic, weight }
 
@@ -42,6 +42,8 @@ static const struct action {
 	ACTION(view_load, ON_FILES, 22),
 	ACTION(view_store, ON_FILES, 6),
 	ACTION(view_as_buffer, ON_FILES, 2),
+	ACTION(shared_store, ON_STORES, 40),
+	ACTION(shared_sync, ON_STORES, 4),
 	ACTION(channel_send, ON_CHANNELS, 40),
 	ACTION(channel_receive, ON_CHANNELS, 20),
 	ACTION(channel_look, ON_CHANNELS, 10),
@@ -74,6 +76,11 @@ static bool shares_memory(unsigned long seed)
 	return seed / BATCH % 2;
 }
 
+static bool is_on_file(const struct action *action)
+{
+	return action->topic == ON_FILES || action->topic == ON_STORES;
+}
+
 static const struct action *roll_action(unsigned int topics)
 {
 	for (;;) {
@@ -91,12 +98,14 @@ static int plan(unsigned long seed, struct step *steps)
 		1 << ON_FILES, 1 << ON_FILES, 1 << ON_FILES, 1 << ON_CHANNELS,
 		1 << ON_CHANNELS | 1 << ON_EPOLL, 1 << ON_CHANNELS | 1 << ON_EPOLL,
 		1 << ON_FILES | 1 << ON_CHANNELS | 1 << ON_SIGNALS, 1 << ON_SIGNALS,
+		1 << ON_FILES | 1 << ON_STORES, 1 << ON_FILES | 1 << ON_STORES,
 	};
 	int count, members, object, role = 0;
 	unsigned int topics;
 
 	dice = mix(seed);
 	topics = mixes[roll(COUNT(mixes))];
+	stores_to_files = topics & 1 << ON_STORES;
 	count = roll(ONE_LONG_IN) ? USUAL_STEPS : MOST_STEPS;
 	count = FEWEST_STEPS + roll(count - FEWEST_STEPS + 1);
 	members = 1 + roll(MEMBERS);
@@ -109,8 +118,7 @@ static int plan(unsigned long seed, struct step *steps)
 		if (step == steps && topics & 1 << ON_EPOLL)
 			while (step->action->run != watch && step->action->run != watch_borrowed)
 				step->action = roll_action(topics);
-		step->object = (object + !roll(8)) %
-			       (step->action->topic == ON_FILES ? FILES : CHANNELS);
+		step->object = (object + !roll(8)) % (is_on_file(step->action) ? FILES : CHANNELS);
 		step->means = roll(shares_memory(seed) ? MEANS : BY_FUTEX);
 		step->in_child = !roll(STEPS_PER_FORK);
 	}
@@ -121,7 +129,7 @@ static void mark_used(struct used *used, const struct step *step)
 {
 	unsigned int bit = 1 << step->object;
 
-	if (step->action->topic == ON_FILES)
+	if (is_on_file(step->action))
 		used->files |= bit;
 	else if (step->action->run == channel_send)
 		used->channels |= bit;
@@ -245,7 +253,7 @@ static void run_batch(unsigned long first, int count)
 	uint64_t sums[MEMBERS][BATCH];
 	int roster[2], results[2];
 
-	/* Processes that share memory take turns under MVX, which could hide a race. */
+	/* Processes that touch shared memory are ordered under MVX, which could hide a race. */
 	futexes = !shares_memory(first) ? NULL :
 		  mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	NEED(futexes != MAP_FAILED && !pipe(roster) && !pipe(results));

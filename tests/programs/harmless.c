@@ -206,6 +206,25 @@ static void endless_banner(void)
 		banner();
 }
 
+static void write_a_struct(mode_t mode)
+{
+	int fd;
+
+	unlink("table");
+	fd = (int)MUST(creat("table", mode));
+	MUST(write(fd, &(void *){ &fd }, sizeof(void *)));
+}
+
+static void own_file(void)
+{
+	write_a_struct(0600);
+}
+
+static void public_file(void)
+{
+	write_a_struct(0644);
+}
+
 static void several_differences(void)
 {
 	int fd = (int)MUST(creat("one", 0600));
@@ -226,7 +245,7 @@ static const struct {
 	CASE(number_of_old_file), CASE(swapped_queries), CASE(extra_query),
 	CASE(many_swapped_queries), CASE(coarse_clock), CASE(netlink_port), CASE(netlink_groups),
 	CASE(plugins), CASE(banner), CASE(banner_after_input), CASE(endless_banner),
-	CASE(several_differences),
+	CASE(own_file), CASE(public_file), CASE(several_differences),
 };
 
 int main(int argc, char **argv)

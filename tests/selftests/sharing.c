@@ -255,7 +255,7 @@ static void signal_soon(pid_t victim, int number, int after_ms)
 	EQ(0, exit_code(killer));
 }
 
-static void kill_in_the_middle(void (*victim)(void *), int after_ms)
+static void kill_in_the_middle(void (*victim)(void *), int signal, int after_ms)
 {
 	struct board *board = set_up(share(sized(memfd_create("board", 0), PAGE), PAGE),
 				     PTHREAD_PRIO_NONE);
@@ -264,20 +264,22 @@ static void kill_in_the_middle(void (*victim)(void *), int after_ms)
 
 	while (!board->first)
 		usleep(1000);
-	signal_soon(child, SIGKILL, after_ms);
+	signal_soon(child, signal, after_ms);
 	err = pthread_mutex_lock(&board->mutex);
 	TRUE(!err || err == EOWNERDEAD);
 	printf("%d %ld %ld\n", err, board->first, board->second);
-	EQ(128 + SIGKILL, exit_code(child));
+	EQ(128 + signal, exit_code(child));
 	pthread_mutex_consistent(&board->mutex);
 	EQ(0, pthread_mutex_unlock(&board->mutex));
 }
 
 AS_ON_LINUX(outlives_one_that_is_killed_in_a_change)
 {
-	for (int ms = 0; ms < 4; ms++) {
-		kill_in_the_middle(change_for_ever, ms);
-		kill_in_the_middle(change_beside_a_thread, ms);
+	static const int signals[] = { SIGKILL, SIGTERM, SIGQUIT };
+
+	for (int i = 0; i < 6; i++) {
+		kill_in_the_middle(change_for_ever, signals[i % 3], i / 2);
+		kill_in_the_middle(change_beside_a_thread, signals[i % 3], i / 2);
 	}
 }
 
@@ -336,13 +338,19 @@ static void touch_then_compute_for_ever(void *page)
 	compute(-1);
 }
 
-AS_ON_LINUX(can_be_killed_without_another_call)
+static void kill_without_another_call(int signal)
 {
 	pid_t child = start_child(touch_then_compute_for_ever, shared_page());
 
 	usleep(50 * 1000);
-	OK(kill(child, SIGKILL));
-	EQ(128 + SIGKILL, exit_code(child));
+	OK(kill(child, signal));
+	EQ(128 + signal, exit_code(child));
+}
+
+AS_ON_LINUX(can_be_killed_without_another_call)
+{
+	kill_without_another_call(SIGKILL);
+	kill_without_another_call(SIGQUIT);
 }
 
 static void compute_for_ever(void *unused)

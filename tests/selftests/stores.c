@@ -98,6 +98,59 @@ AS_ON_LINUX(makes_a_mapping_writable)
 	OK(unlink(FILE_PATH));
 }
 
+static const char *look_at(int fd)
+{
+	const char *page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0);
+
+	TRUE(page != MAP_FAILED && !*page);
+	return page;
+}
+
+AS_ON_LINUX(shows_a_store_in_an_older_mapping)
+{
+	int fd = named_file(FILE_PATH, PAGE);
+	const volatile char *old = look_at(OK(open(FILE_PATH, O_RDONLY)));
+
+	*(volatile char *)share(fd, PAGE) = 'x';
+	EQ('x', *old);
+	OK(unlink(FILE_PATH));
+}
+
+/* As a database's reader does, it makes no call between the flag and the file. */
+static void read_after_flag(bool by_store)
+{
+	int fd = named_file(FILE_PATH, PAGE), ready[2];
+	volatile char *flag = shared_page();
+	pid_t reader;
+
+	OK(pipe(ready));
+	reader = OK(fork());
+	if (!reader) {
+		const volatile char *old = look_at(OK(open(FILE_PATH, O_RDONLY)));
+
+		post(ready[1]);
+		for (volatile int left = 5 * 1000 * 1000; left; left--)
+			continue;
+		while (!*flag)
+			continue;
+		_exit(*old);
+	}
+	await(ready[0]);
+	if (by_store)
+		*(volatile char *)share(fd, PAGE) = 'x';
+	else
+		EQ(1, write(fd, "x", 1));
+	*flag = 1;
+	EQ('x', exit_code(reader));
+	OK(unlink(FILE_PATH));
+}
+
+AS_ON_LINUX(shows_what_a_flag_in_memory_announces)
+{
+	read_after_flag(false);
+	read_after_flag(true);
+}
+
 AS_ON_LINUX(is_done_with_the_file_after_munmap)
 {
 	int fd;
@@ -141,6 +194,51 @@ SLOW_AS_ON_LINUX(stores_to_many_pages)
 	for (long page = 0; page < 5000; page += 99)
 		EQ((char)(page | 1), byte_at(fd, page * 16 * MIB));
 	OK(unlink(FILE_PATH));
+}
+
+static int mapped[2], go_on[2];
+
+static void lock_map_and_leave(void *unused)
+{
+	int fd = OK(open(FILE_PATH, O_RDWR));
+
+	OK(flock(fd, LOCK_EX));
+	*(char *)share(fd, PAGE) = 1;
+	OK(close(fd));
+	post(mapped[1]);
+	await(go_on[0]);
+}
+
+AS_ON_LINUX(keeps_a_lock_as_long_as_its_own_mapping)
+{
+	int fd = named_file(FILE_PATH, PAGE);
+	pid_t child;
+	char *page;
+
+	OK(pipe(mapped));
+	OK(pipe(go_on));
+	child = start_child(lock_map_and_leave, NULL);
+	await(mapped[0]);
+	page = share(fd, PAGE);
+	FAILS(EWOULDBLOCK, flock(fd, LOCK_EX | LOCK_NB));
+	post(go_on[1]);
+	OK(flock(fd, LOCK_EX));
+	EQ(1, *page);
+	EQ(0, exit_code(child));
+	OK(unlink(FILE_PATH));
+}
+
+AS_ON_LINUX(unmaps_what_it_never_touched)
+{
+	TRUE(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, OK(open("/etc/passwd", O_RDONLY)), 0) !=
+	     MAP_FAILED);
+	for (int i = 0; i < 10; i++) {
+		int fd = named_file(FILE_PATH, PAGE);
+
+		OK(munmap(share(fd, PAGE), PAGE));
+		OK(close(fd));
+		OK(unlink(FILE_PATH));
+	}
 }
 
 /* The test looks through a mapping, of which the tree's node hears nothing when it is read. */
@@ -291,6 +389,64 @@ TEST(an_outsider_reads_a_segment_only_while_it_is_agreed)
 	EXPECT_EXIT(0, &run, run_finish(&run));
 	EXPECT_TRUE(holds(fd, "last"));
 	unlink(SEGMENT_PATH);
+}
+
+TEST(an_outsider_cuts_off_what_was_stored)
+{
+	int fd = named_file(SEGMENT_PATH, PAGE);
+	struct run run;
+
+	setenv("STORES_PATH", SEGMENT_PATH, 1);
+	start_patiently(&run, "fills_a_segment", "no-leak");
+	ASSERT_TRUE(run_read(&run, "same"));
+	sized(sized(fd, 0), PAGE);
+	EXPECT_EQ(0, byte_at(fd, 0));
+	post(run.input_fd);
+	post(run.input_fd);
+	EXPECT_EXIT(0, &run, run_finish(&run));
+	EXPECT_TRUE(holds(fd, "last"));
+	unlink(SEGMENT_PATH);
+}
+
+SCENARIO(reads_a_segment)
+{
+	const volatile char *page = shmat(atoi(setting("STORES_ID")), NULL, SHM_RDONLY);
+
+	TRUE(page != MAP_FAILED);
+	printf("first %d\n", *page);
+	await(STDIN_FILENO);
+	printf("then %d\n", *page);
+	OK(shmdt((const void *)page));
+	puts("detached");
+	await(STDIN_FILENO);
+}
+
+TEST(a_tree_that_only_reads_keeps_nobody_out)
+{
+	int id = OK(shmget(IPC_PRIVATE, PAGE, 0600));
+	struct shmid_ds state;
+	struct run run;
+	char text[16];
+	char *page;
+
+	snprintf(text, sizeof(text), "%d", id);
+	setenv("STORES_ID", text, 1);
+	start_patiently(&run, "reads_a_segment", "no-leak");
+	ASSERT_TRUE(run_read(&run, "first 0"));
+	page = shmat(id, NULL, 0);
+	ASSERT_NE(MAP_FAILED, page);
+	*page = 7;
+	OK(shmctl(id, IPC_STAT, &state));
+	EXPECT_EQ(2, state.shm_nattch);
+
+	post(run.input_fd);
+	ASSERT_TRUE(run_read(&run, "detached"));
+	EXPECT_TEXT("then 7", run.output);
+	OK(shmctl(id, IPC_STAT, &state));
+	EXPECT_EQ(1, state.shm_nattch);
+	post(run.input_fd);
+	EXPECT_EXIT(0, &run, run_finish(&run));
+	OK(shmctl(id, IPC_RMID, NULL));
 }
 
 static void expect_both_named(struct __test_metadata *_metadata, struct run *run)

@@ -35,6 +35,7 @@ static const struct advice by_kind[] = {
 	{ "peer-lost", "Run \"popcorn check\" on both nodes, and start the program again." },
 	{ "link-down", "Run \"popcorn check\" on both nodes." },
 	{ "unprotected", "Restart the program to protect it again." },
+	{ "sharing-refused", "Run both processes in one protected tree, or stop one of them first." },
 	{ "write-failed", "Check the disk or the reader. The bytes of that write are lost." },
 };
 

@@ -7,15 +7,15 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/stop.o mvx/stream.o mvx/thread.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/clock.o mvx/calls/clone.o mvx/calls/directory.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/exit.o mvx/calls/futex.o mvx/calls/identity.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/image.o mvx/calls/loader.o mvx/calls/mmsg.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/private.o mvx/calls/sandbox.o mvx/calls/segment.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/preload.o mvx/calls/select.o mvx/calls/signal.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/preload.o mvx/calls/private.o mvx/calls/sandbox.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/segment.o mvx/calls/select.o mvx/calls/signal.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/cookie/restore.o mvx/cookie/table.o mvx/cookie/timer.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/alone.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/await.o mvx/follower/call.o mvx/follower/compare.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/drift.o mvx/follower/inbox.o mvx/follower/mismatch.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/pause.o mvx/follower/query.o mvx/follower/role.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/adopt.o mvx/follower/alone.o mvx/follower/await.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/call.o mvx/follower/compare.o mvx/follower/drift.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/inbox.o mvx/follower/mismatch.o mvx/follower/pause.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/query.o mvx/follower/role.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/memory/check.o mvx/follower/memory/order.o
 
@@ -30,9 +30,9 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/kinds.o mvx/hold/miss.o mvx/hold/pendi
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o mvx/hold/socket.o mvx/hold/tcp.o mvx/hold/write.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/client.o mvx/leader/contain.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/outbox.o mvx/leader/pause.o mvx/leader/receive.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/role.o mvx/leader/status.o mvx/leader/timeout.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/hint.o mvx/leader/turn.o mvx/leader/verdict.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/hint.o mvx/leader/outbox.o mvx/leader/pause.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/receive.o mvx/leader/role.o mvx/leader/status.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/timeout.o mvx/leader/turn.o mvx/leader/verdict.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/memory/access.o mvx/leader/memory/attach.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/memory/examine.o mvx/leader/memory/flush.o
@@ -41,22 +41,23 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/memory/output.o mvx/leader/memory/ou
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/memory/taint.o mvx/leader/memory/write.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/classify.o mvx/leader/policy/plan.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/query.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/room.o mvx/leader/policy/transfer.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/query.o mvx/leader/policy/room.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/policy/transfer.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/clone.o mvx/leader/process/exec.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/sandbox.o mvx/leader/process/signal.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/process/start.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/answer.o mvx/leader/share/channel.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/guard.o mvx/leader/share/parcel.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/cookie.o mvx/leader/share/replica.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/cookie.o mvx/leader/share/guard.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/parcel.o mvx/leader/share/replica.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/share/result.o mvx/leader/share/view.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/changes.o mvx/memory/mapped.o mvx/memory/mapping.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/mmap.o mvx/memory/object.o mvx/memory/shared.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/shared_mapping.o mvx/memory/token.o mvx/memory/view.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/banner.o mvx/tolerate/cause.o mvx/tolerate/passed.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/relaxed.o mvx/tolerate/size.o mvx/tolerate/tempname.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/rules.o mvx/tolerate/stray.o mvx/tolerate/triplet.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/banner.o mvx/tolerate/cause.o mvx/tolerate/own_file.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/passed.o mvx/tolerate/relaxed.o mvx/tolerate/rules.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/size.o mvx/tolerate/stray.o mvx/tolerate/tempname.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/triplet.o

@@ -121,12 +121,9 @@ int __init mvx_init(void)
 	mvx_write_queue = alloc_workqueue("popcorn_writes", WQ_HIGHPRI, 0);
 	if (!mvx_write_queue)
 		goto err_workqueue;
-	mvx_store_queue = alloc_workqueue("popcorn_stores", WQ_HIGHPRI, 0);
-	if (!mvx_store_queue)
-		goto err_write_queue;
 	err = mvx_mapped_init();
 	if (err)
-		goto err_store_queue;
+		goto err_write_queue;
 	mvx_origins_init(&mvx_file_hooks);
 
 	watchdog_init(&mvx_watchdog, mvx_workqueue, check_sessions);
@@ -134,8 +131,6 @@ int __init mvx_init(void)
 	link_set_client(LINK_CHANNEL_MVX, &client);
 	return 0;
 
-err_store_queue:
-	destroy_workqueue(mvx_store_queue);
 err_write_queue:
 	destroy_workqueue(mvx_write_queue);
 err_workqueue:
@@ -148,7 +143,6 @@ void mvx_exit(void)
 {
 	watchdog_stop(&mvx_watchdog);
 	mvx_origins_exit();
-	destroy_workqueue(mvx_store_queue);
 	destroy_workqueue(mvx_write_queue);
 	destroy_workqueue(mvx_workqueue);
 	mvx_mapped_exit();

@@ -118,6 +118,10 @@
 #define MVX_LAST_STRETCH_MS	1000
 /* Of the events about a file that cannot be shared, in a second. */
 #define MVX_MAX_CONFLICT_RATE	10
+/* By how many bytes two sizes of shared memory may differ, if not in the same page. */
+#define MVX_SIZE_SLACK		256
+/* Of the files of one tree whose stores a CPU compares at once. */
+#define MVX_MAX_STORE_WORKERS	32
 /* Of the changed pages that one message lists. */
 #define MVX_MAX_CHANGES		4096
 

@@ -19,14 +19,35 @@ static DEFINE_XARRAY(sessions);
 struct workqueue_struct *mvx_workqueue;
 /* Deferred writes can block for long, and must not keep the timers from running. */
 struct workqueue_struct *mvx_write_queue;
-/* Comparing stores waits for threads, which may be waiting for a deferred write. */
-struct workqueue_struct *mvx_store_queue;
 struct watchdog mvx_watchdog;
 
 static unsigned long index_of(const struct link *link, u64 id, bool leads)
 {
 	return FIELD_PREP(INDEX_NODE, leads ? 0 : link_node(link)) |
 	       FIELD_PREP(INDEX_LEADS, leads) | FIELD_PREP(INDEX_ID, id);
+}
+
+/* Comparing stores waits for a tree's threads, which must not hold up another tree's. */
+int mvx_make_store_queue(struct mvx_session *session)
+{
+	struct workqueue_struct *queue;
+
+	if (READ_ONCE(session->store_queue))
+		return 0;
+	queue = alloc_workqueue("popcorn_stores", WQ_HIGHPRI, MVX_MAX_STORE_WORKERS);
+	if (!queue)
+		return -ENOMEM;
+	if (cmpxchg(&session->store_queue, NULL, queue))
+		destroy_workqueue(queue);
+	return 0;
+}
+
+static void free_with_queue(struct work_struct *work)
+{
+	struct mvx_session *session = container_of(work, struct mvx_session, free_work);
+
+	destroy_workqueue(session->store_queue);
+	kfree_rcu(session, rcu);
 }
 
 /* The caller is a task that pins the module, or one that unloading waits for. */
@@ -45,7 +66,12 @@ static void session_release(struct kref *ref)
 		session->role->session_destroy(session);
 	mvx_cookies_put(session->cookies);
 	memzero_explicit(&session->key, sizeof(session->key));
-	kfree_rcu(session, rcu);
+	/* The caller may be one of its workers. */
+	INIT_WORK(&session->free_work, free_with_queue);
+	if (session->store_queue)
+		queue_work(mvx_write_queue, &session->free_work);
+	else
+		kfree_rcu(session, rcu);
 	module_put(THIS_MODULE);
 }
 

@@ -39,6 +39,8 @@
  * @reported: the calls whose refusal has raised an event.
  * @no_daemon: the follower's node had no popcornd to start it.
  * @objects: the files that it maps to share, by id.
+ * @store_queue: compares the stores to those, or is NULL.
+ * @free_work: destroys that.
  * @nr_checks: on a follower, how many lists of stores to those are queued.
  * @lock: covers the rest.
  * @streams: by id.
@@ -70,6 +72,8 @@ struct mvx_session {
 	bool no_daemon;
 
 	struct xarray objects;
+	struct workqueue_struct *store_queue;
+	struct work_struct free_work;
 	atomic_t nr_checks;
 	struct mutex lock;	/* see above */
 	struct xarray streams;
@@ -84,7 +88,6 @@ struct mvx_session {
 
 extern struct workqueue_struct *mvx_workqueue;
 extern struct workqueue_struct *mvx_write_queue;
-extern struct workqueue_struct *mvx_store_queue;
 extern struct watchdog mvx_watchdog;
 
 struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *const *links,
@@ -93,6 +96,7 @@ void mvx_session_remove(struct mvx_session *session);
 struct mvx_session *mvx_session_find(struct link *link, u64 id, bool leads);
 struct mvx_session *mvx_session_next(unsigned long *index);
 int mvx_link_index(const struct mvx_session *session, const struct link *link);
+int mvx_make_store_queue(struct mvx_session *session);
 void mvx_session_put(struct mvx_session *session);
 
 /* The body has a reference, and must not leave the loop early. */

@@ -53,6 +53,19 @@ bool mvx_signal_waits(const struct mvx_thread *thread)
 	return READ_ONCE(thread->deferred) && (READ_ONCE(thread->left_pending) & pending);
 }
 
+/* Whether a signal will kill current, once that takes it. */
+bool mvx_signal_dooms(void)
+{
+	/* A signal that this misses is seen at the next sample. */
+	unsigned long pending = data_race(pending_unblocked(current));
+	int bit;
+
+	for_each_set_bit(bit, &pending, _NSIG)
+		if (sig_fatal(current, bit + 1))
+			return true;
+	return false;
+}
+
 static int dequeue_among(unsigned long signals, kernel_siginfo_t *info,
 			 enum pid_type *type)
 {

@@ -19,6 +19,7 @@ static inline struct sighand_struct *current_sighand(void)
 int mvx_dequeue_signal(unsigned long postponed, kernel_siginfo_t *info, enum pid_type *type);
 
 bool mvx_signal_waits(const struct mvx_thread *thread);
+bool mvx_signal_dooms(void);
 void mvx_notice_signals(struct mvx_thread *thread);
 void mvx_job_control(struct mvx_thread *thread);
 bool mvx_signal_take(struct mvx_thread *thread);

@@ -203,6 +203,8 @@ struct mvx_variant_state {
 /* Where the data differs, each has a name of its ISA; or an address. */
 #define MVX_MISMATCH_ISA_NAME	BIT(5)
 #define MVX_MISMATCH_ADDRESS	BIT(6)
+/* The rule for own files would let it through. */
+#define MVX_MISMATCH_OWN_FILE	BIT(7)
 
 /*
  * Unless it has only stalled, the follower's thread then waits for a GO_ON, a KILL or an END.
@@ -277,8 +279,10 @@ enum mvx_record_type {
 #define MVX_WHOLE	BIT(12)
 /* RESULT: of a read from a signalfd. */
 #define MVX_SIGNALFD	BIT(13)
-/* CALL: it sets the size of a segment of shared memory. */
-#define MVX_IN_PAGES	BIT(17)
+/* CALL: the file that it resizes is there to be shared as memory. */
+#define MVX_OF_MEMORY	BIT(17)
+/* CALL: it writes to a file whose bytes need not be the same. */
+#define MVX_OWN_FILE	BIT(18)
 /* CALL: other threads may run before the RESULT of this query. */
 #define MVX_YIELDS	BIT(20)
 /* CALL: the policy is strict, so queries may only change places. */
@@ -391,6 +395,7 @@ enum mvx_view_change {
 	MVX_VIEW_EMPTY,		/* its pages are dropped, to save memory */
 	MVX_VIEW_CLOSE,		/* nothing maps it any more */
 	MVX_SHARED_OPEN,	/* from now on @view is an object, which has the changes above */
+	MVX_SHARED_REPLACE,	/* the shared mappings of @view show object @index instead */
 	MVX_SHARED_AFTER,	/* wait until stream @view is at position @index */
 	MVX_SHARED_LAST,	/* the same for a process that is killed, once it is */
 	MVX_SHARED_ENTER,	/* the process may touch shared memory from here on */

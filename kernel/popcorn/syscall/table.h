@@ -102,6 +102,7 @@ enum sc_action {
 	SC_DO_EXEC,
 	SC_DO_EXIT,
 	SC_DO_EXIT_GROUP,
+	SC_DO_REAP,
 	SC_DO_SET_TID,
 	SC_DO_GET_ID,
 	SC_DO_SET_ID,
@@ -178,8 +179,8 @@ enum sc_kind {
 #define SC_MOVED	BIT(7)
 /* Of a path: a symbolic link at its end is the file that is meant. */
 #define SC_NO_FOLLOW	BIT(8)
-/* Of an integer: it is the size of some memory, and is compared in whole pages. */
-#define SC_IN_PAGES	BIT(9)
+/* Of an integer: it may be the size of some shared memory. */
+#define SC_SIZES_MEMORY	BIT(9)
 
 /* Which results mean that the kernel wrote. */
 enum sc_when {

@@ -15,7 +15,9 @@
 
 #define VIEW (8 * PAGE)
 
-enum { DATA, LOG, SMALL_LOG, FILES };
+#define SEGMENT_FD 199
+
+enum { DATA, LOG, SMALL_LOG, SEGMENT, FILES };
 
 static struct file {
 	const char *path;
@@ -24,11 +26,17 @@ static struct file {
 	int fds[2];
 	/* Shared, and private. DATA's shared view is inherited; others last for one sequence. */
 	unsigned char *views[2];
+	/* Shared and writable, for one sequence. */
+	unsigned char *stored;
 } files[FILES] = {
 	[DATA] = { .path = "data", .flags = O_RDWR },
 	[LOG] = { .path = "log", .flags = O_RDWR | O_APPEND },
 	[SMALL_LOG] = { .path = "small/log", .flags = O_RDWR | O_APPEND },
+	[SEGMENT] = { .path = "/proc/self/fd/199", .flags = O_RDWR },
 };
+
+/* POSIX leaves open when a private mapping shows a store to a shared one. */
+static bool stores_to_files;
 
 static sigjmp_buf after_bus_error;
 
@@ -39,6 +47,7 @@ static void on_bus_error(int number)
 
 static unsigned char *view_of(struct file *file, bool private)
 {
+	private &= !stores_to_files;
 	if (!file->views[private])
 		file->views[private] = mmap(NULL, VIEW, PROT_READ | (private ? PROT_WRITE : 0),
 					    private ? MAP_PRIVATE : MAP_SHARED, file->fds[0], 0);
@@ -51,6 +60,7 @@ static void make_files(void)
 	struct sigaction action = { .sa_handler = on_bus_error, .sa_flags = SA_NODEFER };
 
 	NEED(!sigaction(SIGBUS, &action, NULL));
+	NEED(dup2(memfd_create("segment", 0), SEGMENT_FD) == SEGMENT_FD);
 	for (struct file *file = files; file < files + FILES; file++)
 		NEED((file->fds[0] = open(file->path, file->flags | O_CREAT | O_TRUNC, 0600)) >= 0);
 	view_of(&files[DATA], false);
@@ -70,6 +80,9 @@ static void drop_views(void)
 				NEED(!munmap(files[which].views[private], VIEW));
 			files[which].views[private] = NULL;
 		}
+		if (files[which].stored)
+			NEED(!munmap(files[which].stored, VIEW));
+		files[which].stored = NULL;
 	}
 }
 
@@ -77,7 +90,8 @@ static void empty_file(int which)
 {
 	note_bytes(inbox, note_call("left", pread(files[which].fds[0], inbox, LARGEST, 0)));
 	NEED(!ftruncate(files[which].fds[0], 0));
-	if (which == DATA && note_call("position", lseek(files[which].fds[0], 0, SEEK_CUR)))
+	if (!(files[which].flags & O_APPEND) &&
+	    note_call("position", lseek(files[which].fds[0], 0, SEEK_CUR)))
 		NEED(!lseek(files[which].fds[0], 0, SEEK_SET));
 }
 
@@ -89,7 +103,7 @@ static off_t roll_offset(void)
 static void file_write(int which)
 {
 	/* Nothing resets the position of a process's own descriptor, which appending ignores. */
-	int fd = files[which].fds[which != DATA && roll(2)];
+	int fd = files[which].fds[(files[which].flags & O_APPEND) && roll(2)];
 	size_t len = which == SMALL_LOG && roll(2) ? roll(3 * PAGE) : roll_size();
 	unsigned char *bytes = roll_bytes();
 	struct iovec parts[] = { { bytes, len / 3 }, { noise, len - len / 3 } };
@@ -168,7 +182,33 @@ static void view_store(int which)
 {
 	unsigned char *view = view_of(&files[which], true);
 
-	touch(view + roll_offset(), true);
+	touch(view + roll_offset(), !stores_to_files);
+}
+
+static unsigned char *stored_of(struct file *file)
+{
+	if (!file->stored)
+		file->stored = mmap(NULL, VIEW, PROT_READ | PROT_WRITE, MAP_SHARED, file->fds[0], 0);
+	NEED(file->stored != MAP_FAILED);
+	return file->stored;
+}
+
+/* What is stored past the end of a file, Linux keeps or drops as it happens to. */
+static void shared_store(int which)
+{
+	unsigned char *view = stored_of(&files[which]);
+	off_t offset = roll_offset();
+	struct stat status;
+
+	NEED(!fstat(files[which].fds[0], &status));
+	if (status.st_size && offset / PAGE <= (status.st_size - 1) / PAGE)
+		offset %= status.st_size;
+	touch(view + offset, true);
+}
+
+static void shared_sync(int which)
+{
+	note_call("msync", msync(stored_of(&files[which]), VIEW, roll(2) ? MS_SYNC : MS_ASYNC));
 }
 
 /* The kernel touches the page. One byte, since how much of a failed copy counts is open. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* shmat() and shmdt(). A segment is mapped through an object, like any shared file. */
+/* shmat() and shmdt(). A segment is mapped like any shared file. */
 
 #include <linux/file.h>
 #include <linux/mm.h>
@@ -21,6 +21,13 @@ static int place(unsigned long *address, int flags)
 	return MAP_SHARED | (flags & SHM_REMAP ? MAP_FIXED : MAP_FIXED_NOREPLACE);
 }
 
+struct mvx_segment *mvx_segment_found(struct mvx_views *views, const struct mvx_finding *finding)
+{
+	struct mvx_attachment *attachment = xa_load(&views->shared.attachments, finding->attachment);
+
+	return attachment ? &attachment->segment : &mvx_view_find(views, finding->view)->segment;
+}
+
 long mvx_shmat(struct mvx_thread *thread)
 {
 	unsigned long address = thread->call.args[SHMAT_ARG_ADDRESS];
@@ -39,6 +46,7 @@ long mvx_shmat(struct mvx_thread *thread)
 	file = mvx_find_mapping(thread, &finding);
 	if (IS_ERR_OR_NULL(file))
 		return PTR_ERR(file) ?: -EINVAL;
+	mvx_segment_found(thread->process->views, &finding)->attached = true;
 	ret = vm_mmap(file, address, finding.size, prot, placement, 0);
 	fput(file);
 	if (IS_ERR_VALUE(ret))
@@ -46,21 +54,27 @@ long mvx_shmat(struct mvx_thread *thread)
 	return ret == -EEXIST ? -EINVAL : ret;
 }
 
-/* The next piece of a segment that was attached at @base. *@id is 0 until one is found. */
-static size_t next_piece(struct mvx_shared *shared, unsigned long base, u32 *id,
+static bool is_segment(struct mvx_views *views, const struct vm_area_struct *vma)
+{
+	const struct mvx_attachment *attachment = mvx_attachment_of(&views->shared, vma);
+	const struct mvx_view *view = mvx_view_find(views, mvx_view_id(vma));
+
+	return attachment ? attachment->segment.attached : view && view->segment.attached;
+}
+
+/* The next piece of a segment that was attached at @base. *@which is NULL until one is found. */
+static size_t next_piece(struct mvx_views *views, unsigned long base, void **which,
 			 unsigned long *start)
 {
 	VMA_ITERATOR(vmi, current->mm, base);
-	const struct mvx_attachment *attachment;
 	struct vm_area_struct *vma;
 
 	guard(rwsem_read)(&current->mm->mmap_lock);
 	for_each_vma(vmi, vma) {
-		attachment = mvx_attachment_of(shared, vma);
-		if (!attachment || !attachment->segment || (*id && *id != mvx_attachment_id(vma)) ||
+		if (!is_segment(views, vma) || (*which && *which != vma->vm_private_data) ||
 		    vma->vm_start - base != vma->vm_pgoff << PAGE_SHIFT)
 			continue;
-		*id = mvx_attachment_id(vma);
+		*which = vma->vm_private_data;
 		*start = vma->vm_start;
 		return vma->vm_end - vma->vm_start;
 	}
@@ -69,12 +83,13 @@ static size_t next_piece(struct mvx_shared *shared, unsigned long base, u32 *id,
 
 long mvx_shmdt(struct mvx_thread *thread)
 {
+	struct mvx_views *views = thread->process->views;
 	unsigned long start;
+	void *which = NULL;
 	size_t len;
-	u32 id = 0;
 	int err = 0;
 
-	while (!err && (len = next_piece(shared_of(thread), thread->call.args[0], &id, &start)))
+	while (!err && (len = next_piece(views, thread->call.args[0], &which, &start)))
 		err = vm_munmap(start, len);
-	return id ? err : -EINVAL;
+	return which ? err : -EINVAL;
 }

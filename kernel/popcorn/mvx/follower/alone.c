@@ -194,6 +194,8 @@ static long answer_query(struct mvx_thread *thread)
 
 	if (call->row->action == SC_DO_READ_CLOCK)
 		return mvx_read_clock_alone(thread);
+	if (call->row->action == SC_DO_REAP)
+		return -EREMOTE;
 	if (!path && !has_fd)
 		return call->row->action == SC_DO_OPEN && kind < 0 ? -EREMOTE : run_here(call);
 	if (kind < 0)

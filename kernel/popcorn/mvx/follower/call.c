@@ -6,6 +6,7 @@
 #include "mvx/call.h"
 #include "mvx/cookie/restore.h"
 #include "mvx/cookie/table.h"
+#include "mvx/follower/adopt.h"
 #include "mvx/follower/alone.h"
 #include "mvx/follower/await.h"
 #include "mvx/follower/call.h"
@@ -20,6 +21,7 @@
 #include "mvx/follower/share/replica.h"
 #include "mvx/follower/share/view.h"
 #include "mvx/tolerate/relaxed.h"
+#include "mvx/tolerate/rules.h"
 #include "mvx/tolerate/size.h"
 
 /* How a call stands to the leader's records. */
@@ -72,6 +74,11 @@ static enum match reconcile(struct mvx_thread *thread, const struct mvx_point *p
 	drift = mvx_drift(thread, theirs, quiet, ret);
 	if (drift == MVX_DRIFT_ANSWERED)
 		return ALONE;
+	if (point->room && mvx_grows_for_mapping(&thread->call, theirs) &&
+	    mvx_use_rule(thread->session, POPCORN_RULE_SIZES)) {
+		*ret = 0;
+		return ALONE;
+	}
 	if (drift == MVX_DRIFT_SKIP)
 		mvx_inbox_skip_call(thread);
 	if (drift != MVX_DRIFT_DIVERGES)
@@ -148,8 +155,6 @@ static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 	*ret = record->flags & MVX_ANY_WRITE ? 0 : take_room(thread, point, &theirs);
 	if (*ret)
 		return ALONE;
-	if (unlikely(record->flags & MVX_IN_PAGES))
-		mvx_adopt_size(point, fields, theirs.nr_fields);
 	if ((record->flags & MVX_RELAXED) && point->fields == thread->call.fields) {
 		writes = mvx_is_plain_write(&thread->call);
 		mvx_relax_read(&thread->call, fields, theirs.nr_fields);
@@ -162,7 +167,8 @@ static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 		mvx_inbox_skip_call(thread);
 		return TRY_AGAIN;
 	}
-	if (!writes && unlikely(mvx_compare(thread, point, &theirs, &difference)))
+	if (!writes && unlikely(mvx_compare(thread, point, &theirs, &difference)) &&
+	    !mvx_adopt_field(thread, point, record, &difference))
 		result = reconcile(thread, point, record, &theirs, query, ret);
 	if (result != MATCHED && result != DIFFERS)
 		return result;

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "mvx/calls/loader.h"
+#include "mvx/follower/adopt.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/mismatch.h"
 #include "mvx/report.h"
@@ -118,6 +119,8 @@ static u32 classify(struct mvx_thread *thread, const struct mvx_point *ours,
 	if (is_banner(thread, ours, &theirs, record) &&
 	    !mvx_has_rule(thread->session, POPCORN_RULE_BANNER))
 		flags |= MVX_MISMATCH_BANNER;
+	if (mvx_rule_to_adopt(thread, ours, record, difference) == POPCORN_RULE_OWN_FILES)
+		flags |= MVX_MISMATCH_OWN_FILE;
 	if (difference->offset >= 0)
 		flags |= mvx_guess_cause((struct sc_bytes){ own->data, own->len },
 					 (struct sc_bytes){ other->data, other->len },

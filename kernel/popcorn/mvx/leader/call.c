@@ -38,7 +38,7 @@ static u32 flags_of(const struct mvx_plan *plan)
 	       (plan->yields ? MVX_YIELDS : 0) | (plan->strict ? MVX_STRICT : 0) |
 	       (plan->early_log ? MVX_EARLY_LOG : 0) |
 	       (plan->relaxed ? MVX_RELAXED : 0) | (plan->any_write ? MVX_ANY_WRITE : 0) |
-	       (plan->in_pages ? MVX_IN_PAGES : 0);
+	       (plan->of_memory ? MVX_OF_MEMORY : 0) | (plan->own_file ? MVX_OWN_FILE : 0);
 }
 
 static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,

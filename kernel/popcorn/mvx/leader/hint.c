@@ -13,7 +13,9 @@ static void add(struct event *event, const char *cause, const char *hint)
 /* @flags are MVX_MISMATCH_*. */
 void mvx_add_hint(struct event *event, struct mvx_session *session, u32 flags)
 {
-	if (flags & MVX_MISMATCH_BANNER)
+	if (flags & MVX_MISMATCH_OWN_FILE)
+		event_text(event, "rule", "own-files");
+	else if (flags & MVX_MISMATCH_BANNER)
 		event_text(event, "rule", "banner");
 	if (READ_ONCE(tree_of(session)->interrupted))
 		add(event, "interrupted",

@@ -124,6 +124,7 @@ static int await_turn(struct mvx_thread *thread)
 	int err = mvx_turn_take(thread, MVX_TURN_NO_SIGNALS | MVX_TURN_YIELD);
 
 	atomic_dec(&outbox_of(thread->stream)->nr_new);
+	mvx_park_token(thread, false);
 	return err ?: mvx_write_result(thread, 0, 0, NULL);
 }
 

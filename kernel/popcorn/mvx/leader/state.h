@@ -36,6 +36,7 @@ struct mvx_senders {
  * @exposed: it has accepted a connection, or read from a socket that is not its own.
  * @trial_events: how many differences it has gone on past.
  * @fetches: how many pages its followers are waiting for.
+ * @nr_origins: how many it has made.
  * @attach_lock: held while a file is mapped shared. Tokens are waited for under it.
  */
 struct mvx_tree {
@@ -47,6 +48,7 @@ struct mvx_tree {
 	bool exposed;
 	atomic_t trial_events;
 	atomic_t fetches;
+	atomic64_t nr_origins;
 	struct mutex attach_lock;	/* see above */
 };
 
@@ -169,7 +171,8 @@ struct mvx_outbox {
  * @query: it needs no partner; see query.c.
  * @yields: other threads may run during that query.
  * @timeless: it is a random draw, at which nothing else happens.
- * @in_pages: it sets the size of a segment.
+ * @of_memory: the file that it resizes is there to be shared as memory.
+ * @own_file: its bytes need not be the same.
  * @flushes: stores to shared files go first.
  * @atomic: without giving up the turn.
  * @asks: the followers say whether its cookie is the same as theirs.
@@ -193,7 +196,8 @@ struct mvx_plan {
 	bool strict;
 	bool early_log;
 	bool query;
-	bool in_pages;
+	bool of_memory;
+	bool own_file;
 	bool flushes;
 	bool yields;
 	bool timeless;

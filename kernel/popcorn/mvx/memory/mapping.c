@@ -140,26 +140,41 @@ struct file *mvx_view_file(u32 id, bool may_write, bool may_execute)
 	return file;
 }
 
-/* Find the first shared mapping of a view in a range that Linux would let become writable. */
-bool mvx_find_upgrade(unsigned long start, size_t len, struct mvx_upgrade *upgrade)
+/**
+ * mvx_find_shared_view - find the first shared mapping of a view
+ * @start: of the range to look in.
+ * @end: of that.
+ * @id: of the view, or 0 for any that Linux would let become writable.
+ * @found: filled in.
+ *
+ * Return: whether there is one.
+ */
+bool mvx_find_shared_view(unsigned long start, unsigned long end, u32 id,
+			  struct mvx_shared_view *found)
 {
 	VMA_ITERATOR(vmi, current->mm, start);
 	struct vm_area_struct *vma;
+	unsigned long data;
 
-	if (offset_in_page(start) || start + len <= start)
+	if (offset_in_page(start) || end <= start)
 		return false;
 
 	guard(rwsem_read)(&current->mm->mmap_lock);
-	for_each_vma_range(vmi, vma, start + len) {
-		if (!mvx_view_id(vma) || !((unsigned long)vma->vm_file->private_data & MAY_UPGRADE))
+	for_each_vma_range(vmi, vma, end) {
+		if (!mvx_view_id(vma) || !(vma->vm_flags & VM_MAYSHARE))
 			continue;
-		*upgrade = (struct mvx_upgrade){
+		data = (unsigned long)vma->vm_file->private_data;
+		if (id ? mvx_view_id(vma) != id : !(data & MAY_UPGRADE))
+			continue;
+		*found = (struct mvx_shared_view){
 			.view = mvx_view_id(vma),
 			.prot = (vma->vm_flags & VM_READ ? PROT_READ : 0) |
 				(vma->vm_flags & VM_EXEC ? PROT_EXEC : 0),
 			.address = vma->vm_start,
 			.len = vma->vm_end - vma->vm_start,
 			.offset = vma->vm_pgoff << PAGE_SHIFT,
+			.may_write = data & MAY_UPGRADE,
+			.may_execute = data & MAY_EXECUTE,
 		};
 		return true;
 	}

@@ -46,19 +46,19 @@ static long map_anonymous_shared(struct mvx_thread *thread, u32 flags)
 }
 
 /* The leader has attached the object already. */
-static int attach(struct mvx_thread *thread, const struct mvx_finding *finding)
+static int attach(struct mvx_thread *thread, struct mvx_finding *finding)
 {
 	struct mvx_attachment attachment = {
 		.object = mvx_object_find(&thread->session->objects, finding->view),
 		.writable = finding->may_write,
-		.segment = thread->call.row->action == SC_DO_SHMAT,
 	};
 	int err;
 
 	if (!attachment.object)
 		return -ENOENT;
 
-	err = mvx_shared_attach(shared_of(thread), finding->attachment, &attachment);
+	finding->attachment = 0;
+	err = mvx_shared_attach(shared_of(thread), &finding->attachment, &attachment);
 	mvx_object_put(attachment.object);
 	return err;
 }
@@ -122,33 +122,27 @@ long mvx_mmap(struct mvx_thread *thread)
 	return meet_if_executable(thread) ?: map_anonymous_shared(thread, flags);
 }
 
-static long replace_view(struct mvx_thread *thread, const struct mvx_upgrade *upgrade)
-{
-	struct mvx_finding finding = {};
-	struct file *file = mvx_find_mapping(thread, &finding);
-	long ret;
-
-	if (IS_ERR_OR_NULL(file))
-		return PTR_ERR(file) ?: -EACCES;
-
-	ret = vm_mmap(file, upgrade->address, upgrade->len, upgrade->prot, MAP_SHARED | MAP_FIXED,
-		      upgrade->offset);
-	fput(file);
-	WRITE_ONCE(thread->process->views->unmapped, true);
-	return IS_ERR_VALUE(ret) ? ret : 0;
-}
-
-long mvx_mprotect(struct mvx_thread *thread)
+/* The view whose mapping an mprotect() is to make writable next, or 0. */
+u32 mvx_view_to_upgrade(const struct mvx_thread *thread)
 {
 	const u64 *args = thread->call.args;
-	struct mvx_upgrade upgrade;
+	unsigned long start = untagged_addr(args[MMAP_ARG_ADDRESS]);
+	struct mvx_shared_view found;
+
+	if (!(args[MMAP_ARG_PROT] & PROT_WRITE) || list_empty(&thread->process->views->list))
+		return 0;
+	return mvx_find_shared_view(start, start + args[MMAP_ARG_LEN], 0, &found) ? found.view : 0;
+}
+
+/* The leader's records put an object in the place of each such view. */
+long mvx_mprotect(struct mvx_thread *thread)
+{
 	long err = 0;
 
-	while (!err && (args[MMAP_ARG_PROT] & PROT_WRITE) &&
-	       !list_empty(&thread->process->views->list) &&
-	       mvx_find_upgrade(untagged_addr(args[MMAP_ARG_ADDRESS]), args[MMAP_ARG_LEN], &upgrade))
-		err = mvx_meet_at_call(thread, false) ?: replace_view(thread, &upgrade);
-	return err ?: meet_if_executable(thread) ?: sc_native(thread->call.nr, args);
+	while (!err && mvx_view_to_upgrade(thread))
+		err = mvx_meet_at_call(thread, false) ?:
+		      mvx_share(thread, thread->role->examine_mapping, NULL, 0);
+	return err ?: meet_if_executable(thread) ?: sc_native(thread->call.nr, thread->call.args);
 }
 
 /* Find the next mapping of an object from *@address up to @end, and move past it. */

@@ -13,7 +13,7 @@ enum { MMAP_ARG_ADDRESS, MMAP_ARG_LEN, MMAP_ARG_PROT, MMAP_ARG_FLAGS, MMAP_ARG_F
  * struct mvx_finding - what the leader has found behind a descriptor or a segment's id
  * @size: of a segment.
  * @view: the view or the object that is to be mapped. /dev/zero has neither.
- * @attachment: its id, for an object.
+ * @attachment: for an object, its id in this variant.
  * @may_write: it may be made writable.
  * @may_execute: the same for executable.
  */
@@ -32,6 +32,7 @@ static inline bool mvx_maps_shared(const u64 *args)
 
 struct file *mvx_find_mapping(struct mvx_thread *thread, struct mvx_finding *finding);
 long mvx_mmap(struct mvx_thread *thread);
+u32 mvx_view_to_upgrade(const struct mvx_thread *thread);
 long mvx_mprotect(struct mvx_thread *thread);
 long mvx_msync(struct mvx_thread *thread);
 bool mvx_next_attachment(unsigned long *address, unsigned long end, u32 *id);

@@ -33,6 +33,7 @@ int mvx_object_init(struct mvx_object *object, u32 id, const struct mvx_object_o
 	kref_init(&object->ref);
 	object->id = id;
 	object->ops = ops;
+	mutex_init(&object->lock);
 	xa_init_flags(&object->known, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&object->twins, XA_FLAGS_ACCOUNT);
 	return 0;

@@ -4,6 +4,7 @@
 #define _POPCORN_MVX_MEMORY_OBJECT_H
 
 #include <linux/kref.h>
+#include <linux/mutex.h>
 #include <linux/xarray.h>
 
 #include "mvx/wire.h"
@@ -30,6 +31,7 @@ struct mvx_object_ops {
  * @ref: held by its session until it is closed, and by each attachment.
  * @id: chosen by the leader.
  * @ops: NULL on a follower.
+ * @lock: on a follower, keeps a comparison apart from other changes, whatever the peer sends.
  * @store: has the pages.
  * @known: the indexes that have been filled in. Those that are marked are current.
  * @nr_known: how many.
@@ -43,6 +45,7 @@ struct mvx_object {
 	struct kref ref;
 	u32 id;
 	const struct mvx_object_ops *ops;
+	struct mutex lock;	/* see above */
 	struct file *store;
 	struct xarray known;
 	unsigned long nr_known;

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An address space's attachments to objects. */
 
+#include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/popcorn_hooks.h>
 #include <linux/slab.h>
 
 #include "mvx/memory/shared.h"
 
-#define MAPPED	XA_MARK_0
+/* The first mark is the allocator's. */
+#define MAPPED	XA_MARK_1
 
 static void detach(struct mvx_attachment *attachment)
 {
@@ -16,21 +18,29 @@ static void detach(struct mvx_attachment *attachment)
 	if (object->ops)
 		object->ops->detach(object, attachment->writable);
 	mvx_object_put(object);
+	if (attachment->file)
+		fput(attachment->file);
 	kfree(attachment);
 }
 
-/* The object is attached already, or is kept from closing in some other way. */
-int mvx_shared_attach(struct mvx_shared *shared, u32 id, const struct mvx_attachment *attachment)
+/*
+ * The object is attached already, or is kept from closing in some other way. If *@id is 0,
+ * it gets a new one. Returns 0 or -ENOMEM.
+ */
+int mvx_shared_attach(struct mvx_shared *shared, u32 *id, const struct mvx_attachment *attachment)
 {
 	struct mvx_attachment *copy = kmemdup(attachment, sizeof(*copy), GFP_KERNEL_ACCOUNT);
+	struct xa_limit ids = *id ? XA_LIMIT(*id, *id) : xa_limit_31b;
 	struct mvx_object *object = attachment->object;
 
-	if (!copy || xa_insert(&shared->attachments, id, copy, GFP_KERNEL_ACCOUNT)) {
+	if (!copy || xa_alloc(&shared->attachments, id, copy, ids, GFP_KERNEL_ACCOUNT)) {
 		kfree(copy);
 		return -ENOMEM;
 	}
 
 	mvx_object_get(object);
+	if (copy->file)
+		get_file(copy->file);
 	if (object->ops)
 		object->ops->attach(object, attachment->writable);
 	return 0;
@@ -42,13 +52,13 @@ int mvx_shared_init(struct mvx_shared *shared, struct mvx_shared *parent)
 	const struct mvx_attachment *attachment;
 	unsigned long id;
 
-	xa_init_flags(&shared->attachments, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&shared->attachments, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	if (!parent)
 		return 0;
 
 	shared->token = mvx_token_get(parent->token);
 	xa_for_each(&parent->attachments, id, attachment)
-		if (mvx_shared_attach(shared, id, attachment))
+		if (mvx_shared_attach(shared, &(u32){ id }, attachment))
 			return -ENOMEM;
 	return 0;
 }
@@ -76,7 +86,7 @@ static void mark_mapped(struct mvx_shared *shared)
 }
 
 /* The program may have put something else there. */
-static void drop_anchor(unsigned long anchor)
+void mvx_drop_anchor(unsigned long anchor)
 {
 	struct vm_area_struct *vma;
 	size_t len = 0;
@@ -107,8 +117,8 @@ void mvx_shared_sweep(struct mvx_shared *shared)
 			continue;
 		}
 		xa_erase(&shared->attachments, id);
-		if (attachment->anchor)
-			drop_anchor(attachment->anchor);
+		if (attachment->segment.anchor)
+			mvx_drop_anchor(attachment->segment.anchor);
 		detach(attachment);
 	}
 }

@@ -9,17 +9,27 @@
 #include "mvx/memory/token.h"
 
 /**
+ * struct mvx_segment - what a mapping has if it was made by shmat()
+ * @attached: it was.
+ * @anchor: on a leader, where that segment is really attached, so that Linux counts it.
+ */
+struct mvx_segment {
+	bool attached;
+	unsigned long anchor;
+};
+
+/**
  * struct mvx_attachment - one mmap() or shmat() of an object
  * @object: what it shows.
  * @writable: it is, or may become so.
- * @segment: it was a shmat().
- * @anchor: on a leader, where that segment is really attached, so that Linux counts it.
+ * @segment: see above.
+ * @file: on a leader, the open file that was mapped, which keeps its locks; or NULL.
  */
 struct mvx_attachment {
 	struct mvx_object *object;
 	bool writable;
-	bool segment;
-	unsigned long anchor;
+	struct mvx_segment segment;
+	struct file *file;
 };
 
 /**
@@ -29,6 +39,7 @@ struct mvx_attachment {
  *	     cleared under the mmap lock for writing, which keeps faults out.
  * @stray: on a follower, pages are mapped until its next record, although the leader's are not.
  * @token: on a leader, once it has mapped any.
+ * @origins_seen: on a leader, how many its tree had made when its views were last checked.
  * @entered_at: on a leader, when it last set @entered.
  * @faults: how many pages it has mapped since.
  * @calls_outside: how many calls have returned since it last cleared that.
@@ -39,6 +50,7 @@ struct mvx_shared {
 	bool entered;
 	bool stray;
 	struct mvx_token *token;
+	u64 origins_seen;
 	unsigned long entered_at;
 	unsigned int faults;
 	unsigned int calls_outside;
@@ -47,7 +59,8 @@ struct mvx_shared {
 
 int mvx_shared_init(struct mvx_shared *shared, struct mvx_shared *parent);
 void mvx_shared_destroy(struct mvx_shared *shared);
-int mvx_shared_attach(struct mvx_shared *shared, u32 id, const struct mvx_attachment *attachment);
+int mvx_shared_attach(struct mvx_shared *shared, u32 *id, const struct mvx_attachment *attachment);
+void mvx_drop_anchor(unsigned long anchor);
 void mvx_shared_sweep(struct mvx_shared *shared);
 void mvx_shared_unmap(struct mvx_shared *shared);
 

@@ -3,10 +3,12 @@
 
 #include <linux/file.h>
 #include <linux/mm.h>
+#include <linux/mman.h>
 #include <linux/module.h>
 #include <linux/pagemap.h>
 #include <linux/shmem_fs.h>
 
+#include "mvx/memory/mapped.h"
 #include "mvx/memory/mapping.h"
 #include "mvx/memory/shared_mapping.h"
 #include "mvx/thread.h"
@@ -156,4 +158,55 @@ struct file *mvx_attachment_file(struct mvx_shared *shared, u32 id, bool may_exe
 
 	return make_ours(dentry_open(&attachment->object->store->f_path, flags, current_cred()),
 			 id | (may_execute ? MAY_EXECUTE : 0));
+}
+
+/* After mlockall() the new mapping would fault at once, in the middle of a follower's record. */
+static long map_unpopulated(struct file *file, const struct mvx_shared_view *old)
+{
+	struct mm_struct *mm = current->mm;
+	unsigned long flags = mm->def_flags;
+	long ret;
+
+	/* Only the thread that has the turn changes them. */
+	if (flags & VM_LOCKED)
+		mm->def_flags |= VM_LOCKONFAULT;
+	ret = vm_mmap(file, old->address, old->len, old->prot, MAP_SHARED | MAP_FIXED, old->offset);
+	mm->def_flags = flags;
+	return ret;
+}
+
+/**
+ * mvx_replace_view - make current's shared mappings of a view show the object of its file
+ * @views: current's, which has the turn.
+ * @view: the id of the view.
+ * @object: the object, which cannot close meanwhile.
+ *
+ * Return: 0, or an error if that is only partly done.
+ */
+int mvx_replace_view(struct mvx_views *views, u32 view, struct mvx_object *object)
+{
+	struct mvx_view *shown = mvx_view_find(views, view);
+	struct mvx_attachment attachment = { .object = object };
+	struct mvx_shared_view old;
+	struct file *file;
+	long ret = 0;
+	u32 id;
+
+	if (shown) {
+		attachment.file = shown->file ? shown->file->file : NULL;
+		swap(attachment.segment, shown->segment);
+	}
+	WRITE_ONCE(views->unmapped, true);
+	while (!IS_ERR_VALUE(ret) && mvx_find_shared_view(0, ULONG_MAX, view, &old)) {
+		id = 0;
+		attachment.writable = old.may_write;
+		if (mvx_shared_attach(&views->shared, &id, &attachment))
+			return -ENOMEM;
+		file = mvx_attachment_file(&views->shared, id, old.may_execute);
+		if (IS_ERR(file))
+			return PTR_ERR(file);
+		ret = map_unpopulated(file, &old);
+		fput(file);
+	}
+	return IS_ERR_VALUE(ret) ? ret : 0;
 }

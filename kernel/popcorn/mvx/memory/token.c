@@ -203,21 +203,31 @@ void mvx_token_release(struct mvx_token *token, u64 position, bool keep)
 	spin_unlock(&token->lock);
 }
 
-/* The caller holds both, and is the only one in its session to merge any. */
-void mvx_token_merge(struct mvx_token *into, struct mvx_token *from)
+/*
+ * The caller holds both, and is the only one in its session to merge any. The older stays, or
+ * each process that came and went would lengthen the way from a file's token to the root.
+ */
+void mvx_token_merge(struct mvx_token *a, struct mvx_token *b)
 {
-	into = mvx_token_root(into);
-	from = mvx_token_root(from);
+	struct mvx_token *into = mvx_token_root(a), *from = mvx_token_root(b);
+	struct mvx_stream *stream;
+
+	if (into->id > from->id)
+		swap(into, from);
 
 	spin_lock(&from->lock);
 	spin_lock_nested(&into->lock, SINGLE_DEPTH_NESTING);
 	list_splice_tail_init(&from->queue, &into->queue);
 	into->reserved += from->reserved;
 	into->tainted |= from->tainted;
+	stream = from->stream;
+	from->stream = NULL;
 	WRITE_ONCE(from->merged, mvx_token_get(into));
 	spin_unlock(&into->lock);
 	spin_unlock(&from->lock);
 	wake_up_all(&from->idle);
+	if (stream)
+		mvx_stream_put(stream);
 }
 
 /* Keep every stream from taking it. Fails only @if_idle is set, and it is held. */

@@ -111,7 +111,7 @@ void mvx_token_unkeep(struct mvx_token *token, const struct mvx_stream *stream);
 void mvx_token_set_stream(struct mvx_token *token, struct mvx_stream *stream);
 void mvx_token_set_dying(struct mvx_token *token, const struct mvx_process *process);
 void mvx_token_release(struct mvx_token *token, u64 position, bool keep);
-void mvx_token_merge(struct mvx_token *into, struct mvx_token *from);
+void mvx_token_merge(struct mvx_token *a, struct mvx_token *b);
 
 /* For the writer of a file */
 bool mvx_token_reserve(struct mvx_token *token, bool if_idle);

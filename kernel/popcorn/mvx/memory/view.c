@@ -145,10 +145,13 @@ struct mvx_views *mvx_views_new(struct mvx_views *parent)
 	/* Some may be marked not to be inherited. */
 	views->unmapped = !xa_empty(&views->shared.attachments);
 	list_for_each_entry_reverse(view, &parent->list, node) {
-		if (!mvx_view_add(views, view->id, view->file)) {
+		struct mvx_view *copy = mvx_view_add(views, view->id, view->file);
+
+		if (!copy) {
 			mvx_views_put(views);
 			return NULL;
 		}
+		copy->segment = view->segment;
 	}
 	return views;
 }

@@ -21,6 +21,7 @@ struct mvx_mapped;
  * @node: in that one's list.
  * @id: chosen by the leader; a child's view has its parent's.
  * @file: on a leader, what it shows.
+ * @segment: if it shows one.
  * @pages: by index. Those that are marked are current, and the rest are in doubt.
  * @nr_pages: how many.
  * @end: on a leader, the first page past the file, when that was last looked at.
@@ -33,6 +34,7 @@ struct mvx_view {
 	struct list_head node;
 	u32 id;
 	struct mvx_mapped *file;
+	struct mvx_segment segment;
 	struct xarray pages;
 	unsigned long nr_pages;
 	pgoff_t end;

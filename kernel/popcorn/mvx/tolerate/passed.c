@@ -62,7 +62,8 @@ static struct mvx_query describe(const struct mvx_record *record)
 		query.action = row->action;
 	if (call->nr_fields && call->fields[ARG_FD].kind == SC_FD)
 		query.fd = value_of(record, ARG_FD);
-	query.moves = query.action == SC_DO_CLOSE || uses_position(query.action);
+	query.moves = query.action == SC_DO_CLOSE || query.action == SC_DO_REAP ||
+		      uses_position(query.action);
 	if (query.action == SC_DO_SEEK)
 		query.moves = value_of(record, ARG_OFFSET) || value_of(record, ARG_WHENCE) != SEEK_CUR;
 	return query;
@@ -109,6 +110,8 @@ int mvx_passed_add(struct mvx_passed *passed, struct mvx_record *call, struct mv
 	query->call = call;
 	query->result = result;
 	query->moves &= query->action == SC_DO_CLOSE ? ret != -EBADF : ret >= 0;
+	/* One that has reaped a child has consumed something, and must find its partner. */
+	query->moves &= query->action != SC_DO_REAP || ret > 0;
 	if (query->action == SC_DO_OPEN)
 		query->opened = ret;
 	if (query->fd >= 0) {

@@ -142,10 +142,6 @@ static void capture_scalar(struct sc_call *call, int i)
 	case SC_SIZED_LENGTH:
 		value = !!call->args[i];
 		break;
-	case SC_LONG:
-		if (sc_arg(call, i)->access & SC_IN_PAGES)
-			value = PAGE_ALIGN(value) ?: value;
-		break;
 	}
 	sc_add_field(call, i, value, NULL, 0);
 }

@@ -62,8 +62,8 @@ const struct sc_row sc_io_rows[] = {
 	CALL(close, OUTPUT, SC_QUERY | DOES(CLOSE), FD),
 	CALL(close_range, OUTPUT, DOES(CLOSE_MANY), INT, INT, INT),
 
-	CALL(ftruncate, OUTPUT, DOES(RESIZE), FD, LONG),
-	CALL(fallocate, OUTPUT, DOES(RESIZE), FD, INT, LONG, LONG),
+	CALL(ftruncate, OUTPUT, DOES(RESIZE), FD, MEMORY_SIZE),
+	CALL(fallocate, OUTPUT, DOES(RESIZE), FD, INT, LONG, MEMORY_SIZE),
 	CALL(flock, OUTPUT, SC_SLEEPS, FD, INT),
 	CALL(fsync, OUTPUT, SC_SLEEPS | DOES(SYNC), FD),
 	CALL(fdatasync, OUTPUT, SC_SLEEPS | DOES(SYNC), FD),

@@ -96,7 +96,7 @@ const struct sc_row sc_ipc_rows[] = {
 	CALL(semtimedop, OUTPUT, SC_SLEEPS, INT, SEMBUFS(2), INT, IN_TIMESPEC),
 	MULTIPLEX(semctl, EINVAL, by_arg2, semctl_commands),
 
-	CALL(shmget, OUTPUT, 0, INT, PAGES, INT),
+	CALL(shmget, OUTPUT, 0, INT, MEMORY_SIZE, INT),
 	CALL(shmat, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(SHMAT), INT, ADDRESS, INT),
 	CALL(shmdt, LOCAL, SC_REMAPS | DOES(SHMDT)),
 	MULTIPLEX(shmctl, EINVAL, by_arg1, shmctl_commands),

@@ -47,7 +47,8 @@ const struct sc_row sc_memory_rows[] = {
 	CALL(msync, LOCAL, DOES(MSYNC), PRIVATE, PRIVATE, INT),
 	MULTIPLEX(madvise, EINVAL, by_arg2, advice, TRAITS(SC_REMAPS | DOES(MADVISE))),
 	/* Local unless they map a file or make memory executable. */
-	CALL(mmap, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(MMAP), PRIVATE, PAGES, INT, INT, FD, LONG),
+	CALL(mmap, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(MMAP),
+	     PRIVATE, MEMORY_SIZE, INT, INT, FD, LONG),
 	CALL(mprotect, CONTROL, SC_ATOMIC | SC_REMAPS | DOES(MPROTECT), PRIVATE, PRIVATE, INT),
 
 	/* Only the leader has the limits and privilege, but madvise() shows the locks. */

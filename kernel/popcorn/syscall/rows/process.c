@@ -97,7 +97,7 @@ const struct sc_row sc_process_rows[] = {
 	CALL(execveat, CONTROL, SC_ATOMIC | DOES(EXEC), FD, PATH, STRINGS, STRINGS, INT),
 	CALL(exit, CONTROL, SC_ATOMIC | DOES(EXIT), INT),
 	CALL(exit_group, CONTROL, SC_ATOMIC | DOES(EXIT_GROUP), INT),
-	CALL(wait4, INPUT, SC_SLEEPS,
+	CALL(wait4, INPUT, SC_SLEEPS | SC_QUERY | DOES(REAP),
 	     INT, OUT_IF(int, SC_ON_POSITIVE), INT, OUT_IF(struct rusage, SC_ON_POSITIVE)),
 	CALL(waitid, INPUT, SC_SLEEPS, INT, INT, OUT_SIGINFO, INT, OUT(struct rusage)),
 	CALL(pidfd_open, INPUT, 0, INT, INT),

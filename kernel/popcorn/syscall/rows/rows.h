@@ -81,7 +81,7 @@ static inline u64 by_arg2(const u64 *args)
 #define INT		{ .kind = SC_INT }
 #define LONG		{ .kind = SC_LONG }
 #define MOVED		{ .kind = SC_LONG, .access = SC_MOVED }
-#define PAGES		{ .kind = SC_LONG, .access = SC_IN_PAGES }
+#define MEMORY_SIZE	{ .kind = SC_LONG, .access = SC_SIZES_MEMORY }
 #define FD		{ .kind = SC_FD }
 #define OFLAGS		{ .kind = SC_OFLAGS }
 #define MSG_FLAGS	{ .kind = SC_MSG_FLAGS }

@@ -60,15 +60,20 @@ enum popcorn_rule {
 	POPCORN_RULE_TRIPLET,
 	POPCORN_RULE_TEMP_NAMES,
 	POPCORN_RULE_PRIVATE_PIPES,
+	POPCORN_RULE_SIZES,
+	POPCORN_RULE_LOCK_FILES,
 	POPCORN_RULE_BANNER,
+	POPCORN_RULE_OWN_FILES,
 	POPCORN_NR_RULES
 };
 
 #define POPCORN_RULE_NAMES \
-	"queries", "draws", "lock-order", "triplet", "temp-names", "private-pipes", "banner"
+	"queries", "draws", "lock-order", "triplet", "temp-names", "private-pipes", \
+	"sizes", "lock-files", "banner", "own-files"
 
 #define POPCORN_ALL_RULES	((1U << POPCORN_NR_RULES) - 1)
-#define POPCORN_DEFAULT_RULES	(POPCORN_ALL_RULES & ~(1U << POPCORN_RULE_BANNER))
+#define POPCORN_DEFAULT_RULES \
+	(POPCORN_ALL_RULES & ~(1U << POPCORN_RULE_BANNER | 1U << POPCORN_RULE_OWN_FILES))
 
 /**
  * struct popcorn_mvx_options - how the caller's next MVX session is to run

@@ -27,6 +27,7 @@ static int compare(struct check *check, struct mvx_object *object,
 		.pages = pages,
 	};
 
+	guard(mutex)(&object->lock);
 	if (!pages || mvx_list_changes(object, &ours))
 		return -ENOMEM;
 
@@ -103,7 +104,8 @@ int mvx_receive_stores(struct mvx_session *session, const struct mvx_msg_stores 
 
 	count = (len - sizeof(*msg)) / sizeof(struct mvx_change);
 	check = kvmalloc(struct_size(check, theirs, count), GFP_KERNEL);
-	if (!check) {
+	if (!check || mvx_make_store_queue(session)) {
+		kvfree(check);
 		mvx_lose(session, "node %d is out of memory", link_this_node());
 		return 0;
 	}
@@ -113,6 +115,6 @@ int mvx_receive_stores(struct mvx_session *session, const struct mvx_msg_stores 
 	atomic_inc(&session->nr_checks);
 	kref_get(&session->ref);
 	INIT_WORK(&check->work, run_check);
-	queue_work(mvx_store_queue, &check->work);
+	queue_work(session->store_queue, &check->work);
 	return 0;
 }

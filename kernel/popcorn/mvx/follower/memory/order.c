@@ -4,6 +4,7 @@
 #include "mvx/calls/futex.h"
 #include "mvx/follower/inbox.h"
 #include "mvx/follower/memory/order.h"
+#include "mvx/memory/shared_mapping.h"
 
 /* A stream that is not in the session has ended, since its records were sent first. */
 static bool has_passed(struct mvx_stream *stream, u64 position)
@@ -69,6 +70,20 @@ static int open_object(struct mvx_session *session, u32 id)
 	return err;
 }
 
+static int replace_view(struct mvx_thread *thread, u32 view, u32 id)
+{
+	struct mvx_object *object = mvx_object_find(&thread->session->objects, id);
+	int err;
+
+	if (!object || !view)
+		err = mvx_out_of_step(thread);
+	else
+		err = mvx_replace_view(thread->process->views, view, object) ?
+		      mvx_out_of_memory(thread) : 0;
+	mvx_object_put(object);
+	return err;
+}
+
 /* Act on a VIEW record. Returns 0, -EINTR, or -ENOENT if it is about a view. */
 int mvx_take_shared(struct mvx_thread *thread, const struct mvx_view_update *update)
 {
@@ -78,6 +93,8 @@ int mvx_take_shared(struct mvx_thread *thread, const struct mvx_view_update *upd
 	switch (update->change) {
 	case MVX_SHARED_OPEN:
 		return open_object(thread->session, update->view) ? mvx_out_of_memory(thread) : 0;
+	case MVX_SHARED_REPLACE:
+		return replace_view(thread, update->view, update->index);
 	case MVX_SHARED_AFTER:
 		return come_after(thread, update->view, update->index);
 	case MVX_SHARED_ENTER:
@@ -92,7 +109,8 @@ int mvx_take_shared(struct mvx_thread *thread, const struct mvx_view_update *upd
 	object = mvx_object_find(&thread->session->objects, update->view);
 	if (!object)
 		return -ENOENT;
-	err = mvx_object_update(object, update, update + 1);
+	scoped_guard(mutex, &object->lock)
+		err = mvx_object_update(object, update, update + 1);
 	mvx_object_put(object);
 	if (err)
 		return err == -ENOMEM ? mvx_out_of_memory(thread) : mvx_out_of_step(thread);

@@ -12,7 +12,6 @@
 #include "mvx/calls/futex.h"
 #include "mvx/leader/memory/access.h"
 #include "mvx/leader/memory/order.h"
-#include "mvx/leader/memory/origin.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/turn.h"
 
@@ -68,13 +67,36 @@ static int check_origins(struct mvx_thread *thread)
 	return 0;
 }
 
+/* The thread has touched no shared memory in this stretch, so it can let go of its token. */
+static int replace_stale_views(struct mvx_thread *thread)
+{
+	while (mvx_may_have_stale_views(thread)) {
+		if (leader_of(thread)->has_token)
+			__mvx_park_token(thread, true);
+		if (mvx_replace_stale_views(thread))
+			return -EINTR;
+	}
+	return 0;
+}
+
+/* The same. Whoever had the token may have mapped a file that this process has a view of. */
+static int take_token(struct mvx_thread *thread, bool may_give_up)
+{
+	int err;
+
+	do {
+		err = replace_stale_views(thread) ?: mvx_take_token(thread, may_give_up);
+	} while (!err && mvx_may_have_stale_views(thread));
+	return err ?: check_origins(thread);
+}
+
 /* The thread has the turn. A follower goes on at the ENTER, so that comes last. */
 int mvx_enter_shared(struct mvx_thread *thread)
 {
 	struct mvx_shared *shared = shared_of(thread);
 
-	if (!leader_of(thread)->has_token &&
-	    (mvx_take_token(thread, false) || check_origins(thread)))
+	/* What it finds there may tell it of a write to a file that it has a view of. */
+	if (!leader_of(thread)->has_token && (take_token(thread, false) || mvx_check_views(thread)))
 		return -EINTR;
 	if (shared->entered)
 		return 0;
@@ -117,10 +139,19 @@ static bool is_due_to_leave(const struct mvx_shared *shared)
 	return time_after(jiffies, shared->entered_at + nsecs_to_jiffies(worth_us * NSEC_PER_USEC));
 }
 
-int __mvx_resume_shared(struct mvx_thread *thread)
+/* @returns: a call does. Otherwise the thread is in the middle of a stretch. */
+int __mvx_resume_shared(struct mvx_thread *thread, bool returns)
 {
 	struct mvx_shared *shared = shared_of(thread);
 	int err;
+
+	if (!returns)
+		return leader_of(thread)->has_token ? check_origins(thread) : 0;
+	/* It may have mapped an object, which must not close before the followers have too. */
+	if (leader_of(thread)->has_token)
+		return take_token(thread, false);
+	if (replace_stale_views(thread))
+		return -EINTR;
 
 	if (!shared->entered && !leader_of(thread)->has_token) {
 		shared->calls_outside += shared->calls_outside < MVX_CALLS_OUTSIDE;
@@ -129,10 +160,8 @@ int __mvx_resume_shared(struct mvx_thread *thread)
 	if (!leader_of(thread)->has_token && is_due_to_leave(shared))
 		return leave_shared(thread);
 
-	err = mvx_take_token(thread, true);
-	if (err == -ETIMEDOUT)
-		return leave_shared(thread);
-	return err ?: check_origins(thread);
+	err = take_token(thread, true);
+	return err == -ETIMEDOUT ? leave_shared(thread) : err;
 }
 
 static void fill(struct mvx_thread *thread, struct mvx_origin *origin, pgoff_t index)

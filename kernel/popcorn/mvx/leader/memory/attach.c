@@ -2,15 +2,15 @@
 /* Making origins, and attaching address spaces to them. */
 
 #include <linux/file.h>
-#include <linux/filelock.h>
-#include <linux/shmem_fs.h>
 
-#include "mvx/leader/memory/access.h"
 #include "mvx/leader/memory/attach.h"
 #include "mvx/leader/memory/flush.h"
 #include "mvx/leader/memory/order.h"
 #include "mvx/leader/memory/outside.h"
+#include "mvx/memory/mapping.h"
+#include "mvx/memory/shared_mapping.h"
 #include "mvx/stop.h"
+#include "syscall/lookup.h"
 
 static void mark_unwritten(struct mvx_object *object)
 {
@@ -20,12 +20,12 @@ static void mark_unwritten(struct mvx_object *object)
 		xa_set_mark(&origin->session->objects, object->id, MVX_UNWRITTEN);
 }
 
-/* The tree's next output waits until an exposed file is closed. */
+/* The tree's next output waits until the file is closed: it may be to seal or run that. */
 static void unpin(struct mvx_origin *origin)
 {
 	if (!mvx_origin_unpin(origin))
 		return;
-	mark_unwritten(&origin->object);
+	xa_set_mark(&origin->session->objects, origin->object.id, MVX_UNWRITTEN);
 	mvx_flush_start(origin, 0);
 }
 
@@ -51,6 +51,7 @@ static void free_origin(struct mvx_object *object)
 
 	mvx_mapped_put(origin->file);
 	mvx_token_put(origin->token);
+	put_cred(origin->cred);
 	kfree(origin->name);
 	kfree(origin);
 	mvx_session_put(session);
@@ -63,32 +64,39 @@ static const struct mvx_object_ops origin_ops = {
 	.free = free_origin,
 };
 
-/* A segment's own file cannot be read, and would keep the segment. */
+/*
+ * The mapper's open file would keep its locks, or its segment, for as long as any other process
+ * is attached. One that is open for writing tells views that the file may change; but a memfd's
+ * writers do not count, and must not keep it from being run.
+ */
+struct file *mvx_reopen(struct file *file, bool writes)
+{
+	int flags = O_LARGEFILE | (writes && file_inode(file)->i_nlink ? O_RDWR : O_RDONLY);
+	struct cred *cred;
+
+	/* A server may refuse what it has allowed before. */
+	if (!sc_is_local(file_inode(file)->i_sb))
+		return get_file(file);
+
+	/* The mapper may have been given a file that it could not open. */
+	cred = prepare_kernel_cred(&init_task);
+	if (!cred)
+		return ERR_PTR(-ENOMEM);
+	file = kernel_file_open(&file->f_path, flags, cred);
+	put_cred(cred);
+	return file;
+}
+
 static struct mvx_mapped *watch(struct mvx_session *session, struct file *file)
 {
 	struct mvx_mapped *mapped;
-	struct cred *cred;
 
-	if (!shmem_mapping(file->f_mapping))
-		return mvx_mapped_new(session->id, file, false);
-
-	cred = prepare_kernel_cred(&init_task);
-	if (!cred)
-		return NULL;
-	file = kernel_file_open(&file->f_path, O_RDONLY | O_LARGEFILE, cred);
-	put_cred(cred);
+	file = mvx_reopen(file, true);
 	if (IS_ERR(file))
 		return NULL;
 	mapped = mvx_mapped_new(session->id, file, false);
 	fput(file);
 	return mapped;
-}
-
-static bool has_record_lock(const struct file *file)
-{
-	const struct file_lock_context *locks = locks_inode_context(file_inode(file));
-
-	return locks && !list_empty_careful(&locks->flc_posix);
 }
 
 static char *name_of(struct file *file)
@@ -118,6 +126,7 @@ static struct mvx_origin *origin_new(struct mvx_thread *thread, struct file *nam
 	origin->token = mvx_token_get(shared_of(thread)->token) ?: mvx_token_new();
 	origin->file = watch(thread->session, file);
 	origin->name = name_of(named);
+	origin->cred = get_cred(file->f_cred);
 	if (!origin->token || !origin->name || !origin->file || !origin->file->watch) {
 		mvx_origin_put(origin);
 		return NULL;
@@ -127,8 +136,9 @@ static struct mvx_origin *origin_new(struct mvx_thread *thread, struct file *nam
 	origin->inode = file_inode(file);
 	origin->key = mvx_key(named);
 	event_subject_of(&origin->mapper, current);
-	origin->locked = has_record_lock(named);
+	origin->locked = mvx_has_record_lock(named);
 	origin->changes = mvx_mapped_changes(origin->file);
+	mvx_mapped_lowest_end(origin->file, &origin->cuts);
 	origin->exposure = mvx_is_segment(file) && !viewed ? MVX_SEGMENT : MVX_EXPOSED;
 	spin_lock_init(&origin->lock);
 	INIT_WORK(&origin->work, mvx_flush_work);
@@ -143,13 +153,15 @@ static int publish(struct mvx_origin *origin)
 	bool mapped;
 	int err;
 
-	err = xa_reserve(objects, origin->object.id, GFP_KERNEL) ?: mvx_origin_publish(origin);
+	err = mvx_make_store_queue(origin->session) ?:
+	      xa_reserve(objects, origin->object.id, GFP_KERNEL) ?: mvx_origin_publish(origin);
 	if (err) {
 		xa_release(objects, origin->object.id);
 		return err == -EEXIST ? -EBUSY : err;
 	}
 
 	xa_store(objects, origin->object.id, mvx_object_get(&origin->object), GFP_KERNEL);
+	atomic64_inc(&tree_of(origin->session)->nr_origins);
 	err = mvx_check_outsiders(origin, &mapped);
 	if (err)
 		unpin(origin);
@@ -185,6 +197,12 @@ static struct mvx_origin *obtain(struct mvx_thread *thread, struct file *named, 
 	return ERR_PTR(err);
 }
 
+static int join(struct mvx_thread *thread, struct mvx_origin *origin)
+{
+	return mvx_join_token(thread, origin->token) ?:
+	       mvx_record_shared(thread, MVX_SHARED_OPEN, origin->object.id, 0);
+}
+
 /**
  * mvx_attach_file - attach current to the object of a file, and to its token
  * @thread: current, in an mmap() or a shmat() that has been recorded.
@@ -198,25 +216,77 @@ int mvx_attach_file(struct mvx_thread *thread, struct file *named, struct file *
 		    struct mvx_finding *finding)
 {
 	struct mvx_origin *origin = obtain(thread, named, file);
-	struct mvx_attachment attachment = {
-		.writable = finding->may_write,
-		.segment = thread->call.row->action == SC_DO_SHMAT,
-	};
-	u32 id = mvx_new_id(thread->session);
+	struct mvx_attachment attachment = { .writable = finding->may_write };
 	int err;
 
 	if (IS_ERR(origin))
 		return PTR_ERR(origin);
 
 	attachment.object = &origin->object;
-	err = mvx_join_token(thread, origin->token) ?:
-	      mvx_record_shared(thread, MVX_SHARED_OPEN, origin->object.id, 0) ?:
-	      mvx_shared_attach(shared_of(thread), id, &attachment);
+	attachment.file = thread->call.row->action == SC_DO_SHMAT ? NULL : named;
+	finding->view = origin->object.id;
+	/* It may have been sealed since the trial. */
+	err = attachment.writable ? mapping_map_writable(origin->inode->i_mapping) : 0;
 	if (!err) {
-		finding->view = origin->object.id;
-		finding->attachment = id;
+		err = join(thread, origin) ?:
+		      mvx_shared_attach(shared_of(thread), &finding->attachment, &attachment);
+		if (attachment.writable)
+			mapping_unmap_writable(origin->inode->i_mapping);
 	}
 	unpin(origin);
 	mvx_origin_put(origin);
+	return err;
+}
+
+/* Takes over the pin and the reference. Returns 0 or -EINTR. */
+static int replace(struct mvx_thread *thread, u32 view, struct mvx_origin *origin)
+{
+	int err = join(thread, origin) ?:
+		  mvx_record_shared(thread, MVX_SHARED_REPLACE, view, origin->object.id);
+
+	if (!err && mvx_replace_view(thread->process->views, view, &origin->object))
+		err = mvx_out_of_memory(thread);
+	unpin(origin);
+	mvx_origin_put(origin);
+	return err;
+}
+
+/* For an mprotect(). Returns 0, or the call's error. */
+int mvx_upgrade_view(struct mvx_thread *thread, const struct mvx_view *view)
+{
+	struct mvx_origin *origin = obtain(thread, view->file->file, view->file->file);
+
+	return IS_ERR(origin) ? PTR_ERR(origin) : replace(thread, view->id, origin);
+}
+
+static int replace_if_stored_to(struct mvx_thread *thread, const struct mvx_view *view)
+{
+	struct mvx_origin *origin = mvx_origin_find(view->file->file);
+	struct mvx_shared_view found;
+
+	if (origin && origin->session == thread->session && !mvx_token_is_tainted(origin->token) &&
+	    mvx_find_shared_view(0, ULONG_MAX, view->id, &found) && mvx_origin_pin(origin))
+		return replace(thread, view->id, origin);
+	mvx_origin_put(origin);
+	return 0;
+}
+
+/*
+ * A view would show the tree's stores only once they are written. So one that is shared makes
+ * way for the object. The thread has the turn, and no token. Returns 0 or -EINTR.
+ */
+int mvx_replace_stale_views(struct mvx_thread *thread)
+{
+	struct mvx_tree *tree = tree_of(thread->session);
+	const struct mvx_view *view;
+	int err = 0;
+
+	if (mutex_lock_killable(&tree->attach_lock))
+		return -EINTR;
+
+	shared_of(thread)->origins_seen = atomic64_read(&tree->nr_origins);
+	list_for_each_entry(view, &thread->process->views->list, node)
+		err = err ?: replace_if_stored_to(thread, view);
+	mutex_unlock(&tree->attach_lock);
 	return err;
 }

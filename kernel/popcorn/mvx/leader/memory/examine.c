@@ -6,6 +6,7 @@
 
 #include <linux/file.h>
 #include <linux/major.h>
+#include <linux/shmem_fs.h>
 #include <uapi/linux/shm.h>
 
 #include "mvx/calls/private.h"
@@ -13,7 +14,6 @@
 #include "mvx/leader/memory/attach.h"
 #include "mvx/leader/memory/examine.h"
 #include "mvx/leader/memory/flush.h"
-#include "mvx/memory/mapping.h"
 #include "mvx/report.h"
 #include "syscall/native.h"
 
@@ -115,25 +115,40 @@ static long examine_file(struct mvx_thread *thread, struct mvx_finding *finding)
 	return err;
 }
 
-static long examine_upgrade(struct mvx_thread *thread, struct mvx_finding *finding)
+static long examine_upgrade(struct mvx_thread *thread)
 {
-	const u64 *args = thread->call.args;
-	const struct mvx_view *view = NULL;
-	struct mvx_upgrade upgrade;
+	struct mvx_view *view = mvx_view_find(thread->process->views, mvx_view_to_upgrade(thread));
+	struct mvx_finding finding;
 	struct file *file;
-	long err;
 
-	if (mvx_find_upgrade(untagged_addr(args[MMAP_ARG_ADDRESS]), args[MMAP_ARG_LEN], &upgrade))
-		view = mvx_view_find(thread->process->views, upgrade.view);
 	if (!view || !view->file->file->f_op->write_iter)
 		return -EACCES;
 
-	file = end_trial(vm_mmap(view->file->file, 0, upgrade.len, PROT_WRITE, MAP_SHARED,
-				 upgrade.offset), upgrade.len, finding);
+	file = end_trial(vm_mmap(view->file->file, 0, PAGE_SIZE, PROT_WRITE, MAP_SHARED, 0),
+			 PAGE_SIZE, &finding);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	err = mvx_attach_file(thread, file, file, finding);
 	fput(file);
+	return mvx_upgrade_view(thread, view);
+}
+
+/* One that is only read is a view, and so keeps no other process from storing to it. */
+static long show_segment(struct mvx_thread *thread, struct file *file, struct mvx_finding *finding)
+{
+	struct mvx_origin *origin __free(origin) = mvx_origin_find(file);
+	struct file *own;
+	long err;
+
+	if (!shmem_mapping(file->f_mapping))
+		return refuse(thread, "a segment of huge pages cannot be attached");
+	if (finding->may_write || (origin && origin->session == thread->session))
+		return mvx_attach_file(thread, file, file, finding);
+
+	own = mvx_reopen(file, false);
+	if (IS_ERR(own))
+		return PTR_ERR(own);
+	err = open_view(thread, own, finding);
+	fput(own);
 	return err;
 }
 
@@ -143,23 +158,22 @@ static long examine_segment(struct mvx_thread *thread, struct mvx_finding *findi
 	const u64 *args = thread->call.args;
 	int id = args[SHMAT_ARG_ID], flags = args[SHMAT_ARG_FLAGS] & (SHM_RDONLY | SHM_EXEC);
 	struct file *file = end_trial(sc_shmat(id, flags), 0, finding);
-	struct mvx_attachment *attachment;
+	struct mvx_views *views = thread->process->views;
 	long ret;
 
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	ret = mvx_attach_file(thread, file, file, finding);
+	ret = show_segment(thread, file, finding);
 	fput(file);
 	if (ret)
 		return ret;
 
 	ret = sc_shmat(id, SHM_RDONLY);
 	if (IS_ERR_VALUE(ret)) {
-		WRITE_ONCE(thread->process->views->unmapped, true);
+		WRITE_ONCE(views->unmapped, true);
 		return ret;
 	}
-	attachment = xa_load(&shared_of(thread)->attachments, finding->attachment);
-	attachment->anchor = ret;
+	mvx_segment_found(views, finding)->anchor = ret;
 	return 0;
 }
 
@@ -179,7 +193,7 @@ long mvx_examine_mapping(struct mvx_thread *thread, void *finding)
 	if (action == SC_DO_MMAP)
 		err = examine_file(thread, finding);
 	else if (action == SC_DO_MPROTECT)
-		err = examine_upgrade(thread, finding);
+		err = examine_upgrade(thread);
 	else
 		err = examine_segment(thread, finding);
 	mutex_unlock(lock);

@@ -16,6 +16,7 @@
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/turn.h"
 #include "mvx/leader/verdict.h"
+#include "mvx/tolerate/rules.h"
 
 #define ALL_PAGES	(MVX_MAX_PAGE_INDEX + 1)
 
@@ -104,7 +105,8 @@ int mvx_receive_checked(struct mvx_session *session, unsigned int follower,
 /* Processes meet in such a file, and the first that comes sets it up anew. */
 static bool is_lock_file(struct mvx_origin *origin, const struct mvx_changes *changes)
 {
-	return origin->locked && changes->has_mutex && origin->round.all_have_mutex;
+	return origin->locked && changes->has_mutex && origin->round.all_have_mutex &&
+	       mvx_use_rule(origin->session, POPCORN_RULE_LOCK_FILES);
 }
 
 /* Returns whether all stores are in the file. */
@@ -220,6 +222,10 @@ static bool make_round(struct mvx_origin *origin, unsigned int wishes)
 
 	last = mvx_token_holder(origin->token);
 	settled = settle(origin, &last, wishes);
+	scoped_guard(spinlock, &origin->lock) {
+		origin->round.unsettled_in = settled || !last.stream ? 0 : last.stream->id;
+		origin->round.unsettled_at = last.position;
+	}
 	if (settled && (wishes & MVX_FLUSH_EXPOSE))
 		WRITE_ONCE(origin->exposure, MVX_EXPOSED);
 	if ((settled || (wishes & MVX_FLUSH_CLOSE)) && mvx_origin_withdraw(origin))
@@ -269,7 +275,7 @@ u64 mvx_flush_start(struct mvx_origin *origin, unsigned int wishes)
 			return 0;
 		round->running = true;
 		mvx_object_get(&origin->object);
-		queue_work(mvx_store_queue, &origin->work);
+		queue_work(origin->session->store_queue, &origin->work);
 	} else if ((wishes & MVX_FLUSH_IF_IDLE) && !mvx_token_is_idle(origin->token)) {
 		return 0;
 	}
@@ -277,11 +283,30 @@ u64 mvx_flush_start(struct mvx_origin *origin, unsigned int wishes)
 	return ++round->asked;
 }
 
+/* Readers who kept asking would otherwise keep the token from the tree for good. */
+static bool is_still_unsettled(struct mvx_origin *origin)
+{
+	struct mvx_holder last = mvx_token_holder(origin->token);
+	u32 id = last.stream ? last.stream->id : 0;
+
+	if (last.stream)
+		mvx_stream_put(last.stream);
+
+	guard(spinlock)(&origin->lock);
+	return id && !last.holds && id == origin->round.unsettled_in &&
+	       last.position == origin->round.unsettled_at;
+}
+
 /* The caller has no token. Returns 0, -EBUSY if the stores differ, or -EINTR. */
 int mvx_flush(struct mvx_origin *origin, unsigned int wishes)
 {
-	u64 number = mvx_flush_start(origin, wishes);
+	u64 number;
 
+	if (!(wishes & (MVX_FLUSH_INSIST | MVX_FLUSH_CLOSE)) && READ_ONCE(origin->nr_attached) &&
+	    is_still_unsettled(origin))
+		return -EBUSY;
+
+	number = mvx_flush_start(origin, wishes);
 	if (wait_event_killable(origin->wait, READ_ONCE(origin->round.served) >= number))
 		return -EINTR;
 

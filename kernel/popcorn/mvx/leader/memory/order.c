@@ -11,6 +11,7 @@
 #include "mvx/leader/memory/order.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/turn.h"
+#include "mvx/signal.h"
 
 /* Returns 0 or -EINTR. */
 int mvx_record_shared(struct mvx_thread *thread, enum mvx_view_change change, u32 id, u64 index)
@@ -148,7 +149,7 @@ void mvx_limit_last_stretch(struct mvx_thread *thread)
 {
 	struct mvx_leader *self = leader_of(thread);
 
-	if (!__fatal_signal_pending(current))
+	if (!mvx_signal_dooms())
 		return;
 	if (!self->killed_at)
 		self->killed_at = mvx_cpu_time(thread) ?: 1;

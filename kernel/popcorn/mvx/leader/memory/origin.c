@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of the files that this node's leaders map to store to. */
 
+#include <linux/filelock.h>
 #include <linux/hashtable.h>
 #include <linux/popcorn_hooks.h>
 #include <linux/shmem_fs.h>
@@ -135,4 +136,17 @@ bool mvx_is_segment(const struct file *file)
 
 	name = d_path(&file->f_path, buffer, sizeof(buffer));
 	return !IS_ERR(name) && strstarts(name, "/dev/shm/");
+}
+
+bool mvx_has_record_lock(const struct file *file)
+{
+	const struct file_lock_context *locks = locks_inode_context(file_inode(file));
+
+	return locks && !list_empty_careful(&locks->flc_posix);
+}
+
+/* Whether @file is a segment, or may be about to become a lock file. */
+bool mvx_is_for_memory(const struct file *file)
+{
+	return mvx_is_segment(file) || (!i_size_read(file_inode(file)) && mvx_has_record_lock(file));
 }

@@ -25,6 +25,8 @@ enum mvx_exposure {
  * @running: the work has a reference, and the token is reserved.
  * @differs: the first page that differed at the last one, or -1.
  * @differs_for: the follower that said so.
+ * @unsettled_in: the stream that had last had the token when a round left stores unwritten, or 0.
+ * @unsettled_at: where it had let go of that.
  * @tag: of the last message.
  * @answered: a bit for each follower that has answered that.
  * @all_have_mutex: each of them has set up a mutex in the file.
@@ -37,6 +39,8 @@ struct mvx_round {
 	bool running;
 	s64 differs;
 	unsigned int differs_for;
+	u32 unsettled_in;
+	u64 unsettled_at;
 	u64 tag;
 	unsigned long answered;
 	bool all_have_mutex;
@@ -51,6 +55,7 @@ struct mvx_round {
  * @name: the file's, for events.
  * @key: the file's among pending output.
  * @mapper: the process that first mapped it.
+ * @cred: those that the file was opened with then, for its quota.
  * @locked: there was a record lock on it then.
  * @file: until it is closed.
  * @changes: the file's count, when the pages were last current.
@@ -72,6 +77,7 @@ struct mvx_origin {
 	char *name;
 	unsigned long key;
 	struct event_subject mapper;
+	const struct cred *cred;
 	bool locked;
 	struct mvx_mapped *file;
 	u64 changes;
@@ -115,5 +121,7 @@ bool mvx_origin_unpin(struct mvx_origin *origin);
 bool mvx_origin_withdraw(struct mvx_origin *origin);
 bool mvx_origin_is_orphan(struct mvx_origin *origin);
 bool mvx_is_segment(const struct file *file);
+bool mvx_has_record_lock(const struct file *file);
+bool mvx_is_for_memory(const struct file *file);
 
 #endif /* _POPCORN_MVX_LEADER_MEMORY_ORIGIN_H */

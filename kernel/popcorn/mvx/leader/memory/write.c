@@ -126,6 +126,10 @@ static int write_page(struct mvx_origin *origin, const struct mvx_changes *chang
 	if (siphash(change->stored, change->len, changes->key) != listed->digest)
 		return 1;
 
+	/* Somebody has cut the page off since it was stored to, and may have made the file grow. */
+	if (listed->index >= mvx_mapped_lowest_end(origin->file, &(u64){ origin->cuts }))
+		return 0;
+
 	change->index = listed->index;
 	change->twin = mvx_object_twin(&origin->object, listed->index);
 	change->len = min(change->len, mvx_bytes_in_page(i_size_read(origin->inode), listed->index));
@@ -136,7 +140,7 @@ static int write_page(struct mvx_origin *origin, const struct mvx_changes *chang
 /* The followers have the same @changes. Returns -1, or a page that has changed since. */
 s64 mvx_write_changes(struct mvx_origin *origin, const struct mvx_changes *changes)
 {
-	const struct cred *own = override_creds(origin->file->file->f_cred);
+	const struct cred *own = override_creds(origin->cred);
 	struct change change = {
 		.stored = kmalloc(PAGE_SIZE, GFP_KERNEL | __GFP_NOFAIL),
 		.merged = alloc_page(GFP_KERNEL | __GFP_NOFAIL),

@@ -20,6 +20,7 @@
 #include "mvx/leader/share/parcel.h"
 #include "mvx/leader/share/replica.h"
 #include "mvx/tolerate/banner.h"
+#include "mvx/tolerate/own_file.h"
 #include "mvx/tolerate/relaxed.h"
 
 /* The file that a sendfile() reads, if transfer.c can do the copying. */
@@ -169,8 +170,9 @@ void mvx_plan_call(struct mvx_thread *thread)
 	plan->replica = mvx_may_use_replica(call, plan->file) && READ_ONCE(mvx_fast_paths) &&
 			!mvx_is_alone(thread->session);
 
-	plan->in_pages = call->row->action == SC_DO_RESIZE && plan->file &&
-			 mvx_is_segment(plan->file);
+	plan->of_memory = call->row->action == SC_DO_RESIZE && plan->file &&
+			 mvx_is_for_memory(plan->file);
+	plan->own_file = payload && plan->file && mvx_is_own_file(plan->file);
 	plan->flushes = mvx_call_flushes(thread, plan->file);
 	if (unlikely(plan->flushes))
 		plan->wait = true;

@@ -7,6 +7,7 @@
 
 #include <linux/fdtable.h>
 #include <linux/sched/signal.h>
+#include <uapi/linux/wait.h>
 
 #include "mvx/leader/memory/order.h"
 #include "mvx/leader/policy/classify.h"
@@ -19,12 +20,22 @@ static bool shares_descriptors(void)
 	return atomic_read(&current->files->count) > get_nr_threads(current);
 }
 
+/* Python asks about each of its children in the order of their objects' addresses. */
+static bool polls_one_child(const struct sc_call *call)
+{
+	enum { ARG_PID, ARG_OPTIONS = 2 };
+
+	return (int)call->args[ARG_PID] > 0 && (call->args[ARG_OPTIONS] & WNOHANG);
+}
+
 static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
 
 	if (!mvx_has_rule(thread->session, POPCORN_RULE_QUERIES) || plan->hold || plan->replica ||
 	    plan->flushes || shares_descriptors())
+		return false;
+	if (call->row->action == SC_DO_REAP && !polls_one_child(call))
 		return false;
 	/* Another thread could put anything behind a missing descriptor before it is read. */
 	if (plan->file ? !mvx_leaves_file_alone(call, plan->file) : call->row->flags & SC_STREAM)

@@ -22,22 +22,26 @@ static bool others_need_turn(const struct mvx_thread *thread)
 		atomic_read(&outbox_of(stream)->nr_new));
 }
 
+/* The signals that current is to put off. A fault's own is taken before the hook. */
+static unsigned long postponed_signals(const struct mvx_thread *thread)
+{
+	if (mvx_must_reach_call(thread) && !thread->in_call && !tsk_is_oom_victim(current))
+		return ~0UL;
+	if ((current->signal->flags & SIGNAL_GROUP_EXIT) || current->signal->group_exec_task)
+		return 0;
+	return others_need_turn(thread) ? SIG_KERNEL_STOP_MASK : 0;
+}
+
 /* Whether current is to put off a stop, or its death. */
 bool mvx_lead_runs_on(void)
 {
-	const struct mvx_thread *thread = mvx_current();
-
-	if (mvx_must_reach_call(thread) && !thread->in_call && !tsk_is_oom_victim(current))
-		return true;
-	return !(current->signal->flags & SIGNAL_GROUP_EXIT) && !current->signal->group_exec_task &&
-	       others_need_turn(thread);
+	return postponed_signals(mvx_current());
 }
 
 int mvx_lead_dequeue(kernel_siginfo_t *info, enum pid_type *type)
 {
 	struct mvx_thread *thread = mvx_current();
-	unsigned long postponed = mvx_lead_runs_on() ? SIG_KERNEL_STOP_MASK | sigmask(SIGKILL) : 0;
-	int signr = mvx_dequeue_signal(postponed, info, type);
+	int signr = mvx_dequeue_signal(postponed_signals(thread), info, type);
 
 	/* Another thread has begun to stop the process. */
 	if (!signr && (current->jobctl & JOBCTL_STOP_PENDING) && !freezing(current)) {

@@ -183,6 +183,8 @@ static int close_view(struct mvx_thread *thread, const struct mvx_view *view)
 
 	if (!hold)
 		return mvx_out_of_memory(thread);
+	if (view->segment.anchor)
+		mvx_drop_anchor(view->segment.anchor);
 	hold->kind = &keeps_file;
 	hold->file = get_file(view->file->file);
 	hold->cred = get_current_cred();
