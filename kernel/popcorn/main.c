@@ -6,6 +6,7 @@
 
 #include "control/device.h"
 #include "control/pid_files.h"
+#include "core/daemon.h"
 #include "core/event_log.h"
 #include "core/peers.h"
 #include "isolate/isolate.h"
@@ -32,7 +33,7 @@ static int __init popcorn_init(void)
 	if (err)
 		goto err_isolate;
 	switch_init();
-	err = link_init(peers_report_link);
+	err = link_init(&peers_observer);
 	if (err)
 		goto err_mvx;
 	err = peers_init();
@@ -67,6 +68,7 @@ static void __exit popcorn_exit(void)
 	control_device_exit();
 	peers_exit();
 	link_exit();
+	daemon_exit();
 	switch_exit();
 	mvx_exit();
 	isolate_exit();

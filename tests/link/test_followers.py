@@ -13,8 +13,8 @@ RUN = ["popcorn", "run", "--mvx"]
 ENCRYPTED = "10.0.0.1\n10.0.0.2\n"
 
 
-def refusal(operator):
-    done = operator.run(*RUN, "touch", "/tmp/ran", check=False)
+def refusal(operator, *options):
+    done = operator.run(*RUN, *options, "touch", "/tmp/ran", check=False)
     assert done.returncode == 125
     operator.run("[ ! -e /tmp/ran ]")
     return done.stderr
@@ -34,7 +34,7 @@ def test_run_names_what_is_missing(pair):
     pair[0].start()
     pair.wait_linked()
     pair[0].stop()
-    assert "popcornd is not running on node 0" in refusal(leader)
+    assert "popcornd is not running on node 0" in refusal(leader, "--timeout", 3)
     check = leader.run("popcorn", "check", check=False).stdout
     assert "FAIL  node 0: popcornd is not running there" in check
 

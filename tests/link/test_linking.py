@@ -84,6 +84,7 @@ def test_a_cut_link_is_noticed_and_comes_back(pair):
         assert "the peer was silent for" in wait_until(operator.causes, "the link to go down")[0]
     lab.cli("link", "up")
     pair.wait_linked()
+    assert [event["kind"] for event in pair[0].events()] == ["link-up", "link-down", "link-up"]
 
 
 def test_popcornd_in_the_foreground_with_other_files(pair):

@@ -5,7 +5,7 @@ import pytest
 
 from harness import mvx, wait_until
 
-TIMEOUT = 4
+TIMEOUT = 3
 TREE = "sleep 1000 & echo ready; while :; do sleep 0.1; done"
 
 pytestmark = pytest.mark.one_leader
@@ -26,10 +26,11 @@ def assert_lost(leader, tree, events, cause):
 
 
 def assert_no_peer(leader):
-    wait_until(lambda: not leader.linked(), "the link to go down")
-    done = leader.run(*mvx.protected("touch", "/tmp/it-ran"), check=False)
+    wait_until(lambda: not leader.linked(), "the peer to be offline")
+    done = leader.run(*mvx.protected("touch", "/tmp/it-ran", timeout=1), check=False)
     assert done.returncode == mvx.NO_START
-    assert "no peer is online" in done.stderr
+    # Which of the two depends on whether the link could still resume.
+    assert "no peer is online" in done.stderr or "node 1 has been silent for" in done.stderr
     leader.run("test ! -e /tmp/it-ran")
 
 
@@ -51,7 +52,7 @@ def test_a_peer_that_loses_power(start_lab, either_order):
     lab[1].power_off()
 
     event = assert_lost(lab[0], tree, events, "node 1 has been silent for")
-    assert int(event["message"].split()[-2]) >= TIMEOUT * 1000 * 0.9
+    assert int(event["message"].split()[-2]) >= TIMEOUT * 1000
     assert unprotected.poll() is None
     assert_no_peer(lab[0])
 
@@ -84,7 +85,7 @@ def test_the_module_stays_while_it_protects(start_lab):
         node.run("kill $(cat /run/popcornd.pid); while pidof popcornd; do sleep 0.1; done")
         assert node.run("rmmod", "popcorn", check=False).returncode != 0
 
-    done = lab[0].run(*mvx.protected("true"), check=False)
+    done = lab[0].run(*mvx.protected("true", timeout=3), check=False)
     assert done.returncode == mvx.NO_START
     assert "popcornd is not running on node 1" in done.stderr
     assert tree.poll() is None

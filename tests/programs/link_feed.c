@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * link_feed NODE
+ * link_feed NODE [ID]
  *
  * Stand in for a peer: give the module one end of a loopback connection as the
  * link to NODE, and write standard input to the other, a few bytes at a time.
  * Then hang up, and copy what the module sent to standard output.
+ * The link is a new one, whose id is 1; or the connection resumes the link ID.
  */
 
 #include <err.h>
@@ -38,17 +39,26 @@ static void connect_pair(int *ours, int *theirs)
 
 int main(int argc, char **argv)
 {
-	struct popcorn_link link = {};
+	struct popcorn_link link = { .id = 1 };
+	int device = open("/dev/popcorn", O_RDONLY);
+	struct popcorn_links links;
 	char buffer[65536];
 	size_t piece = 1;
 	ssize_t len;
 	int fd;
 
-	if (argc != 2)
-		errx(2, "usage: link_feed NODE");
-	link.node = strtoul(argv[1], NULL, 10);
+	if (argc != 2 && argc != 3)
+		errx(2, "usage: link_feed NODE [ID]");
+	if (ioctl(device, POPCORN_IOC_GET_LINKS, &links))
+		err(2, "POPCORN_IOC_GET_LINKS");
+	link.node = strtoul(argv[1], NULL, 10) % POPCORN_MAX_NODES;
+	link.old_id = links.nodes[link.node].id;
+	if (argc == 3) {
+		link.purpose = POPCORN_LINK_RESUME;
+		link.id = strtoull(argv[2], NULL, 10);
+	}
 	connect_pair(&fd, &link.fd);
-	if (ioctl(open("/dev/popcorn", O_RDONLY), POPCORN_IOC_ADD_LINK, &link))
+	if (ioctl(device, POPCORN_IOC_ADD_LINK, &link))
 		err(1, "POPCORN_IOC_ADD_LINK");
 	close(link.fd);
 

@@ -56,5 +56,6 @@ int main(void)
 
 	for (size_t i = 0; i < sizeof(privileges) / sizeof(*privileges); i++)
 		redeem_keeping(ticket, privileges[i]);
-	return 0;
+	/* A ticket that is held to the end would wait for the next daemon. */
+	return close(ticket);
 }

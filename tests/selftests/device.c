@@ -62,6 +62,7 @@ TEST_F(device, info)
 	EXPECT_ERRNO(ENOTTY, ioctl(self->fd, POPCORN_IOC_TAKE_TICKET));
 	EXPECT_ERRNO(ENOTTY, ioctl(self->fd, POPCORN_IOC_REDEEM));
 	EXPECT_ERRNO(EFAULT, ioctl(self->fd, POPCORN_IOC_INFO, NULL));
+	EXPECT_ERRNO(EFAULT, ioctl(self->fd, POPCORN_IOC_GET_LINKS, NULL));
 }
 
 /* With no argument, a request that passes the check of privilege fails later. */
@@ -118,7 +119,7 @@ TEST_F(device, bad_links)
 		{ { .fd = tcp, .node = 2 }, EINVAL },
 		{ { .fd = tcp, .node = -1 }, EINVAL },
 		{ { .fd = tcp, .node = self->peer, .isa = 2 }, EINVAL },
-		{ { .fd = tcp, .node = self->peer, .reserved = 1 }, EINVAL },
+		{ { .fd = tcp, .node = self->peer, .purpose = POPCORN_LINK_FINE }, EINVAL },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)

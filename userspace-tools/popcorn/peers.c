@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading /proc/popcorn_peers. */
+/* Reading /proc/popcorn_peers, and the counts of the links. */
 
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
+#include "common/device.h"
 #include "common/text.h"
 #include "popcorn/peers.h"
 
@@ -33,6 +36,30 @@ static bool parse_line(char *line, struct peer *peer)
 	return peer->isa;
 }
 
+static bool read_resumes(struct peers *peers, struct error *error)
+{
+	struct popcorn_links links;
+	struct popcorn_info info;
+	int device = device_open(&info, error);
+	bool ok;
+
+	if (device < 0)
+		return false;
+	/* Until the reboot after an upgrade, the module may be one that does not count. */
+	memset(&links, 0, sizeof(links));
+	ok = info.protocol != POPCORN_PROTOCOL_VERSION ||
+	     !ioctl(device, POPCORN_IOC_GET_LINKS, &links) ||
+	     fail(error, "cannot ask the module for its links: %m; try again");
+	close(device);
+
+	peers->resumes = 0;
+	for (unsigned int node = 0; node < POPCORN_MAX_NODES; node++) {
+		peers->peer[node].resumes = links.nodes[node].resumes;
+		peers->resumes += links.nodes[node].resumes;
+	}
+	return ok;
+}
+
 bool peers_read(struct peers *peers, struct error *error)
 {
 	char *line, *rest;
@@ -48,5 +75,5 @@ bool peers_read(struct peers *peers, struct error *error)
 				    PEERS_PATH);
 		peers->count++;
 	}
-	return true;
+	return read_resumes(peers, error);
 }

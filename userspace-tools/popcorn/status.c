@@ -68,6 +68,8 @@ static struct json_object *peers_to_json(const struct peers *peers)
 		if (peer->online)
 			json_object_object_add(object, "encrypted",
 					       json_object_new_boolean(peer->encrypted));
+		if (!peer->self)
+			json_object_object_add(object, "resumes", json_object_new_uint64(peer->resumes));
 		json_object_array_add(list, object);
 	}
 	return list;
@@ -83,6 +85,7 @@ static void print_node_json(const struct popcorn_info *info, const struct peers 
 	json_object_object_add(all, "protocol", json_object_new_int64(info->protocol));
 	json_object_object_add(all, "popcornd",
 			       json_object_new_boolean(info->flags & POPCORN_INFO_DAEMON));
+	json_object_object_add(all, "resumes", json_object_new_uint64(peers->resumes));
 	json_object_object_add(all, "peers", peers_to_json(peers));
 	json_object_object_add(all, "processes", json_object_get(processes));
 	print_json(all);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Calling the nodes to which there is no link. */
+/* Calling the nodes to which there is no link, or whose link needs a new connection. */
 
 #include <signal.h>
 #include <sys/param.h>
@@ -23,32 +23,45 @@ static void pause_calls(struct call *call)
 	call->failures++;
 }
 
-static void start_call(struct call *call, const struct config *config, unsigned int node)
+static void start_call(struct call *call, const struct config *config, unsigned int node,
+		       bool has_link)
 {
+	call->started_ms = now_ms();
 	call->pid = child_fork_tied(config->device, -1);
 	if (!call->pid)
-		_exit(handshake_call(config, node, HANDSHAKE_TIMEOUT_S + call->extra_s));
+		_exit(handshake_call(config, node, HANDSHAKE_TIMEOUT_S + call->extra_s, has_link));
 	if (call->pid < 0) {
 		record_offline(config, node, "popcornd cannot fork to call it; free some memory or processes");
 		pause_calls(call);
 	}
 }
 
-int dialer_run(struct dialer *dialer, const struct config *config, uint32_t online)
+static bool needs_call(const struct config *config, unsigned int node, uint32_t need)
+{
+	if (need == POPCORN_LINK_NEW)
+		return node != config->nodes.self;
+	return need != POPCORN_LINK_FINE && config->nodes.self < node;
+}
+
+int dialer_run(struct dialer *dialer, const struct config *config, const struct popcorn_links *links)
 {
 	int64_t now = now_ms(), wait = -1;
 
 	for (unsigned int node = 0; node < config->nodes.count; node++) {
 		struct call *call = &dialer->calls[node];
+		uint32_t need = links->nodes[node].need;
 
-		if (node == config->nodes.self || (online & 1U << node)) {
+		if (!needs_call(config, node, need)) {
 			call->failures = 0;
 			call->knocks = 0;
 			call->extra_s = 0;
 			continue;
 		}
+		/* Programs are waiting. */
+		if (need == POPCORN_LINK_RESUME)
+			call->due_ms = MIN(call->due_ms, call->started_ms + FIRST_PAUSE_MS);
 		if (!call->pid && call->due_ms <= now)
-			start_call(call, config, node);
+			start_call(call, config, node, need != POPCORN_LINK_NEW);
 		if (!call->pid && (wait < 0 || call->due_ms - now < wait))
 			wait = call->due_ms - now;
 	}

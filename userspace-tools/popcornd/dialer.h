@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Calling the nodes to which there is no link. */
+/* Calling the nodes to which there is no link, or whose link needs a new connection. */
 #ifndef POPCORND_DIALER_H
 #define POPCORND_DIALER_H
 
@@ -9,6 +9,7 @@
 
 struct call {
 	pid_t pid;
+	int64_t started_ms;
 	int64_t due_ms;
 	unsigned int failures;
 	unsigned int knocks;
@@ -21,7 +22,7 @@ struct dialer {
 };
 
 /* Starts the calls that are due. Returns the milliseconds to the next one, or -1. */
-int dialer_run(struct dialer *dialer, const struct config *config, uint32_t online);
+int dialer_run(struct dialer *dialer, const struct config *config, const struct popcorn_links *links);
 void dialer_reaped(struct dialer *dialer, const struct config *config, pid_t pid,
 		   enum handshake_result result);
 /* A node has knocked: stop waiting to call those with higher ids. */

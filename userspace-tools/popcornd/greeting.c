@@ -2,6 +2,7 @@
 /* The one message that each popcornd sends inside TLS: who it is, and what it speaks. */
 
 #include <arpa/inet.h>
+#include <endian.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,7 +24,10 @@ struct greeting {
 	uint32_t isa;
 	uint32_t page_size;
 	uint32_t trusted;
-	uint8_t reserved[32];
+	uint64_t link;		/* the id of the sender's link to the receiver, or 0 */
+	uint64_t new_link;	/* from the caller: the id to use, unless both have the same */
+	uint32_t need;		/* of that link */
+	uint8_t reserved[12];
 };
 
 _Static_assert(sizeof(struct greeting) == GREETING_SIZE, "the size is part of the protocol");
@@ -38,9 +42,12 @@ static const char *magic_for(const struct greeted_peer *peer)
 	return peer->question ? QUESTION_MAGIC : GREETING_MAGIC;
 }
 
-static bool send_greeting(SSL *ssl, const struct nodes *nodes, const struct greeted_peer *peer)
+static bool send_greeting(SSL *ssl, const struct nodes *nodes, const struct popcorn_links *links,
+			  const struct greeted_peer *peer)
 {
 	unsigned int to = peer->node;
+	struct popcorn_link_state link = is_peer(nodes, to) ? links->nodes[to] :
+							      (struct popcorn_link_state){};
 	struct greeting greeting = {
 		.version = htonl(POPCORN_PROTOCOL_VERSION),
 		.from = htonl(nodes->self),
@@ -48,6 +55,9 @@ static bool send_greeting(SSL *ssl, const struct nodes *nodes, const struct gree
 		.isa = htonl(THIS_ISA),
 		.page_size = htonl(getpagesize()),
 		.trusted = htonl(is_peer(nodes, to) && nodes_trust(nodes, to)),
+		.link = htobe64(link.id),
+		.new_link = htobe64(peer->link),
+		.need = htonl(link.need),
 	};
 
 	memcpy(greeting.magic, magic_for(peer), sizeof(greeting.magic));
@@ -86,17 +96,35 @@ static bool check_greeting(const struct greeting *greeting, const struct nodes *
 	return true;
 }
 
-bool greeting_exchange(SSL *ssl, const struct nodes *nodes, struct greeted_peer *peer,
-		       struct error *error)
+/* Only the call of the lower id carries a link, and its node says what for. */
+static void find_purpose(bool called, const struct greeting *greeting, const struct nodes *nodes,
+			 const struct popcorn_link_state *ours, struct greeted_peer *peer)
+{
+	uint32_t need = called ? ours->need : ntohl(greeting->need);
+
+	if (called != (nodes->self < peer->node)) {
+		peer->purpose = POPCORN_LINK_FINE;
+	} else if (ours->id && ours->id == be64toh(greeting->link)) {
+		peer->purpose = need == POPCORN_LINK_RESUME || need == POPCORN_LINK_RENEW ?
+					need : POPCORN_LINK_FINE;
+		peer->link = ours->id;
+	} else {
+		peer->purpose = POPCORN_LINK_NEW;
+		peer->link = called ? peer->link : be64toh(greeting->new_link);
+	}
+}
+
+bool greeting_exchange(SSL *ssl, const struct nodes *nodes, const struct popcorn_links *links,
+		       struct greeted_peer *peer, struct error *error)
 {
 	struct greeting greeting;
 	bool ok;
 
 	/* A server answers even a greeting that it will refuse, so that the client learns why. */
 	if (SSL_is_server(ssl))
-		ok = receive_greeting(ssl, &greeting, peer) && send_greeting(ssl, nodes, peer);
+		ok = receive_greeting(ssl, &greeting, peer) && send_greeting(ssl, nodes, links, peer);
 	else
-		ok = send_greeting(ssl, nodes, peer) && receive_greeting(ssl, &greeting, peer);
+		ok = send_greeting(ssl, nodes, links, peer) && receive_greeting(ssl, &greeting, peer);
 	if (!ok)
 		return fail(error, "it has the key, but sent no valid greeting; see its popcornd's log");
 	if (!check_greeting(&greeting, nodes, peer->node, error))
@@ -104,5 +132,6 @@ bool greeting_exchange(SSL *ssl, const struct nodes *nodes, struct greeted_peer 
 
 	peer->isa = ntohl(greeting.isa);
 	peer->encrypt = !nodes_trust(nodes, peer->node) || ntohl(greeting.trusted) != 1;
+	find_purpose(!SSL_is_server(ssl), &greeting, nodes, &links->nodes[peer->node], peer);
 	return true;
 }

@@ -6,6 +6,7 @@
 #include <netinet/tcp.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "popcornd/greeting.h"
@@ -14,10 +15,17 @@
 #include "popcornd/question.h"
 #include "popcornd/tls.h"
 
+/* A cut can leave either end waiting in silence, and only a probe ends that. */
+#define PROBE_S 1
+#define MAX_PROBES 60
+/* While programs wait, a new call is sooner through than TCP's next try. */
+#define HASTY_TIMEOUT_MS 2000
+
 /* What a caller wants: a link with @node, or its description of @path. */
 struct errand {
 	unsigned int node;
 	const char *path;
+	bool hasty;
 };
 
 void record_offline(const struct config *config, unsigned int node, const char *reason)
@@ -30,20 +38,44 @@ void record_offline(const struct config *config, unsigned int node, const char *
 			 config->nodes.node[node].address, reason);
 }
 
-static bool hand_over(const struct config *config, SSL *ssl, const struct greeted_peer *peer,
-		      struct error *error)
+static void set_option(int fd, int level, int name, int value)
 {
+	setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+static void watch_connection(int fd, bool on, bool hasty)
+{
+	set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, PROBE_S);
+	set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_S);
+	set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, MAX_PROBES);
+	set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, hasty ? HASTY_TIMEOUT_MS : 0);
+	set_option(fd, SOL_SOCKET, SO_KEEPALIVE, on);
+}
+
+static bool hand_over(const struct config *config, SSL *ssl, const struct greeted_peer *peer,
+		      uint64_t old_id, struct error *error)
+{
+	static const char *const deeds[] = {
+		[POPCORN_LINK_NEW] = "linked",
+		[POPCORN_LINK_RESUME] = "resumed the link",
+		[POPCORN_LINK_RENEW] = "renewed the keys",
+	};
 	const struct popcorn_link link = {
 		.fd = SSL_get_fd(ssl),
 		.node = peer->node,
 		.isa = peer->isa,
+		.purpose = peer->purpose,
+		.id = peer->link,
+		.old_id = old_id,
 	};
 
+	watch_connection(link.fd, false, false);
 	if (peer->encrypt && !tls_move_to_kernel(ssl, error))
 		return false;
 	if (ioctl(config->device, POPCORN_IOC_ADD_LINK, &link))
 		return fail(error, "the module did not take the connection (%m); see both nodes' logs");
-	log_line(LOG_INFO, "linked with node %u (%s), %s", peer->node,
+	log_line(peer->purpose == POPCORN_LINK_RENEW ? LOG_DEBUG : LOG_INFO,
+		 "%s with node %u (%s), %s", deeds[peer->purpose], peer->node,
 		 config->nodes.node[peer->node].address, peer->encrypt ? "encrypted" : "unencrypted");
 	return true;
 }
@@ -52,9 +84,16 @@ static enum handshake_result greet(const struct config *config, SSL *ssl, const 
 				   struct error *error)
 {
 	struct greeted_peer peer = { .node = errand->node, .question = errand->path };
-	bool caller_is_lower;
+	struct popcorn_links links = {};
 
-	if (!greeting_exchange(ssl, &config->nodes, &peer, error))
+	/* Not before now: the old connection may have come back during the handshake. */
+	if (!errand->path && (ioctl(config->device, POPCORN_IOC_GET_LINKS, &links) ||
+			      getentropy(&peer.link, sizeof(peer.link)))) {
+		error_set(error, "cannot prepare a greeting (%m); restart popcornd");
+		return HANDSHAKE_FAILED;
+	}
+	peer.link |= 1;
+	if (!greeting_exchange(ssl, &config->nodes, &links, &peer, error))
 		return HANDSHAKE_MISMATCH;
 	if (peer.question) {
 		bool ok = errand->path ? question_ask(ssl, errand->path, error) :
@@ -63,11 +102,9 @@ static enum handshake_result greet(const struct config *config, SSL *ssl, const 
 		return ok ? HANDSHAKE_ANSWERED : HANDSHAKE_FAILED;
 	}
 
-	caller_is_lower = SSL_is_server(ssl) ? peer.node < config->nodes.self :
-					       config->nodes.self < peer.node;
-	if (!caller_is_lower)
+	if (peer.purpose == POPCORN_LINK_FINE)
 		return HANDSHAKE_KNOCKED;
-	if (hand_over(config, ssl, &peer, error))
+	if (hand_over(config, ssl, &peer, links.nodes[peer.node].id, error))
 		return HANDSHAKE_LINKED;
 	if (SSL_is_server(ssl))
 		record_offline(config, peer.node, error->text);
@@ -80,7 +117,8 @@ static enum handshake_result shake(const struct config *config, int fd, bool cli
 	enum handshake_result result = HANDSHAKE_FAILED;
 	SSL *ssl;
 
-	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	set_option(fd, IPPROTO_TCP, TCP_NODELAY, true);
+	watch_connection(fd, true, errand->hasty);
 	switch (tls_handshake(config->tls, fd, client, &ssl, error)) {
 	case TLS_OK:
 		result = greet(config, ssl, errand, error);
@@ -155,10 +193,11 @@ static enum handshake_result call(const struct config *config, const struct erra
 }
 
 enum handshake_result handshake_call(const struct config *config, unsigned int node,
-				     unsigned int seconds)
+				     unsigned int seconds, bool hasty)
 {
+	const struct errand errand = { .node = node, .hasty = hasty };
 	struct error error;
-	enum handshake_result result = call(config, &(struct errand){ .node = node }, seconds, &error);
+	enum handshake_result result = call(config, &errand, seconds, &error);
 
 	if (result != HANDSHAKE_LINKED && result != HANDSHAKE_KNOCKED)
 		record_offline(config, node, error.text);
@@ -168,7 +207,7 @@ enum handshake_result handshake_call(const struct config *config, unsigned int n
 bool handshake_ask(const struct config *config, unsigned int node, const char *path,
 		   struct error *error)
 {
-	return call(config, &(struct errand){ node, path }, QUESTION_TIMEOUT_S, error) ==
+	return call(config, &(struct errand){ .node = node, .path = path }, QUESTION_TIMEOUT_S, error) ==
 	       HANDSHAKE_ANSWERED;
 }
 

@@ -6,6 +6,7 @@
  * Both nodes call while there is no link, but only the call of the lower id
  * becomes one, so two calls cannot displace each other. The other call is a
  * knock: it tells its node what is wrong, or else makes the lower one call now.
+ * For a link that is to resume or to renew its keys, only the lower id calls.
  */
 #ifndef POPCORND_HANDSHAKE_H
 #define POPCORND_HANDSHAKE_H
@@ -29,9 +30,9 @@ enum handshake_result {
 	HANDSHAKE_NR_RESULTS
 };
 
-/* Records the cause of a failure itself. */
+/* Records the cause of a failure itself. A @hasty call gives up soon if the network fails. */
 enum handshake_result handshake_call(const struct config *config, unsigned int node,
-				     unsigned int seconds);
+				     unsigned int seconds, bool hasty);
 enum handshake_result handshake_answer(const struct config *config, int fd);
 /* Prints another node's description of a program. */
 bool handshake_ask(const struct config *config, unsigned int node, const char *path,

@@ -92,11 +92,11 @@ static bool serve_once(struct server *server, struct error *error)
 		[SIGNALS] = { .fd = server->signals, .events = POLLIN },
 		[LISTENER] = { .fd = server->listener->fd, .events = POLLIN },
 	};
-	uint32_t online;
+	struct popcorn_links links;
 
-	if (ioctl(server->daemon, POPCORN_IOC_GET_LINKS, &online))
+	if (ioctl(server->daemon, POPCORN_IOC_GET_LINKS, &links))
 		return fail(error, "cannot ask the module for its links: %m; restart popcornd");
-	if (poll(fds, ARRAY_SIZE(fds), dialer_run(&server->dialer, server->config, online)) < 0)
+	if (poll(fds, ARRAY_SIZE(fds), dialer_run(&server->dialer, server->config, &links)) < 0)
 		return errno == EINTR || errno == ENOMEM ||
 		       fail(error, "cannot wait for work: %m; restart popcornd");
 

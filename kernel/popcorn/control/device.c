@@ -9,6 +9,7 @@
 #include "control/device.h"
 #include "control/event_reader.h"
 #include "core/daemon.h"
+#include "core/peers.h"
 #include "link/nodes.h"
 #include "mvx/mvx.h"
 #include "switch/switch.h"
@@ -88,6 +89,8 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long addr
 		return switch_at_next_exec();
 	case POPCORN_IOC_INFO:
 		return ioctl_info(arg);
+	case POPCORN_IOC_GET_LINKS:
+		return peers_get_links(arg);
 	case POPCORN_IOC_SET_NODES:
 		return daemon_is_permitted() ? ioctl_set_nodes(arg) : -EPERM;
 	case POPCORN_IOC_ADD_LINK:

@@ -1,25 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The descriptor through which popcornd learns of lost links and of requests for processes. */
+/*
+ * The descriptor through which popcornd learns what links need, and of requests for processes.
+ * Those wait while it restarts.
+ */
 
 #include <linux/anon_inodes.h>
 #include <linux/capability.h>
 #include <linux/module.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include "core/daemon.h"
+#include "core/peers.h"
 #include "core/task.h"
 #include "core/ticket.h"
+#include "core/watchdog.h"
 #include "link/nodes.h"
 
 static DECLARE_WAIT_QUEUE_HEAD(new_tickets);
 
 static DEFINE_SPINLOCK(daemon_lock);	/* guards all below */
 static bool running;
-static u32 known_links;
+static unsigned long stopped_at;
+static unsigned int known_generation;
 static LIST_HEAD(tickets);
 static unsigned int nr_tickets;
+
+static void expire_tickets(struct work_struct *work);
+static DECLARE_DELAYED_WORK(expiry, expire_tickets);
 
 bool daemon_is_permitted(void)
 {
@@ -32,6 +40,48 @@ bool daemon_is_running(void)
 	return running;
 }
 
+static bool can_stay(const struct ticket *ticket)
+{
+	lockdep_assert_held(&daemon_lock);
+	return running || ticket->ops->can_wait(ticket->context, jiffies - stopped_at);
+}
+
+static void expire_tickets(struct work_struct *work)
+{
+	struct ticket *ticket, *next;
+	LIST_HEAD(expired);
+
+	scoped_guard(spinlock, &daemon_lock) {
+		list_for_each_entry_safe(ticket, next, &tickets, node) {
+			if (can_stay(ticket))
+				continue;
+			list_move_tail(&ticket->node, &expired);
+			nr_tickets--;
+		}
+		if (!running && nr_tickets)
+			schedule_delayed_work(&expiry, msecs_to_jiffies(WATCHDOG_MS));
+	}
+	list_for_each_entry_safe(ticket, next, &expired, node)
+		ticket_free(ticket, -ENOENT);
+}
+
+static void enqueue(struct ticket *ticket)
+{
+	lockdep_assert_held(&daemon_lock);
+	list_add_tail(&ticket->node, &tickets);
+	nr_tickets++;
+	if (running)
+		wake_up_interruptible(&new_tickets);
+	else
+		schedule_delayed_work(&expiry, 0);
+}
+
+static void give_back(struct ticket *ticket)
+{
+	guard(spinlock)(&daemon_lock);
+	enqueue(ticket);
+}
+
 int launch_request(const struct launch_ops *ops, void *context)
 {
 	struct ticket *ticket __free(kfree) = kmalloc(sizeof(*ticket), GFP_KERNEL);
@@ -40,15 +90,14 @@ int launch_request(const struct launch_ops *ops, void *context)
 		return -ENOMEM;
 	ticket->ops = ops;
 	ticket->context = context;
+	ticket->give_back = give_back;
 
 	guard(spinlock)(&daemon_lock);
-	if (!running)
+	if (!can_stay(ticket))
 		return -ENOENT;
-	if (nr_tickets == LAUNCH_MAX_PENDING)
+	if (nr_tickets >= LAUNCH_MAX_PENDING)
 		return -EAGAIN;
-	list_add_tail(&no_free_ptr(ticket)->node, &tickets);
-	nr_tickets++;
-	wake_up_interruptible(&new_tickets);
+	enqueue(no_free_ptr(ticket));
 	return 0;
 }
 
@@ -67,32 +116,24 @@ static struct ticket *take_ticket(void)
 
 static void daemon_detach(void)
 {
-	struct ticket *ticket, *next;
-	LIST_HEAD(abandoned);
-
-	scoped_guard(spinlock, &daemon_lock) {
-		running = false;
-		list_splice_init(&tickets, &abandoned);
-		nr_tickets = 0;
-	}
-	list_for_each_entry_safe(ticket, next, &abandoned, node)
-		ticket_free(ticket, -ENOENT);
+	guard(spinlock)(&daemon_lock);
+	running = false;
+	stopped_at = jiffies;
+	schedule_delayed_work(&expiry, 0);
 }
 
 static long daemon_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct ticket *ticket;
-	u32 links;
 
 	if (!daemon_is_permitted())
 		return -EPERM;
 
 	switch (cmd) {
 	case POPCORN_IOC_GET_LINKS:
-		links = link_online_nodes();
 		scoped_guard(spinlock, &daemon_lock)
-			known_links = links;
-		return put_user(links, (u32 __user *)arg);
+			known_generation = link_generation();
+		return peers_get_links((void __user *)arg);
 	case POPCORN_IOC_TAKE_TICKET:
 		ticket = take_ticket();
 		return ticket ? ticket_to_fd(ticket) : -EAGAIN;
@@ -103,14 +144,11 @@ static long daemon_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 
 static __poll_t daemon_poll(struct file *file, poll_table *wait)
 {
-	u32 links;
-
 	poll_wait(file, &new_tickets, wait);
 	poll_wait(file, &link_changes, wait);
-	links = link_online_nodes();
 
 	guard(spinlock)(&daemon_lock);
-	return (nr_tickets ? EPOLLIN : 0) | (links != known_links ? EPOLLPRI : 0);
+	return (nr_tickets ? EPOLLIN : 0) | (link_generation() != known_generation ? EPOLLPRI : 0);
 }
 
 static int daemon_release(struct inode *inode, struct file *file)
@@ -139,4 +177,13 @@ int daemon_attach(void)
 	if (fd < 0)
 		daemon_detach();
 	return fd;
+}
+
+void daemon_exit(void)
+{
+	struct ticket *ticket;
+
+	cancel_delayed_work_sync(&expiry);
+	while ((ticket = take_ticket()))
+		ticket_free(ticket, -ENOENT);
 }

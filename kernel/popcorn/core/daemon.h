@@ -10,5 +10,7 @@ bool daemon_is_permitted(void);
 bool daemon_is_running(void);
 /* Returns the daemon descriptor. */
 int daemon_attach(void);
+/* Fails the requests that still wait. The links are down. */
+void daemon_exit(void);
 
 #endif /* _POPCORN_CORE_DAEMON_H */

@@ -3,6 +3,7 @@
 
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
+#include <linux/uaccess.h>
 
 #include "core/daemon.h"
 #include "core/event.h"
@@ -11,6 +12,13 @@
 
 #define PEERS_FILE	"popcorn_peers"
 #define NO_DAEMON	"popcornd is not running on this node; start it"
+
+/* Another ISA counts for more than an answer just now: a silent link may yet resume. */
+static int merit(const struct link *link)
+{
+	return 2 * (link_isa(link) != LINK_THIS_ISA) +
+	       (link_silence(link) < msecs_to_jiffies(LINK_RESUME_MS));
+}
 
 struct link *peers_pick(void)
 {
@@ -21,8 +29,7 @@ struct link *peers_pick(void)
 		link = link_get(node);
 		if (!link)
 			continue;
-		if (!best || (link_isa(best) == LINK_THIS_ISA &&
-			      link_isa(link) != LINK_THIS_ISA))
+		if (!best || merit(link) > merit(best))
 			swap(best, link);
 		if (link)
 			link_put(link);
@@ -30,21 +37,57 @@ struct link *peers_pick(void)
 	return best;
 }
 
-void peers_report_link(const struct link *link, bool encrypted, const char *cause)
+static void report_up(const struct link *link, bool encrypted)
 {
 	const char *isa = link_isa_name(link_isa(link));
-	int node = link_node(link);
-	struct event *event;
+	struct event *event = event_begin("link-up", NULL, "the link to node %d (%s) is up, %s",
+					  link_node(link), isa,
+					  encrypted ? "encrypted" : "unencrypted");
 
-	if (cause)
-		event = event_begin("link-down", NULL, "the link to node %d is down: %s", node,
-				    cause);
-	else
-		event = event_begin("link-up", NULL, "the link to node %d (%s) is up, %s", node,
-				    isa, encrypted ? "encrypted" : "unencrypted");
-	event_number(event, "node", node);
-	event_text(event, cause ? "cause" : "isa", "%s", cause ?: isa);
+	event_number(event, "node", link_node(link));
+	event_text(event, "isa", "%s", isa);
 	event_end(event);
+}
+
+static void report_resumed(const struct link *link, const char *cause)
+{
+	unsigned int silent_ms = jiffies_to_msecs(link_silence(link));
+	struct event *event = event_begin("link-resumed", NULL,
+					  "the link to node %d has resumed after %u ms: %s",
+					  link_node(link), silent_ms, cause);
+
+	event_number(event, "node", link_node(link));
+	event_text(event, "cause", "%s", cause);
+	event_number(event, "silent_ms", silent_ms);
+	event_end(event);
+}
+
+static void report_down(const struct link *link, const char *cause)
+{
+	struct event *event = event_begin("link-down", NULL, "the link to node %d is down: %s",
+					  link_node(link), cause);
+
+	event_number(event, "node", link_node(link));
+	event_text(event, "cause", "%s", cause);
+	event_end(event);
+}
+
+const struct link_observer peers_observer = {
+	.up = report_up,
+	.resumed = report_resumed,
+	.down = report_down,
+};
+
+long peers_get_links(struct popcorn_links __user *arg)
+{
+	struct popcorn_link_state state;
+
+	for (int node = 0; node < POPCORN_MAX_NODES; node++) {
+		state = link_state(node);
+		if (copy_to_user(&arg->nodes[node], &state, sizeof(state)))
+			return -EFAULT;
+	}
+	return 0;
 }
 
 static const char *offline_reason(const struct link_node_state *state)

@@ -7,6 +7,7 @@
 #include <uapi/linux/popcorn.h>
 
 struct link;
+struct link_observer;
 
 #define PEERS_EXPLANATION_SIZE	(POPCORN_REASON_SIZE + 64)
 
@@ -19,7 +20,10 @@ void peers_explain_offline(u32 nodes, char *buf, size_t size);
 /* A live link, to a node of the other ISA if there is one; or NULL. */
 struct link *peers_pick(void);
 
-void peers_report_link(const struct link *link, bool encrypted, const char *cause);
+/* Raises the links' events. */
+extern const struct link_observer peers_observer;
+
+long peers_get_links(struct popcorn_links __user *arg);
 
 int peers_init(void);
 void peers_exit(void);

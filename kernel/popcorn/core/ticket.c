@@ -59,7 +59,13 @@ static long ticket_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 
 static int ticket_release(struct inode *inode, struct file *file)
 {
-	ticket_free(file->private_data, -ECHILD);
+	struct ticket *ticket = file->private_data;
+
+	/* popcornd was killed before it had forked, and the next one can do better. */
+	if (ticket->ops && (current->flags & PF_EXITING) && current->tgid == ticket->taker)
+		ticket->give_back(ticket);
+	else
+		ticket_free(ticket, -ECHILD);
 	return 0;
 }
 
@@ -71,8 +77,10 @@ static const struct file_operations ticket_fops = {
 
 int ticket_to_fd(struct ticket *ticket)
 {
-	int fd = anon_inode_getfd("[popcorn-ticket]", &ticket_fops, ticket, O_RDWR | O_CLOEXEC);
+	int fd;
 
+	ticket->taker = current->tgid;
+	fd = anon_inode_getfd("[popcorn-ticket]", &ticket_fops, ticket, O_RDWR | O_CLOEXEC);
 	if (fd < 0)
 		ticket_free(ticket, fd);
 	return fd;

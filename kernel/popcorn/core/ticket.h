@@ -10,13 +10,17 @@
 /**
  * struct ticket - a call of launch_request()
  * @node: in the queue, until popcornd takes the ticket.
- * @ops: whoever swaps this for NULL calls one of the two.
+ * @ops: whoever swaps this for NULL redeems or abandons it.
  * @context: their argument.
+ * @taker: the process id of the popcornd that took it.
+ * @give_back: puts it in the queue again.
  */
 struct ticket {
 	struct list_head node;
 	const struct launch_ops *ops;
 	void *context;
+	pid_t taker;
+	void (*give_back)(struct ticket *ticket);
 };
 
 /* Both consume the ticket, even on failure. */

@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
 
-popcorn-y += link/connection.o link/flow.o link/nodes.o link/receive.o link/send.o
+popcorn-y += link/connection.o link/flow.o link/lifetime.o link/liveness.o link/nodes.o
+popcorn-y += link/receive.o link/send.o

@@ -1,143 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a link: taking over a socket, watching the peer, going down. */
+/*
+ * The connections that carry a link, one after another. popcornd makes each with a whole
+ * handshake, so each has proved the key and has keys of its own. That is also how keys are renewed.
+ */
 
 #include <linux/file.h>
-#include <linux/kthread.h>
-#include <linux/slab.h>
+#include <linux/module.h>
 #include <linux/tcp.h>
 #include <net/sock.h>
 #include <net/tls.h>
-#include <uapi/linux/popcorn.h>
 
 #include "link/internal.h"
-#include "link/wire.h"
 
 #define LINK_LOCK_SUBCLASS	(SINGLE_DEPTH_NESTING + 1)
 
-static_assert(LINK_ISA_AARCH64 == POPCORN_ISA_AARCH64);
-static_assert(LINK_ISA_X86_64 == POPCORN_ISA_X86_64);
+/*
+ * RFC 8446, 5.5 allows a key 2^38.5 bytes in full records. The smallest record here costs
+ * less than four times its bytes, and no key gets past 2^36 of them.
+ */
+#define MAX_RENEW_MIB		8192
+#define SPENT_FACTOR		8
 
-const char *link_isa_name(enum link_isa isa)
+static unsigned int renew_mib = MAX_RENEW_MIB;
+
+static int set_renew_mib(const char *text, const struct kernel_param *param)
 {
-	return isa == LINK_ISA_AARCH64 ? "aarch64" : "x86-64";
+	return param_set_uint_minmax(text, param, 1, MAX_RENEW_MIB);
 }
 
-int link_node(const struct link *link)
+module_param_call(renew_mib, set_renew_mib, param_get_uint, &renew_mib, 0644);
+MODULE_PARM_DESC(renew_mib, "Renew a link's keys after this many MiB (1 to 8192)");
+
+static u64 renew_bytes(void)
 {
-	return link->node;
+	return (u64)READ_ONCE(renew_mib) * SZ_1M;
 }
 
-enum link_isa link_isa(const struct link *link)
+/* Both directions count, since only one of the two nodes calls. */
+bool link_keys_are_worn(const struct link *link)
 {
-	return link->isa;
+	return link->encrypted &&
+	       link->connection.sent + READ_ONCE(link->connection.received) >= renew_bytes();
 }
 
-bool link_is_up(const struct link *link)
+bool link_keys_are_spent(const struct link *link)
 {
-	return READ_ONCE(link->up);
-}
-
-unsigned long link_silence(const struct link *link)
-{
-	unsigned long heard = READ_ONCE(link->heard);
-	unsigned long now = jiffies;
-
-	return time_after(now, heard) ? now - heard : 0;
-}
-
-void link_hold(struct link *link)
-{
-	refcount_inc(&link->refs);
-}
-
-void link_put(struct link *link)
-{
-	if (refcount_dec_and_test(&link->refs))
-		kfree(link);
-}
-
-void link_mark_unused(struct link *link)
-{
-	atomic_inc(&link->unused_refs);
-}
-
-void link_put_unused(struct link *link)
-{
-	atomic_dec(&link->unused_refs);
-	link_put(link);
-}
-
-static __printf(2, 0) void link_vfail(struct link *link, const char *fmt, va_list args)
-{
-	lockdep_assert_held(&link->lock);
-	if (!link->up)
-		return;
-	vsnprintf(link->cause, sizeof(link->cause), fmt, args);
-	WRITE_ONCE(link->up, false);
-	/* This wakes the receiver thread, which does the rest. */
-	kernel_sock_shutdown(link->sock, SHUT_RDWR);
-}
-
-void link_fail_locked(struct link *link, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	link_vfail(link, fmt, args);
-	va_end(args);
-}
-
-/* Takes the link down. The first cause is the one that is reported. */
-void link_fail(struct link *link, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	mutex_lock(&link->lock);
-	link_vfail(link, fmt, args);
-	mutex_unlock(&link->lock);
-	va_end(args);
-}
-
-static void link_heartbeat(struct work_struct *work)
-{
-	struct link *link = container_of(to_delayed_work(work), struct link, heartbeat);
-	unsigned long period = msecs_to_jiffies(LINK_HEARTBEAT_MS);
-
-	/* Counting beats keeps a pause of this node from looking like silence. */
-	if (link_silence(link) <= 2 * period)
-		link->silent_beats = 0;
-	else
-		link->silent_beats++;
-
-	if (link->silent_beats + 2 > LINK_IDLE_TIMEOUT_MS / LINK_HEARTBEAT_MS &&
-	    refcount_read(&link->refs) == 1 + atomic_read(&link->unused_refs)) {
-		link_fail(link, "the peer was silent for %lu s", link_silence(link) / HZ);
-		return;
-	}
-
-	link_measure_lag(link);
-	/* A socket that was short of memory gives no sign when that has passed. */
-	if (READ_ONCE(link->backlog_len))
-		queue_work(link_workqueue, &link->drain);
-	else
-		link_send(link, LINK_CHANNEL_LINK, LINK_MESSAGE_HEARTBEAT, NULL, 0);
-	queue_delayed_work(link_workqueue, &link->heartbeat, period);
-}
-
-static int link_thread(void *data)
-{
-	struct link *link = data;
-
-	queue_delayed_work(link_workqueue, &link->heartbeat, 0);
-	link_receive(link);
-
-	cancel_delayed_work_sync(&link->heartbeat);
-	link_sender_stop(link);
-	sockfd_put(link->sock);
-	link_report_down(link);
-	link_tell_clients_down(link);
-	kthread_complete_and_exit(&link->finished, 0);
+	return link->encrypted && link->connection.sent >= SPENT_FACTOR * renew_bytes();
 }
 
 /* Returns whether the socket is encrypted, or an error if it cannot be a link. */
@@ -175,77 +83,119 @@ static void link_reclassify_socket(struct sock *sk, bool encrypted)
 		lockdep_set_subclass(&tls_get_ctx(sk)->tx_lock, LINK_LOCK_SUBCLASS);
 }
 
-static int link_adopt_socket(struct link *link, bool may_be_plain)
+/* Returns the socket of @fd with a reference, ready to carry a link. */
+struct socket *link_adopt_socket(int fd, bool may_be_plain, bool *encrypted)
 {
-	struct sock *sk = link->sock->sk;
+	struct socket *sock;
 	int ret;
 
-	lock_sock(sk);
-	ret = link_check_socket(sk);
+	sock = sockfd_lookup(fd, &ret);
+	if (!sock)
+		return ERR_PTR(ret);
+
+	lock_sock(sock->sk);
+	ret = link_check_socket(sock->sk);
 	if (!ret && !may_be_plain)
 		ret = -ENOKEY;
 	/* Any task may send, even one that is exiting or inside another send. */
 	if (ret >= 0)
-		sk->sk_use_task_frag = false;
-	release_sock(sk);
-	if (ret < 0)
-		return ret;
+		sock->sk->sk_use_task_frag = false;
+	release_sock(sock->sk);
+	if (ret < 0) {
+		sockfd_put(sock);
+		return ERR_PTR(ret);
+	}
 
-	link->encrypted = ret;
-	link_reclassify_socket(sk, link->encrypted);
-	tcp_sock_set_nodelay(sk);
+	*encrypted = ret;
+	link_reclassify_socket(sock->sk, *encrypted);
+	tcp_sock_set_nodelay(sock->sk);
+	return sock;
+}
+
+/* The connection has failed with @err, and the link waits for another. */
+void link_break_locked(struct link *link, int err)
+{
+	lockdep_assert_held(&link->lock);
+	if (!link->connected)
+		return;
+	link->connected = false;
+	/* This wakes the receiver thread. */
+	kernel_sock_shutdown(link->connection.sock, SHUT_RDWR);
+	if (err == -ESHUTDOWN)
+		return;
+
+	if (err == -EKEYEXPIRED)
+		strscpy(link->cause, "the keys were used up before popcornd renewed them");
+	else if (err == -ECONNRESET || err == -ECONNABORTED || err == -EPIPE)
+		strscpy(link->cause, LINK_CAUSE_CLOSED);
+	else
+		snprintf(link->cause, sizeof(link->cause), "the connection failed (%pe)",
+			 ERR_PTR(err));
+	link_set_need(link, POPCORN_LINK_RESUME);
+}
+
+void link_break(struct link *link, int err)
+{
+	guard(mutex)(&link->lock);
+	link_break_locked(link, err);
+}
+
+static void forget_next(struct link *link)
+{
+	if (link->next.sock)
+		sockfd_put(link->next.sock);
+	WRITE_ONCE(link->next.sock, NULL);
+}
+
+/* Have @sock take the place of the connection. On success the link has the reference. */
+int link_offer(struct link *link, struct socket *sock, u32 purpose)
+{
+	guard(mutex)(&link->lock);
+	if (!link->up)
+		return -ESTALE;
+	if (link->need != POPCORN_LINK_RESUME)
+		strscpy(link->cause, "the peer found the connection broken");
+	link_break_locked(link, -ESHUTDOWN);
+	forget_next(link);
+	link->next.purpose = purpose;
+	WRITE_ONCE(link->next.sock, sock);
+	link_set_need(link, POPCORN_LINK_FINE);
+	wake_up(&link->receiver_wait);
 	return 0;
 }
 
-/*
- * The link can send at once. The caller wakes @receiver when it is ready for
- * the link to receive and to go down, and must do so before link_destroy().
- */
-struct link *link_create(int fd, int node, enum link_isa isa, bool may_be_plain,
-			 struct task_struct **receiver)
+/* The receiver thread waits for a connection. Returns false once the link is down. */
+bool link_connect(struct link *link)
 {
-	struct link *link;
-	int err;
+	wait_event_idle(link->receiver_wait, READ_ONCE(link->next.sock) || !link_is_up(link));
 
-	link = kzalloc(sizeof(*link), GFP_KERNEL);
-	if (!link)
-		return ERR_PTR(-ENOMEM);
-
-	link->sock = sockfd_lookup(fd, &err);
-	if (!link->sock)
-		goto err_free;
-	err = link_adopt_socket(link, may_be_plain);
-	if (err)
-		goto err_put_socket;
-
-	*receiver = kthread_create(link_thread, link, "popcorn-link/%d", node);
-	if (IS_ERR(*receiver)) {
-		err = PTR_ERR(*receiver);
-		goto err_put_socket;
+	scoped_guard(mutex, &link->lock) {
+		if (!link->up) {
+			forget_next(link);
+			return false;
+		}
+		link->connection = link->next;
+		link->next.sock = NULL;
+		link->connected = true;
+		add_wait_queue(&link->connection.sock->wq.wait, &link->space_wait);
+		link_sender_rewind(link);
 	}
-
-	refcount_set(&link->refs, 1);
-	link->node = node;
-	link->isa = isa;
-	link->up = true;
-	link->heard = jiffies;
-	mutex_init(&link->lock);
-	init_completion(&link->finished);
-	INIT_DELAYED_WORK(&link->heartbeat, link_heartbeat);
-	link_sender_start(link);
-	return link;
-
-err_put_socket:
-	sockfd_put(link->sock);
-err_free:
-	kfree(link);
-	return ERR_PTR(err);
+	/* Only bytes that are new to the peer end its wait. */
+	link_send_heartbeat(link);
+	return true;
 }
 
-/* Returns once the clients know that the link is down, and drops the first reference. */
-void link_destroy(struct link *link, const char *cause)
+/* The connection is broken or the link is down, so nobody else uses the socket. */
+void link_disconnect(struct link *link)
 {
-	link_fail(link, "%s", cause);
-	wait_for_completion(&link->finished);
-	link_put(link);
+	struct socket *sock = link->connection.sock;
+
+	/* Whoever broke it may not have finished. */
+	guard(mutex)(&link->lock);
+	remove_wait_queue(&sock->wq.wait, &link->space_wait);
+	/* What it has not delivered goes by the next one. */
+	if (link->up)
+		sock_no_linger(sock->sk);
+	sockfd_put(sock);
+	link->connection.sock = NULL;
 }

@@ -99,17 +99,36 @@ unsigned long link_lag(const struct link *link)
 	return max(READ_ONCE(link->lag), pinged ? jiffies - pinged : 0);
 }
 
+static int receive_heartbeat(struct link *link, const __le64 *data, u32 len)
+{
+	if (len != sizeof(*data) || le64_to_cpup(data) > READ_ONCE(link->written))
+		return -EPROTO;
+	/* Two tasks send them, so they can overtake each other. */
+	WRITE_ONCE(link->acknowledged, max(link->acknowledged, le64_to_cpup(data)));
+	return 0;
+}
+
 int link_receive_own(struct link *link, u16 type, const void *data, u32 len)
 {
-	if (len || type > LINK_MESSAGE_PONG)
+	if (type == LINK_MESSAGE_HEARTBEAT)
+		return receive_heartbeat(link, data, len);
+	if (len)
 		return -EPROTO;
-	if (type == LINK_MESSAGE_PING) {
+
+	switch (type) {
+	case LINK_MESSAGE_PING:
 		link_send(link, LINK_CHANNEL_LINK, LINK_MESSAGE_PONG, NULL, 0);
-	} else if (type == LINK_MESSAGE_PONG) {
+		return 0;
+	case LINK_MESSAGE_PONG:
 		if (!READ_ONCE(link->pinged))
 			return -EPROTO;
 		WRITE_ONCE(link->lag, jiffies - link->pinged);
 		WRITE_ONCE(link->pinged, 0);
+		return 0;
+	case LINK_MESSAGE_GOODBYE:
+		link_fail(link, "the peer closed the link");
+		return 0;
+	default:
+		return -EPROTO;
 	}
-	return 0;
 }

@@ -3,14 +3,15 @@
 #ifndef _POPCORN_LINK_H
 #define _POPCORN_LINK_H
 
+#include <linux/jiffies.h>
 #include <linux/sizes.h>
 #include <linux/types.h>
 
 #define LINK_MAX_PAYLOAD	SZ_4M
-#define LINK_MAX_BACKLOG	SZ_64M	/* unsent bytes, beyond the socket's own */
-#define LINK_FULL_BACKLOG	SZ_1M	/* those who can wait do so past this */
+#define LINK_MAX_KEPT		SZ_128M	/* bytes that the peer may lack */
+#define LINK_FULL_BACKLOG	SZ_1M	/* of unsent bytes; those who can wait do so past this */
 #define LINK_HEARTBEAT_MS	250
-#define LINK_IDLE_TIMEOUT_MS	5000
+#define LINK_RESUME_MS		2000	/* from the end of a fault to a new connection */
 
 /* Part of the wire format. */
 enum link_channel {
@@ -35,8 +36,8 @@ enum link_isa {
 const char *link_isa_name(enum link_isa isa);
 
 /*
- * One connection to a peer. A link that has gone down never comes back: the
- * peer returns as a new link.
+ * The way to a peer. It outlasts its connections, and loses no message between them. A
+ * link that has gone down never comes back: the peer returns as a new link.
  */
 struct link;
 
@@ -73,6 +74,16 @@ enum link_isa link_isa(const struct link *link);
 bool link_is_up(const struct link *link);
 /* Jiffies since any byte came from the peer. */
 unsigned long link_silence(const struct link *link);
+/* Whether a fault has lasted for more than @timeout jiffies, as the link would have resumed. */
+bool link_is_lost(const struct link *link, unsigned long timeout);
+/* For how many jiffies in all messages have not got through. */
+unsigned long link_time_away(const struct link *link);
+
+/* Jiffies that stand still while the link is away, to time what the peer does. */
+static inline unsigned long link_clock(const struct link *link)
+{
+	return jiffies - link_time_away(link);
+}
 
 /* Bytes that the socket has not taken yet. Senders that can wait do so while it is large. */
 size_t link_backlog(const struct link *link);
@@ -92,7 +103,7 @@ void link_unreserve(struct link *link, size_t len);
 
 /*
  * Send a message. May sleep on a lock or for memory, but never waits for the
- * network and ignores signals: what the socket cannot take now is copied and
+ * network and ignores signals: what the socket cannot take now is
  * sent later. A message that cannot be kept takes the link down, so there is no
  * error to handle.
  */

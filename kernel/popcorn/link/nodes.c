@@ -2,6 +2,7 @@
 /* The list of nodes, and the link to each. */
 
 #include <linux/ctype.h>
+#include <linux/file.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 
@@ -10,6 +11,7 @@
 
 struct workqueue_struct *link_workqueue;
 DECLARE_WAIT_QUEUE_HEAD(link_changes);
+static atomic_t generation;
 
 /*
  * A change to the list or to links[] takes both locks, so either will do for
@@ -17,11 +19,12 @@ DECLARE_WAIT_QUEUE_HEAD(link_changes);
  * comes. Receiver threads never take the mutex, since its holder waits for them.
  */
 static DEFINE_MUTEX(change_mutex);
-static link_observer_t *observer __ro_after_init;
+static const struct link_observer *observer __ro_after_init;
 static DEFINE_SPINLOCK(nodes_lock);
 static struct popcorn_nodes list;
 static struct link *links[POPCORN_MAX_NODES];
 static char reasons[POPCORN_MAX_NODES][POPCORN_REASON_SIZE];	/* under nodes_lock */
+static u64 resumes[POPCORN_MAX_NODES];				/* the same */
 
 static bool is_peer(u32 node)
 {
@@ -34,6 +37,13 @@ static struct link *live_link(u32 node)
 	if (node < POPCORN_MAX_NODES && links[node] && link_is_up(links[node]))
 		return links[node];
 	return NULL;
+}
+
+static struct link *online_link(u32 node)
+{
+	struct link *link = live_link(node);
+
+	return link && link_is_online(link) ? link : NULL;
 }
 
 struct link *link_get(int node)
@@ -65,7 +75,7 @@ u32 link_online_nodes(void)
 
 	guard(spinlock)(&nodes_lock);
 	for (u32 node = 0; node < list.nr_nodes; node++)
-		if (live_link(node))
+		if (online_link(node))
 			online |= BIT(node);
 	return online;
 }
@@ -78,9 +88,11 @@ bool link_node_state(int node, struct link_node_state *state)
 	if (node < 0 || node >= list.nr_nodes)
 		return false;
 
-	link = live_link(node);
+	link = online_link(node);
 	strscpy(state->address, list.nodes[node].address);
-	strscpy(state->reason, reasons[node][0] ? reasons[node] : "connecting");
+	strscpy(state->reason, reasons[node][0] ? reasons[node] :
+			       live_link(node) ? "it is silent; the link may still resume" :
+						 "connecting");
 	state->self = node == list.this_node;
 	state->online = link;
 	state->encrypted = link && link->encrypted;
@@ -88,10 +100,41 @@ bool link_node_state(int node, struct link_node_state *state)
 	return true;
 }
 
-static void report_change(const struct link *link, const char *cause)
+struct popcorn_link_state link_state(int node)
 {
-	observer(link, link->encrypted, cause);
+	const struct link *link;
+
+	guard(spinlock)(&nodes_lock);
+	link = live_link(node);
+	return (struct popcorn_link_state){
+		.id = link ? link->id : 0,
+		.resumes = resumes[node],
+		.need = link ? READ_ONCE(link->need) : POPCORN_LINK_NEW,
+	};
+}
+
+unsigned int link_generation(void)
+{
+	return atomic_read_acquire(&generation);
+}
+
+void link_report_need(void)
+{
+	atomic_inc_return_release(&generation);
 	wake_up_interruptible(&link_changes);
+}
+
+void link_report_resumed(struct link *link)
+{
+	char cause[LINK_CAUSE_SIZE];
+
+	scoped_guard(mutex, &link->lock)
+		strscpy(cause, link->cause);
+	scoped_guard(spinlock, &nodes_lock) {
+		resumes[link->node]++;
+		reasons[link->node][0] = '\0';
+	}
+	observer->resumed(link, cause);
 }
 
 void link_report_down(const struct link *link)
@@ -99,7 +142,8 @@ void link_report_down(const struct link *link)
 	scoped_guard(spinlock, &nodes_lock)
 		snprintf(reasons[link->node], POPCORN_REASON_SIZE, "the link went down: %s",
 			 link->cause);
-	report_change(link, link->cause);
+	observer->down(link, link->cause);
+	link_report_need();
 }
 
 static void drop_link(u32 node, const char *cause)
@@ -164,28 +208,59 @@ int link_set_nodes(const struct popcorn_nodes *new)
 	return 0;
 }
 
-int link_add(const struct popcorn_link *request)
+static int start_link(const struct popcorn_link *request, struct socket *sock, bool encrypted)
 {
 	struct task_struct *receiver;
+	struct link *link = link_create(request, sock, encrypted, &receiver);
+
+	if (IS_ERR(link))
+		return PTR_ERR(link);
+	drop_link(request->node, "the peer has lost its end, and started a new link");
+	scoped_guard(spinlock, &nodes_lock)
+		links[request->node] = link;
+	observer->up(link, encrypted);
+	link_report_need();
+	wake_up_process(receiver);
+	return 0;
+}
+
+static int use_socket(const struct popcorn_link *request, struct socket *sock, bool encrypted)
+{
+	struct link *link = links[request->node];
+
+	lockdep_assert_held(&change_mutex);
+	if (link && !link_is_up(link))
+		link = NULL;
+	/* A handshake that was slow must not end a link that a later one has made. */
+	if (request->purpose == POPCORN_LINK_NEW)
+		return link && link->id != request->old_id ? -ESTALE :
+							     start_link(request, sock, encrypted);
+	if (!link || link->id != request->id)
+		return -ESTALE;
+	if (link->isa != request->isa || link->encrypted != encrypted)
+		return -EINVAL;
+	return link_offer(link, sock, request->purpose);
+}
+
+int link_add(const struct popcorn_link *request)
+{
 	u32 node = request->node;
-	struct link *link;
-	bool trusted;
+	bool trusted, encrypted;
+	struct socket *sock;
+	int err;
 
 	guard(mutex)(&change_mutex);
-	if (!is_peer(node) || request->isa >= LINK_NR_ISAS || request->reserved)
+	if (!is_peer(node) || request->isa >= LINK_NR_ISAS || request->purpose >= POPCORN_LINK_FINE)
 		return -EINVAL;
 
 	trusted = list.nodes[node].flags & list.nodes[list.this_node].flags & POPCORN_NODE_TRUSTED;
-	link = link_create(request->fd, node, request->isa, trusted, &receiver);
-	if (IS_ERR(link))
-		return PTR_ERR(link);
-
-	drop_link(node, "the peer connected again");
-	scoped_guard(spinlock, &nodes_lock)
-		links[node] = link;
-	report_change(link, NULL);
-	wake_up_process(receiver);
-	return 0;
+	sock = link_adopt_socket(request->fd, trusted, &encrypted);
+	if (IS_ERR(sock))
+		return PTR_ERR(sock);
+	err = use_socket(request, sock, encrypted);
+	if (err)
+		sockfd_put(sock);
+	return err;
 }
 
 int link_set_offline(const struct popcorn_offline *request)
@@ -195,13 +270,13 @@ int link_set_offline(const struct popcorn_offline *request)
 	guard(spinlock)(&nodes_lock);
 	if (!is_peer(node) || !is_printable(request->reason, sizeof(request->reason)))
 		return -EINVAL;
-	if (live_link(node) || !strcmp(reasons[node], request->reason))
+	if (online_link(node) || !strcmp(reasons[node], request->reason))
 		return 0;
 	strscpy(reasons[node], request->reason);
 	return 1;
 }
 
-int __init link_init(link_observer_t *on_change)
+int __init link_init(const struct link_observer *on_change)
 {
 	observer = on_change;
 	/* Heartbeats must get out however busy the node is. */

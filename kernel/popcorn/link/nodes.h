@@ -12,7 +12,7 @@
  * struct link_node_state - what is known of a node at one moment
  * @address: its address, as the nodes file has it.
  * @self: it is this node.
- * @online: it has a live link.
+ * @online: it has a live link, which has not been silent for long.
  * @encrypted: that link is encrypted.
  * @isa: its ISA, if it is this node or online.
  * @reason: why it is neither.
@@ -26,21 +26,27 @@ struct link_node_state {
 	char reason[POPCORN_REASON_SIZE];
 };
 
-/* Woken when a link comes up or goes down. */
+/* Woken when link_generation() changes, as it does whenever a link's need may have. */
 extern struct wait_queue_head link_changes;
+unsigned int link_generation(void);
 
-/* Hears of each link that comes up, with a NULL @cause, or goes down. */
-typedef void link_observer_t(const struct link *link, bool encrypted, const char *cause);
+/* Hears what becomes of each link. */
+struct link_observer {
+	void (*up)(const struct link *link, bool encrypted);
+	void (*resumed)(const struct link *link, const char *cause);
+	void (*down)(const struct link *link, const char *cause);
+};
 
-int link_init(link_observer_t *on_change);
+int link_init(const struct link_observer *on_change);
 /* Takes every link down, and returns once the clients have been told. */
 void link_exit(void);
 
 unsigned int link_nr_nodes(void);
-/* A bit for each node with a live link. */
+/* A bit for each node that is online. */
 u32 link_online_nodes(void);
 /* Returns false if the list has no such node. */
 bool link_node_state(int node, struct link_node_state *state);
+struct popcorn_link_state link_state(int node);
 
 /* The ioctls of the same names. These check their arguments. */
 int link_set_nodes(const struct popcorn_nodes *nodes);

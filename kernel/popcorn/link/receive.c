@@ -9,14 +9,8 @@
 #include "link/wire.h"
 
 #define INBOX_MIN_SIZE	SZ_256K
-
-/* The bytes from @start to @end of @data are unread, and a frame begins at @start. */
-struct inbox {
-	u8 *data;
-	size_t size;
-	size_t start;
-	size_t end;
-};
+/* After this much the peer is told at once, so that it need not keep more. */
+#define REPORT_STEP	SZ_256K
 
 static const struct link_client own_client = { .receive = link_receive_own };
 
@@ -44,7 +38,7 @@ static bool frame_is_valid(const struct link_frame *frame)
 }
 
 /* Delivers every whole frame, and returns the known size of the next one. */
-static size_t inbox_deliver(struct link *link, struct inbox *inbox)
+static size_t inbox_deliver(struct link *link, struct link_inbox *inbox)
 {
 	while (inbox->end - inbox->start >= sizeof(struct link_frame) && link_is_up(link)) {
 		const struct link_frame *frame = (void *)(inbox->data + inbox->start);
@@ -70,7 +64,7 @@ static size_t inbox_deliver(struct link *link, struct inbox *inbox)
 }
 
 /* Makes room for the next frame to reach @need bytes. */
-static bool inbox_make_room(struct inbox *inbox, size_t need)
+static bool inbox_make_room(struct link_inbox *inbox, size_t need)
 {
 	size_t len = inbox->end - inbox->start;
 	u8 *data = inbox->data;
@@ -96,38 +90,88 @@ static bool inbox_make_room(struct inbox *inbox, size_t need)
 	return true;
 }
 
-static void inbox_fill(struct link *link, struct inbox *inbox)
+/* Returns how many bytes it read, or 0 with the connection broken. */
+static size_t socket_read(struct link *link, void *buffer, size_t len)
 {
-	struct kvec vec = { inbox->data + inbox->end, inbox->size - inbox->end };
-	struct msghdr msg = {};
+	struct link_connection *connection = &link->connection;
+	struct kvec vec = { buffer, len };
 	int ret;
 
-	/* Without room for control data, any TLS record but data is an error. */
-	ret = kernel_recvmsg(link->sock, &msg, &vec, 1, vec.iov_len, 0);
-	if (ret > 0) {
-		inbox->end += ret;
-		WRITE_ONCE(link->heard, jiffies);
-	} else if (!ret || ret == -ECONNRESET) {
-		link_fail(link, LINK_CAUSE_CLOSED);
-	} else if (ret != -EAGAIN) {
-		link_fail(link, "receiving failed (%pe)", ERR_PTR(ret));
+	do {
+		struct msghdr msg = {};
+
+		cond_resched();
+		/* Without room for control data, any TLS record but data is an error. */
+		ret = kernel_recvmsg(connection->sock, &msg, &vec, 1, len, 0);
+	} while (ret == -EAGAIN && READ_ONCE(link->connected));
+	if (ret <= 0) {
+		link_break(link, ret ?: -ECONNRESET);
+		return 0;
 	}
+	WRITE_ONCE(connection->received, connection->received + ret);
+	return ret;
 }
 
-/* Returns when the link is down. */
+/* Pass over the bytes that an earlier connection has brought. Returns whether this one goes on. */
+static bool catch_up(struct link *link, struct link_inbox *inbox)
+{
+	size_t got;
+	__le64 start;
+	u64 at;
+
+	for (at = 0; at < sizeof(start); at += got) {
+		got = socket_read(link, (u8 *)&start + at, sizeof(start) - at);
+		if (!got)
+			return false;
+	}
+	if (le64_to_cpu(start) > link->received) {
+		link_fail(link, "the peer resumed past what this node has received");
+		return false;
+	}
+	if (link->connection.purpose == POPCORN_LINK_RESUME)
+		link_report_resumed(link);
+
+	for (at = le64_to_cpu(start); at < link->received; at += got) {
+		got = socket_read(link, inbox->data + inbox->end,
+				  min_t(u64, link->received - at, inbox->size - inbox->end));
+		if (!got)
+			return false;
+	}
+	return true;
+}
+
+static bool inbox_fill(struct link *link, struct link_inbox *inbox)
+{
+	size_t got = socket_read(link, inbox->data + inbox->end, inbox->size - inbox->end);
+
+	if (!got)
+		return false;
+	inbox->end += got;
+	WRITE_ONCE(link->received, link->received + got);
+	WRITE_ONCE(link->heard, jiffies);
+	if (link->received - link->reported >= REPORT_STEP) {
+		link->reported = link->received;
+		link_send_heartbeat(link);
+	}
+	return true;
+}
+
+/* Delivers what is there, and makes room for more. Returns whether the link is still up. */
+static bool inbox_advance(struct link *link, struct link_inbox *inbox)
+{
+	if (!inbox_make_room(inbox, inbox_deliver(link, inbox)))
+		link_fail(link, "no memory to receive a message");
+	return link_is_up(link);
+}
+
+/* Returns when the connection is broken. */
 void link_receive(struct link *link)
 {
-	size_t need = sizeof(struct link_frame);
-	struct inbox inbox = {};
+	struct link_inbox *inbox = &link->inbox;
 
-	while (link_is_up(link)) {
-		if (!inbox_make_room(&inbox, need)) {
-			link_fail(link, "no memory to receive a message");
-			break;
-		}
-		inbox_fill(link, &inbox);
-		need = inbox_deliver(link, &inbox);
-		cond_resched();
-	}
-	kvfree(inbox.data);
+	if (!inbox_advance(link, inbox) ||
+	    (link->connection.purpose != POPCORN_LINK_NEW && !catch_up(link, inbox)))
+		return;
+	while (inbox_fill(link, inbox) && inbox_advance(link, inbox))
+		;
 }

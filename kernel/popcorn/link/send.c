@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sending. The caller writes to the socket itself, since waking a worker costs
- * as much as the send. Only what the socket refuses is copied to the backlog.
+ * Sending. Every byte is kept until the peer says that it has it, so that another connection
+ * can send it again. The caller writes to the socket itself, since waking a worker costs as
+ * much as the send. What the socket refuses is the backlog.
  */
 
 #include <linux/poll.h>
@@ -14,29 +15,40 @@
 
 /* Small enough for kmalloc(): vmalloc() fails in a task that is being killed. */
 #define CHUNK_SIZE	SZ_16K
+/* Small enough never to fail, which would cost every program on the link. */
+#define SPARE_SIZE	SZ_1K
+#define CHUNKS_AT_ONCE	16
 
-/* The bytes from @start to @end of @data are unsent. */
-struct chunk {
+/* @len bytes of the stream, from @position on. All but the last chunk are full. */
+struct link_chunk {
 	struct list_head node;
-	u32 start;
-	u32 end;
+	u64 position;
+	u32 len;
+	u32 capacity;
 	u8 data[];
 };
 
-#define CHUNK_CAPACITY	(CHUNK_SIZE - sizeof(struct chunk))
+static u64 end_of(const struct link_chunk *chunk)
+{
+	return chunk->position + chunk->len;
+}
 
 /* Returns how many bytes the socket took. */
 static size_t socket_write(struct link *link, const struct kvec *vec, size_t nr, size_t len)
 {
 	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL };
+	struct socket *sock = link->connection.sock;
 	int ret;
 
 	lockdep_assert_held(&link->lock);
 	iov_iter_kvec(&msg.msg_iter, ITER_SOURCE, vec, nr, len);
 	/* The socket is not the caller's, so the caller's LSM policy has no say. */
-	ret = READ_ONCE(link->sock->ops)->sendmsg(link->sock, &msg, len);
-	if (likely(ret >= 0))
+	ret = link_keys_are_spent(link) ? -EKEYEXPIRED :
+					  READ_ONCE(sock->ops)->sendmsg(sock, &msg, len);
+	if (likely(ret >= 0)) {
+		link->connection.sent += ret;
 		return ret;
+	}
 
 	switch (ret) {
 	case -EAGAIN:
@@ -46,91 +58,96 @@ static size_t socket_write(struct link *link, const struct kvec *vec, size_t nr,
 	case -EINTR:
 	case -ERESTARTSYS:
 		break;
-	case -ECONNRESET:
-	case -EPIPE:
-		link_fail_locked(link, LINK_CAUSE_CLOSED);
-		break;
 	default:
-		link_fail_locked(link, "sending failed (%pe)", ERR_PTR(ret));
+		link_break_locked(link, ret);
 	}
 	return 0;
 }
 
-static struct chunk *backlog_tail_with_room(struct link *link)
+static struct link_chunk *add_chunk(struct link *link)
 {
-	struct chunk *chunk;
+	struct link_chunk *chunk = kmalloc(CHUNK_SIZE, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+	size_t size = chunk ? CHUNK_SIZE : SPARE_SIZE;
 
-	if (!list_empty(&link->backlog)) {
-		chunk = list_last_entry(&link->backlog, struct chunk, node);
-		if (chunk->end < CHUNK_CAPACITY)
-			return chunk;
-	}
-
-	chunk = kmalloc(CHUNK_SIZE, GFP_KERNEL | __GFP_NOWARN);
-	if (chunk) {
-		chunk->start = 0;
-		chunk->end = 0;
-		list_add_tail(&chunk->node, &link->backlog);
-	}
+	if (!chunk)
+		chunk = kmalloc(SPARE_SIZE, GFP_KERNEL | __GFP_NOFAIL);
+	chunk->position = link->written;
+	chunk->len = 0;
+	chunk->capacity = size - sizeof(*chunk);
+	list_add_tail(&chunk->node, &link->kept);
 	return chunk;
 }
 
-static void backlog_append(struct link *link, struct iov_iter *from)
+static void keep(struct link *link, const void *data, size_t len)
 {
-	lockdep_assert_held(&link->lock);
-	if (link->backlog_len + iov_iter_count(from) > LINK_MAX_BACKLOG) {
-		link_fail_locked(link, "more than %u MiB waited to be sent",
-				 LINK_MAX_BACKLOG / SZ_1M);
-		return;
-	}
+	struct link_chunk *chunk = list_last_entry(&link->kept, struct link_chunk, node);
+	size_t piece;
 
-	while (iov_iter_count(from)) {
-		struct chunk *chunk = backlog_tail_with_room(link);
-		size_t len;
-
-		if (!chunk) {
-			link_fail_locked(link, "no memory to keep a message");
-			return;
-		}
-		len = copy_from_iter(chunk->data + chunk->end, CHUNK_CAPACITY - chunk->end, from);
-		chunk->end += len;
-		WRITE_ONCE(link->backlog_len, link->backlog_len + len);
+	for (; len; data += piece, len -= piece) {
+		if (chunk->len == chunk->capacity)
+			chunk = add_chunk(link);
+		piece = min_t(size_t, len, chunk->capacity - chunk->len);
+		memcpy(chunk->data + chunk->len, data, piece);
+		chunk->len += piece;
+		WRITE_ONCE(link->written, link->written + piece);
 	}
 }
 
-/* Returns whether the socket took a whole chunk, and so may take another. */
-static bool backlog_send_chunk(struct link *link)
+static void forget_acknowledged(struct link *link)
 {
-	struct chunk *chunk;
-	struct kvec vec;
-	size_t sent;
+	struct link_chunk *chunk, *next;
 
-	guard(mutex)(&link->lock);
-	chunk = list_first_entry_or_null(&link->backlog, struct chunk, node);
-	if (!chunk || !link->up)
+	list_for_each_entry_safe(chunk, next, &link->kept, node) {
+		if (chunk == link->cursor || end_of(chunk) > READ_ONCE(link->acknowledged))
+			break;
+		list_del(&chunk->node);
+		kfree(chunk);
+	}
+}
+
+/* @position is not before the cursor. */
+static void set_sent(struct link *link, u64 position)
+{
+	while (position > end_of(link->cursor))
+		link->cursor = list_next_entry(link->cursor, node);
+	link->sent = position;
+	WRITE_ONCE(link->backlog_len, link->written - position);
+}
+
+/* Returns whether the socket took all that it was given, and more is left. */
+static bool send_some(struct link *link)
+{
+	struct link_chunk *chunk = link->cursor;
+	struct kvec vec[CHUNKS_AT_ONCE];
+	size_t nr = 0, len = 0, taken;
+
+	lockdep_assert_held(&link->lock);
+	if (!link->connected || link->sent == link->written)
 		return false;
+	list_for_each_entry_from(chunk, &link->kept, node) {
+		size_t done = link->sent + len - chunk->position;
 
-	vec.iov_base = chunk->data + chunk->start;
-	vec.iov_len = chunk->end - chunk->start;
-	sent = socket_write(link, &vec, 1, vec.iov_len);
-	chunk->start += sent;
-	WRITE_ONCE(link->backlog_len, link->backlog_len - sent);
-	if (chunk->start < chunk->end)
-		return false;
-
-	list_del(&chunk->node);
-	kfree(chunk);
-	return true;
+		vec[nr] = (struct kvec){ chunk->data + done, chunk->len - done };
+		len += vec[nr].iov_len;
+		if (vec[nr].iov_len && ++nr == ARRAY_SIZE(vec))
+			break;
+	}
+	taken = socket_write(link, vec, nr, len);
+	set_sent(link, link->sent + taken);
+	return taken == len && link->backlog_len;
 }
 
 static void backlog_drain(struct work_struct *work)
 {
 	struct link *link = container_of(work, struct link, drain);
+	bool more;
 
-	while (backlog_send_chunk(link)) {
+	do {
+		scoped_guard(mutex, &link->lock)
+			more = send_some(link);
 		link_wake_line(link);
 		cond_resched();
-	}
+	} while (more);
 }
 
 static int socket_has_space(struct wait_queue_entry *wait, unsigned int mode, int sync, void *key)
@@ -151,34 +168,31 @@ void link_send(struct link *link, enum link_channel channel, u16 type,
 		.type = cpu_to_le16(type),
 		.channel = channel,
 	};
-	size_t size = link_frame_size(len), sent = 0;
-	const struct kvec vec[] = {
-		{ &frame, sizeof(frame) },
-		{ (void *)data, len },
-		{ (void *)padding, size - sizeof(frame) - len },
-	};
-	struct iov_iter rest;
+	size_t size = link_frame_size(len);
 	bool direct;
 
 	guard(mutex)(&link->lock);
 	if (WARN_ON_ONCE(len > LINK_MAX_PAYLOAD))
 		link_fail_locked(link, "a message of %u bytes is too long to send", len);
+	else if (link->written + size - READ_ONCE(link->acknowledged) > LINK_MAX_KEPT)
+		link_fail_locked(link, "more than %u MiB waited for the peer", LINK_MAX_KEPT / SZ_1M);
 	if (!link->up)
 		return;
 
 	WRITE_ONCE(link->load, READ_ONCE(link->load) + size);
-	direct = list_empty(&link->backlog);
-	if (likely(direct))
-		sent = socket_write(link, vec, ARRAY_SIZE(vec), size);
-	if (likely(sent == size) || !link->up)
+	direct = !link->backlog_len;
+	forget_acknowledged(link);
+	keep(link, &frame, sizeof(frame));
+	keep(link, data, len);
+	keep(link, padding, size - sizeof(frame) - len);
+	set_sent(link, link->sent);
+	if (!direct)
 		return;
 
-	/* Kernel TLS can leave an iterator beyond what it reports as sent. */
-	iov_iter_kvec(&rest, ITER_SOURCE, vec, ARRAY_SIZE(vec), size);
-	iov_iter_advance(&rest, sent);
-	backlog_append(link, &rest);
+	while (send_some(link))
+		;
 	/* The socket reports space only if space was what it lacked. */
-	if (direct)
+	if (link->backlog_len)
 		queue_work(link_workqueue, &link->drain);
 }
 
@@ -187,26 +201,46 @@ size_t link_backlog(const struct link *link)
 	return READ_ONCE(link->backlog_len);
 }
 
-void link_sender_start(struct link *link)
+/* There is a new connection. Start again from what the peer is known to have. */
+void link_sender_rewind(struct link *link)
 {
-	INIT_LIST_HEAD(&link->backlog);
-	spin_lock_init(&link->line_lock);
-	INIT_LIST_HEAD(&link->line);
-	INIT_WORK(&link->drain, backlog_drain);
-	init_waitqueue_func_entry(&link->space_wait, socket_has_space);
-	add_wait_queue(&link->sock->wq.wait, &link->space_wait);
+	u64 position = READ_ONCE(link->acknowledged);
+	__le64 start = cpu_to_le64(position);
+	const struct kvec vec = { &start, sizeof(start) };
+
+	lockdep_assert_held(&link->lock);
+	link->cursor = list_first_entry(&link->kept, struct link_chunk, node);
+	set_sent(link, position);
+	if (link->connection.purpose != POPCORN_LINK_NEW &&
+	    socket_write(link, &vec, 1, sizeof(start)) != sizeof(start))
+		link_break_locked(link, -ENOBUFS);
+	queue_work(link_workqueue, &link->drain);
 }
 
-/* The link is down, so nobody adds to the backlog once the lock has been free. */
-void link_sender_stop(struct link *link)
+/* If this does not arrive, the peer finds out from its next handshake, or by its timeouts. */
+void link_say_goodbye(struct link *link)
 {
-	struct chunk *chunk, *next;
+	struct link_frame frame = { .type = cpu_to_le16(LINK_MESSAGE_GOODBYE) };
+	const struct kvec vec = { &frame, sizeof(frame) };
 
-	scoped_guard(mutex, &link->lock) {
-		list_for_each_entry_safe(chunk, next, &link->backlog, node)
-			kfree(chunk);
-		INIT_LIST_HEAD(&link->backlog);
-	}
-	remove_wait_queue(&link->sock->wq.wait, &link->space_wait);
+	if (link->connected && !link->backlog_len)
+		socket_write(link, &vec, 1, sizeof(frame));
+}
+
+void link_sender_init(struct link *link)
+{
+	INIT_LIST_HEAD(&link->kept);
+	link->cursor = add_chunk(link);
+	INIT_WORK(&link->drain, backlog_drain);
+	init_waitqueue_func_entry(&link->space_wait, socket_has_space);
+}
+
+/* The link is down and has no connection, so nobody looks at the chunks any more. */
+void link_sender_destroy(struct link *link)
+{
+	struct link_chunk *chunk, *next;
+
 	cancel_work_sync(&link->drain);
+	list_for_each_entry_safe(chunk, next, &link->kept, node)
+		kfree(chunk);
 }

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The framing of a link. A change here needs a new POPCORN_PROTOCOL_VERSION. */
+/*
+ * The framing of a link. A change here needs a new POPCORN_PROTOCOL_VERSION.
+ *
+ * Each direction is one stream of frames, in which a position counts bytes. Every connection
+ * but the first starts with a __le64: the position from which it carries that stream.
+ */
 #ifndef _POPCORN_LINK_WIRE_H
 #define _POPCORN_LINK_WIRE_H
 
@@ -26,11 +31,12 @@ struct link_frame {
 
 static_assert(sizeof(struct link_frame) == LINK_FRAME_ALIGN);
 
-/* The types of LINK_CHANNEL_LINK. None has a payload. */
+/* The types of LINK_CHANNEL_LINK. Only the first has a payload. */
 enum link_message {
-	LINK_MESSAGE_HEARTBEAT,
+	LINK_MESSAGE_HEARTBEAT,	/* a __le64: the position up to which its sender has received */
 	LINK_MESSAGE_PING,
 	LINK_MESSAGE_PONG,	/* answers that */
+	LINK_MESSAGE_GOODBYE,	/* the link will not resume */
 };
 
 static inline size_t link_frame_size(u32 len)

@@ -30,6 +30,7 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/kinds.o mvx/hold/miss.o mvx/hold/pendi
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o mvx/hold/socket.o mvx/hold/tcp.o mvx/hold/write.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/client.o mvx/leader/contain.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/drop.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/hint.o mvx/leader/outbox.o mvx/leader/pause.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/receive.o mvx/leader/role.o mvx/leader/status.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/timeout.o mvx/leader/turn.o mvx/leader/verdict.o

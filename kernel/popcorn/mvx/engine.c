@@ -76,14 +76,11 @@ static const struct link_client client = {
 
 static void check_session(struct mvx_session *session)
 {
-	for (unsigned int id = 0; id < session->nr_links && !mvx_is_alone(session); id++) {
-		/* One interval early, so that the tree ends within its timeout. */
-		if (link_silence(session->links[id]) + msecs_to_jiffies(WATCHDOG_MS) >=
-		    session->timeout) {
-			mvx_lose_silent_peer(session, session->links[id]);
-			return;
-		}
-	}
+	unsigned int i;
+
+	for_each_mvx_link(session, i)
+		if (link_is_lost(session->links[i], session->timeout))
+			mvx_lose_silent_peer(session, session->links[i]);
 	session->role->check(session);
 }
 

@@ -37,6 +37,8 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @left: it is out again; @killed, if with its whole process. The same lock is held.
  * @stop: the stream has stopped. The same lock is held. Optional.
  * @waive: it goes on alone. The same lock is held. Only a leader can.
+ * @drop: a follower is lost. Returns whether the others are enough to go on with. The
+ *	  session's lock is held. Only a leader can.
  * @end: the session has stopped, and no lock is held.
  * @review: act on a change in a stream, where that needs the session's lock.
  * @check: the watchdog's look at a session.
@@ -74,6 +76,7 @@ struct mvx_role {
 	void (*left)(struct mvx_thread *thread, bool killed);
 	void (*stop)(struct mvx_stream *stream);
 	void (*waive)(struct mvx_stream *stream);
+	bool (*drop)(struct mvx_session *session, const struct link *link, const char *reason);
 	void (*end)(struct mvx_session *session);
 	void (*review)(struct mvx_stream *stream);
 	void (*check)(struct mvx_session *session);

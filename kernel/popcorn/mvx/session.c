@@ -57,10 +57,10 @@ static void session_release(struct kref *ref)
 	unsigned int i;
 
 	for (i = 0; i < session->nr_links; i++) {
-		if (session->alone)
-			link_put_unused(session->links[i]);
-		else
+		if (mvx_link_is_active(session, i))
 			link_put(session->links[i]);
+		else
+			link_put_unused(session->links[i]);
 	}
 	if (session->role->session_destroy)
 		session->role->session_destroy(session);
@@ -100,7 +100,9 @@ struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *co
 		link_hold(*links);
 		session->links[session->nr_links++] = *links;
 	}
+	session->active = GENMASK(nr_links - 1, 0);
 	session->id = start->msg.session;
+	session->probing = start->probing;
 	session->role = role;
 	session->key = start->key;
 	session->rules = start->rules;
@@ -144,6 +146,17 @@ int mvx_link_index(const struct mvx_session *session, const struct link *link)
 	return -1;
 }
 
+/* End the follower at one link, and send it nothing more. */
+void mvx_let_link_go(struct mvx_session *session, unsigned int index)
+{
+	struct mvx_msg end = { .session = session->id };
+
+	lockdep_assert_held(&session->lock);
+	WRITE_ONCE(session->active, session->active & ~BIT(index));
+	link_send(session->links[index], LINK_CHANNEL_MVX, MVX_MSG_END, &end, sizeof(end));
+	link_mark_unused(session->links[index]);
+}
+
 struct mvx_session *mvx_session_find(struct link *link, u64 id, bool leads)
 {
 	struct mvx_session *session;
@@ -173,6 +186,6 @@ void mvx_send(struct mvx_session *session, enum mvx_message_type type, u32 strea
 	unsigned int i;
 
 	*msg = (struct mvx_msg){ .session = session->id, .stream = stream };
-	for (i = 0; i < session->nr_links && !mvx_is_alone(session); i++)
+	for_each_mvx_link(session, i)
 		link_send(session->links[i], LINK_CHANNEL_MVX, type, msg, size);
 }

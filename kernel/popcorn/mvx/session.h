@@ -38,6 +38,7 @@
  * @last_id: of the streams and threads that the leader has made.
  * @reported: the calls whose refusal has raised an event.
  * @no_daemon: the follower's node had no popcornd to start it.
+ * @probing: nothing will run, so stopping raises no event.
  * @objects: the files that it maps to share, by id.
  * @store_queue: compares the stores to those, or is NULL.
  * @free_work: destroys that.
@@ -46,7 +47,8 @@
  * @streams: by id.
  * @contained: how many divergences have cost less than the tree.
  * @starting: the first exec can still fail, so stopping kills nothing.
- * @probing: nothing will run, so stopping raises no event.
+ * @active: a bit for each of @links that is still of use. Bits are only cleared, and
+ *	    may be read without the lock.
  * @alone: the kind of event since which the leader runs unprotected, or NULL.
  *	   Final. May be read without the lock.
  * @stopped: final. May be read without the lock.
@@ -70,6 +72,7 @@ struct mvx_session {
 	atomic_t last_id;
 	DECLARE_BITMAP(reported, NR_syscalls + 2);
 	bool no_daemon;
+	bool probing;
 
 	struct xarray objects;
 	struct workqueue_struct *store_queue;
@@ -79,7 +82,7 @@ struct mvx_session {
 	struct xarray streams;
 	u32 contained;
 	bool starting;
-	bool probing;
+	unsigned long active;
 	const char *alone;
 	bool stopped;
 	int exit_code;
@@ -97,6 +100,7 @@ struct mvx_session *mvx_session_find(struct link *link, u64 id, bool leads);
 struct mvx_session *mvx_session_next(unsigned long *index);
 int mvx_link_index(const struct mvx_session *session, const struct link *link);
 int mvx_make_store_queue(struct mvx_session *session);
+void mvx_let_link_go(struct mvx_session *session, unsigned int index);
 void mvx_session_put(struct mvx_session *session);
 
 /* The body has a reference, and must not leave the loop early. */
@@ -117,8 +121,16 @@ static inline bool mvx_is_alone(const struct mvx_session *session)
 
 static inline unsigned long mvx_active_links(const struct mvx_session *session)
 {
-	return mvx_is_alone(session) ? 0 : GENMASK(session->nr_links - 1, 0);
+	return READ_ONCE(session->active);
 }
+
+static inline bool mvx_link_is_active(const struct mvx_session *session, unsigned int index)
+{
+	return mvx_active_links(session) & BIT(index);
+}
+
+#define for_each_mvx_link(session, index) \
+	for_each_set_bit(index, &(session)->active, MVX_MAX_FOLLOWERS)
 
 static inline u32 mvx_new_id(struct mvx_session *session)
 {

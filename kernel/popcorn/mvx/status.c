@@ -29,11 +29,14 @@ static void show_waits(struct seq_file *m, struct mvx_counts counts)
 void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)
 {
 	const struct mvx_process *process = thread->process;
+	/* One that has gone on alone shows those that it had. */
+	unsigned long shown = READ_ONCE(thread->session->active) ?:
+			      GENMASK(thread->session->nr_links - 1, 0);
 	unsigned int i;
 
 	*status = (struct mvx_status){
 		.leads = thread->role->leads,
-		.peer = link_node(thread->session->links[0]),
+		.peer = link_node(thread->session->links[__ffs(shown)]),
 		.leaders_pid = READ_ONCE(process->pid),
 		.policy = READ_ONCE(process->policy),
 		.timeout_ms = jiffies_to_msecs(thread->session->timeout),
@@ -49,7 +52,7 @@ void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)
 	};
 	for (i = 0; i < POPCORN_NR_RULES; i++)
 		status->rule_uses[i] = atomic64_read(&thread->session->rule_uses[i]);
-	for (i = 0; i < thread->session->nr_links; i++)
+	for_each_set_bit(i, &shown, MVX_MAX_FOLLOWERS)
 		status->followers |= BIT(link_node(thread->session->links[i]));
 }
 

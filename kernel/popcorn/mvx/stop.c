@@ -112,7 +112,6 @@ static void go_on_alone(struct mvx_session *session, const char *kind)
 {
 	struct mvx_stream *stream;
 	struct event *event;
-	struct mvx_msg end;
 	unsigned long id;
 
 	event = event_begin("unprotected", &session->subject,
@@ -121,10 +120,9 @@ static void go_on_alone(struct mvx_session *session, const char *kind)
 	event_text(event, "cause", "%s", kind);
 	event_end(event);
 
-	mvx_send(session, MVX_MSG_END, 0, &end, sizeof(end));
+	for_each_mvx_link(session, id)
+		mvx_let_link_go(session, id);
 	WRITE_ONCE(session->alone, kind);
-	for (id = 0; id < session->nr_links; id++)
-		link_mark_unused(session->links[id]);
 	xa_for_each(&session->streams, id, stream) {
 		guard(mutex)(&stream->lock);
 		session->role->waive(stream);
@@ -158,6 +156,11 @@ void __mvx_lose(struct mvx_session *session, const struct link *link, u32 option
 
 	if (!(option ? mvx_fail_begin(session) : mvx_stop_begin(session)))
 		return;
+	if (option == POPCORN_MVX_CONTINUE && session->role->drop &&
+	    session->role->drop(session, link, lost.reason)) {
+		mutex_unlock(&session->lock);
+		return;
+	}
 	if (!session->role->leads) {
 		mvx_send(session, MVX_MSG_LOST, 0, &lost.msg, sizeof(lost));
 	} else if (!session->probing) {

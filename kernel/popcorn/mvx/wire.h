@@ -60,6 +60,8 @@ struct mvx_msg_start {
 	siphash_key_t key;
 	u32 timeout_ms;
 	u32 rules;
+	u32 probing;
+	u32 reserved;
 };
 
 /* How a follower's cookie compares with the leader's. */
@@ -458,7 +460,7 @@ struct mvx_exec {
 	u32 padding;
 };
 
-static_assert(sizeof(struct mvx_msg_start) == 40);
+static_assert(sizeof(struct mvx_msg_start) == 48);
 static_assert(sizeof(struct mvx_msg_mismatch) == 1688);
 static_assert(sizeof(struct mvx_field) == 16);
 static_assert(sizeof(struct mvx_result) == 56);

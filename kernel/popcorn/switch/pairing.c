@@ -67,6 +67,7 @@ int sw_pair(struct sw_process *process, struct link *link)
 	process->outbox = outbox;
 	process->ready = false;
 	process->peer = link_node(link);
+	process->link_away = link_time_away(link);
 	schedule_delayed_work(&watchdog, HZ);
 	return 0;
 }
@@ -173,16 +174,33 @@ int sw_other_node(const struct sw_process *process)
 	return node;
 }
 
+/* No timeout but the link's own runs while that is away. */
+static void excuse_time_away(struct sw_process *process)
+{
+	unsigned long more = link_time_away(process->link) - process->link_away;
+	u64 now = ktime_get_ns();
+	struct sw_page *page;
+
+	if (!more)
+		return;
+	process->link_away += more;
+	WRITE_ONCE(process->away, process->away + more);
+	list_for_each_entry(page, &process->shared, node)
+		if (page->frame)
+			page->moved_at = min(page->moved_at + jiffies_to_nsecs(more), now);
+}
+
 static void check(struct sw_process *process)
 {
 	struct sw_page *shared = sw_oldest_shared(process);
 	struct link *link = process->link;
 
+	excuse_time_away(process);
 	if (!link_is_up(link))
 		sw_fail_locked(process, "the link to node %d went down", link_node(link));
-	else if (link_silence(link) > msecs_to_jiffies(SW_TIMEOUT_MS))
-		sw_fail_locked(process, "node %d has been silent for %d s", link_node(link),
-			       SW_TIMEOUT_MS / 1000);
+	else if (link_is_lost(link, msecs_to_jiffies(SW_TIMEOUT_MS)))
+		sw_fail_locked(process, "node %d has been silent for %lu s", link_node(link),
+			       link_silence(link) / HZ);
 	else if (shared && shared->frame &&
 		 ktime_get_ns() - shared->moved_at > SW_TIMEOUT_MS * NSEC_PER_MSEC)
 		sw_fail_locked(process, "node %d has kept a shared page for %d s", link_node(link),

@@ -68,6 +68,8 @@ struct sw_process_ops {
  * @lock: covers all that follows, and orders the messages.
  * @link: to the other half, or NULL.
  * @peer: the node that @link last led to, or -1.
+ * @away: for how many jiffies in all its links have been away, as the watchdog last saw.
+ * @link_away: the same of @link itself.
  * @id: home's name for the pairing.
  * @ready: the shadow has started.
  * @outbox: the message being built; it is empty whenever @lock is free.
@@ -97,6 +99,8 @@ struct sw_process {
 	struct mutex lock;
 	struct link *link;
 	int peer;
+	unsigned long away;
+	unsigned long link_away;
 	u32 id;
 	bool ready;
 	void *outbox;

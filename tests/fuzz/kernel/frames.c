@@ -2,8 +2,10 @@
 /*
  * A link's receiver. However a stream is cut up, its well-formed frames arrive
  * whole, aligned and in order, and the first that is not takes the link down.
+ * That holds too if connections break, and each sends again some of what has arrived.
  *
- * The input's first byte sizes the pieces, and its second says how often the rest repeats.
+ * The input's first byte sizes the pieces, and its second says how often the rest repeats,
+ * or after how many pieces a connection breaks.
  */
 
 #include <linux/sched.h>
@@ -27,12 +29,23 @@ static struct {
 	u8 *data;
 	size_t size, piece;
 	size_t sent, delivered;
+	size_t pieces, pieces_left;
+	__le64 start;
+	size_t start_left;
 } stream;
 
 int kernel_recvmsg(struct socket *sock, struct msghdr *msg, struct kvec *vec, size_t count,
 		   size_t len, int flags)
 {
 	REQUIRE(len);
+	if (stream.start_left) {
+		len = min3(len, stream.piece, stream.start_left);
+		memcpy(vec->iov_base, (u8 *)(&stream.start + 1) - stream.start_left, len);
+		stream.start_left -= len;
+		return len;
+	}
+	if (stream.pieces && !stream.pieces_left--)
+		return -ECONNRESET;
 	len = min3(len, stream.piece, stream.size - stream.sent);
 	memcpy(vec->iov_base, stream.data + stream.sent, len);
 	stream.sent += len;
@@ -52,6 +65,18 @@ bool link_is_up(const struct link *link)
 void link_fail(struct link *link, const char *fmt, ...)
 {
 	link->up = false;
+}
+
+void link_break(struct link *link, int err)
+{
+}
+
+void link_send_heartbeat(struct link *link)
+{
+}
+
+void link_report_resumed(struct link *link)
+{
 }
 
 /* The frame at @at if it is whole and well-formed, by the rules of link/wire.h. */
@@ -90,6 +115,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	stream = (typeof(stream)){
 		.size = repeats * (size - 2),
 		.piece = (1 + data[0] * data[0]) * repeats,
+		.pieces = data[1] < 100 ? data[1] : 0,
 	};
 	stream.data = malloc(stream.size);
 	for (size_t i = 0; i < repeats; i++)
@@ -97,8 +123,17 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (int channel = 0; channel < LINK_NR_CHANNELS; channel++)
 		link_set_client(channel, &client);
 
-	link_receive(&link);
+	for (size_t nth = 0; link.up && link.received < stream.size; nth++) {
+		/* Every other connection gets further than the last. */
+		stream.sent = link.received - (nth % 2 ? min_t(u64, link.received, data[nth % size]) : 0);
+		stream.start = cpu_to_le64(stream.sent);
+		stream.start_left = nth ? sizeof(stream.start) : 0;
+		stream.pieces_left = stream.pieces;
+		link.connection.purpose = nth ? POPCORN_LINK_RESUME : POPCORN_LINK_NEW;
+		link_receive(&link);
+	}
 	REQUIRE(!frame_at(stream.delivered));
+	free(link.inbox.data);
 	free(stream.data);
 	return 0;
 }

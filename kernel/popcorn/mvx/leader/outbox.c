@@ -104,12 +104,20 @@ static int append(struct mvx_thread *thread, const struct mvx_draft *draft, size
 	return 0;
 }
 
+static void restart_timeout(struct mvx_outbox *out)
+{
+	const struct mvx_session *session = out->stream.session;
+
+	for (unsigned int i = 0; i < session->nr_links; i++)
+		out->progress_at[i] = link_clock(session->links[i]);
+	out->excused = 0;
+}
+
 /* From here on the watchdog times the follower. */
 static void await(struct mvx_outbox *out, u64 position, u32 id)
 {
 	if (out->awaited <= out->holds.confirmed) {
-		out->progress_at = jiffies;
-		out->excused = 0;
+		restart_timeout(out);
 		out->awaited_id = id;
 	}
 	out->awaited = max(out->awaited, position);
@@ -250,9 +258,16 @@ static int write_locked(struct mvx_thread *thread, const struct mvx_draft *draft
 	return 0;
 }
 
-static bool needs_no_link(const void *session)
+struct link_use {
+	const struct mvx_session *session;
+	unsigned int index;
+};
+
+static bool needs_no_link(const void *context)
 {
-	return mvx_stopped(session) || mvx_is_alone(session);
+	const struct link_use *use = context;
+
+	return mvx_stopped(use->session) || !mvx_link_is_active(use->session, use->index);
 }
 
 /* Returns a bit for each link that has room reserved. Drops the lock while it waits. */
@@ -262,17 +277,19 @@ static unsigned long wait_for_links(struct mvx_stream *stream, size_t size)
 	struct mvx_session *session = stream->session;
 	unsigned long reserved = 0;
 	bool congested = false;
+	unsigned int i;
 
 	if (out->written + size - out->holds.confirmed <= MVX_FREE_CREDIT)
 		return 0;
-	for (int i = 0; i < session->nr_links; i++)
+	for_each_mvx_link(session, i)
 		congested |= link_is_congested(session->links[i]);
 	if (likely(!congested && size < MVX_BATCH_BYTES))
 		return 0;
 
 	mutex_unlock(&stream->lock);
-	for (int i = 0; i < session->nr_links; i++)
-		if (link_reserve(session->links[i], size, needs_no_link, session))
+	for_each_mvx_link(session, i)
+		if (link_reserve(session->links[i], size, needs_no_link,
+				 &(struct link_use){ session, i }))
 			reserved |= BIT(i);
 	mutex_lock(&stream->lock);
 	return reserved;
@@ -370,8 +387,7 @@ static void advance(struct mvx_stream *stream, u64 position)
 {
 	struct mvx_outbox *out = outbox_of(stream);
 
-	out->progress_at = jiffies;
-	out->excused = 0;
+	restart_timeout(out);
 	atomic64_sub(position - out->holds.confirmed, &tree_of(stream->session)->ahead);
 	mvx_holds_release(&out->holds, position);
 }
@@ -387,11 +403,27 @@ unsigned int mvx_slowest_follower(const struct mvx_stream *stream)
 {
 	const u64 *agreed = outbox_of(stream)->agreed;
 	unsigned int i, slowest = 0;
+	u64 least = U64_MAX;
 
-	for (i = 1; i < stream->session->nr_links; i++)
-		if (READ_ONCE(agreed[i]) < READ_ONCE(agreed[slowest]))
+	for_each_mvx_link(stream->session, i) {
+		if (READ_ONCE(agreed[i]) < least) {
+			least = READ_ONCE(agreed[i]);
 			slowest = i;
+		}
+	}
 	return slowest;
+}
+
+/* A follower has been dropped, and the others may be ahead of it. */
+void mvx_outbox_recount(struct mvx_stream *stream)
+{
+	struct mvx_outbox *out = outbox_of(stream);
+	u64 position;
+
+	guard(mutex)(&stream->lock);
+	position = out->agreed[mvx_slowest_follower(stream)];
+	if (position > out->holds.confirmed)
+		advance(stream, position);
 }
 
 /* Returns 0, or -EPROTO if the follower confirms what it was never sent. */
@@ -402,12 +434,14 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	u64 position;
 
 	guard(mutex)(&stream->lock);
-	if (mvx_is_alone(stream->session) || mvx_stream_stopped(stream))
+	if (!mvx_link_is_active(stream->session, follower) || mvx_stream_stopped(stream))
 		return 0;
 	if (msg->position < out->agreed[follower] || msg->answer > MAX_ERRNO ||
 	    msg->position > out->holds.sent)
 		return -EPROTO;
 
+	if (msg->answer)
+		out->objectors |= BIT(follower);
 	if (msg->answer > out->answer) {
 		out->answer = msg->answer;
 		out->answerer = follower;

@@ -19,6 +19,7 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 int mvx_outbox_write_last(struct mvx_thread *thread, const struct mvx_draft *draft);
 void mvx_outbox_write_exit(struct mvx_thread *thread, bool killed);
 void mvx_outbox_waive(struct mvx_stream *stream);
+void mvx_outbox_recount(struct mvx_stream *stream);
 void mvx_outbox_flush(struct mvx_stream *stream);
 void mvx_outbox_idle(struct mvx_stream *stream);
 bool mvx_outbox_send_up_to(struct mvx_stream *stream, u64 position);

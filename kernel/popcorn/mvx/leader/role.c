@@ -9,6 +9,7 @@
 #include "mvx/dispatch.h"
 #include "mvx/hold/queue.h"
 #include "mvx/leader/call.h"
+#include "mvx/leader/drop.h"
 #include "mvx/leader/memory/access.h"
 #include "mvx/leader/memory/examine.h"
 #include "mvx/leader/memory/flush.h"
@@ -209,6 +210,7 @@ const struct mvx_role mvx_leader_role = {
 	.left = left,
 	.stop = stop,
 	.waive = mvx_outbox_waive,
+	.drop = mvx_drop_follower,
 	.end = mvx_check_origins,
 	.review = review,
 	.check = mvx_leader_check,

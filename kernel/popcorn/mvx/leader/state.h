@@ -92,10 +92,11 @@ struct mvx_stretch {
  * @agreed: how far each follower has agreed.
  * @awaited: how far they must agree before nothing waits on them.
  * @awaited_id: the oldest call known to be among those.
- * @progress_at: when the wait for them began, or they last agreed.
+ * @progress_at: when the wait for them began, or they last agreed, by each link's clock.
  * @excused: how long they have lacked a CPU since then.
  * @answer: the highest that a follower has given to the last record that asked for one.
  * @answerer: the follower that gave it.
+ * @objectors: a bit for each follower that has not answered 0.
  * @holds: what is kept until they agree, and how far they all have.
  * @last_key: the position after the last record that has a cookie's key.
  * @dead_keys: what that was when the watchdog last found dead ones.
@@ -131,10 +132,11 @@ struct mvx_outbox {
 	u64 agreed[MVX_MAX_FOLLOWERS];
 	u64 awaited;
 	u32 awaited_id;
-	unsigned long progress_at;
+	unsigned long progress_at[MVX_MAX_FOLLOWERS];
 	unsigned long excused;
 	int answer;
 	unsigned int answerer;
+	unsigned long objectors;
 
 	struct mvx_holds holds;
 	u64 last_key;

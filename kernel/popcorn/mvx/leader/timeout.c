@@ -21,27 +21,35 @@ static void check_turn(struct mvx_outbox *out)
 }
 
 /* How long the followers may take to agree to anything more. */
-static unsigned long allowance(const struct mvx_outbox *out)
+static unsigned long allowance(const struct mvx_outbox *out, const struct link *link)
 {
 	const struct mvx_session *session = out->stream.session;
-	unsigned long lag = link_lag(session->links[mvx_slowest_follower(&out->stream)]);
+	/* A start can wait for popcornd for all of the timeout. */
+	unsigned long start = READ_ONCE(session->starting) ? msecs_to_jiffies(LINK_RESUME_MS) : 0;
 	u64 cpu_ms = 0;
 
 	for (int i = 0; i < MVX_NR_STRETCHES; i++)
 		if (out->stretches[i].position > out->holds.confirmed)
 			cpu_ms = out->stretches[i].cpu_ms;
 	return session->timeout + nsecs_to_jiffies(MVX_SLOWNESS * cpu_ms * NSEC_PER_MSEC) +
-	       out->excused + min(lag, msecs_to_jiffies(MVX_MAX_EXCUSE_MS));
+	       start + out->excused + min(link_lag(link), msecs_to_jiffies(MVX_MAX_EXCUSE_MS));
 }
 
-static bool follower_is_late(struct mvx_stream *stream)
+/* The link to a follower that is late, or NULL. Time in which that was away does not count. */
+static const struct link *late_follower(struct mvx_stream *stream)
 {
 	struct mvx_outbox *out = outbox_of(stream);
+	const struct link *link;
+	unsigned int slowest;
 
 	guard(mutex)(&stream->lock);
 	check_turn(out);
-	return out->awaited > out->holds.confirmed &&
-	       time_after(jiffies, out->progress_at + allowance(out));
+	slowest = mvx_slowest_follower(stream);
+	link = stream->session->links[slowest];
+	if (out->awaited > max(out->holds.confirmed, out->agreed[slowest]) &&
+	    time_after(link_clock(link), out->progress_at[slowest] + allowance(out, link)))
+		return link;
+	return NULL;
 }
 
 static void check_stream(struct mvx_stream *stream)
@@ -49,19 +57,17 @@ static void check_stream(struct mvx_stream *stream)
 	struct mvx_session *session = stream->session;
 	const struct link *link;
 
-	if (mvx_is_alone(session)) {
-		/* It may have been waiting for the follower and nothing else. */
+	/* It may have been waiting for a follower that has gone, and nothing else. */
+	if (hweight_long(READ_ONCE(session->active)) < session->nr_links)
 		mvx_stream_review(stream);
-	} else if (follower_is_late(stream)) {
-		link = session->links[mvx_slowest_follower(stream)];
-		if (link_silence(link) > session->timeout / 2)
-			mvx_lose_silent_peer(session, link);
-		else if (READ_ONCE(session->starting))
-			mvx_lose_peer(session, link, "node %d did not start the follower in time",
-				      link_node(link));
-		else
-			mvx_judge_timeout(stream, link);
-	}
+	link = mvx_is_alone(session) ? NULL : late_follower(stream);
+	if (!link)
+		return;
+	if (READ_ONCE(session->starting))
+		mvx_lose_peer(session, link, "node %d did not start the follower in time",
+			      link_node(link));
+	else
+		mvx_judge_timeout(stream, link);
 }
 
 void mvx_leader_check(struct mvx_session *session)

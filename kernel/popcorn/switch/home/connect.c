@@ -87,9 +87,9 @@ int sw_connect(struct sw_process *process)
 	if (err)
 		return refuse(process, err, "this node is out of memory");
 
-	left = wait_event_killable_timeout(process->wait,
-					   READ_ONCE(process->ready) || !READ_ONCE(process->link),
-					   msecs_to_jiffies(SW_PATIENCE_MS));
+	left = sw_wait_for_peer(wait_event_killable_timeout, process,
+				READ_ONCE(process->ready) || !READ_ONCE(process->link),
+				SW_PATIENCE_MS);
 	if (left <= 0)
 		return refuse(process, left ? -EINTR : -EREMOTEIO,
 			      "the other node did not start a shadow process in %d s",

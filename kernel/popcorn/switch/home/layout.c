@@ -57,8 +57,8 @@ static int wait_for_records(struct sw_process *process)
 static bool wait_until_forgotten(struct sw_process *process)
 {
 	mutex_unlock(&process->lock);
-	wait_event_idle_timeout(process->wait, !READ_ONCE(sw_home(process)->forgetting),
-				msecs_to_jiffies(SW_TIMEOUT_MS));
+	sw_wait_for_peer(wait_event_idle_timeout, process,
+			 !READ_ONCE(sw_home(process)->forgetting), SW_TIMEOUT_MS);
 	mutex_lock(&process->lock);
 	if (sw_home(process)->forgetting)
 		sw_fail_locked(process, "node %d has not answered for %d s", process->peer,

@@ -6,6 +6,7 @@
 
 #include "switch/home/thread.h"
 #include "switch/message.h"
+#include "switch/pairing.h"
 #include "switch/trigger/poll.h"
 
 struct sw_home_thread *sw_home_thread_new(struct sw_group *group)
@@ -111,8 +112,7 @@ int sw_gather(struct sw_process *process)
 	long left;
 
 	sw_call_home(process, true);
-	left = wait_event_killable_timeout(process->wait,
-					   READ_ONCE(home->threads_away) <= spared,
-					   msecs_to_jiffies(SW_PATIENCE_MS));
+	left = sw_wait_for_peer(wait_event_killable_timeout, process,
+				READ_ONCE(home->threads_away) <= spared, SW_PATIENCE_MS);
 	return left > 0 ? 0 : left ? -EINTR : -ETIMEDOUT;
 }

@@ -103,9 +103,17 @@ static long launch_entered(void *context)
 	return err;
 }
 
+static bool launch_can_wait(void *context, unsigned long away)
+{
+	const struct sw_process *process = context;
+
+	return READ_ONCE(process->link) && away < msecs_to_jiffies(SW_TIMEOUT_MS);
+}
+
 static const struct launch_ops launch_ops = {
 	.enter = launch_entered,
 	.abandon = launch_abandoned,
+	.can_wait = launch_can_wait,
 };
 
 /* Act on an OPEN, in the link's receiver. */

@@ -12,7 +12,7 @@
  * Covers all that passes between nodes, and between popcornd and the module.
  * Nodes link only if theirs are equal.
  */
-#define POPCORN_PROTOCOL_VERSION 2
+#define POPCORN_PROTOCOL_VERSION 3
 
 #define POPCORN_EXIT_DIVERGED	120
 #define POPCORN_EXIT_PEER_LOST	121
@@ -111,7 +111,7 @@ struct popcorn_mvx_probe {
  * @flags: POPCORN_INFO_*.
  * @this_node: this node's id, or -1 before the list is set.
  * @nr_nodes: the length of the list.
- * @online: a bit for each node with a live link.
+ * @online: a bit for each node that is online.
  * @reserved: set to zero.
  */
 struct popcorn_info {
@@ -151,19 +151,49 @@ struct popcorn_nodes {
 	struct popcorn_node nodes[POPCORN_MAX_NODES];
 };
 
+/* What a connection is needed for, or was made for. */
+#define POPCORN_LINK_NEW	0	/* there is no link */
+#define POPCORN_LINK_RESUME	1	/* its connection has broken or stalled */
+#define POPCORN_LINK_RENEW	2	/* its keys are worn */
+#define POPCORN_LINK_FINE	3	/* nothing */
+
+/**
+ * struct popcorn_link_state - the link to one node
+ * @id: the name that both its ends have for it, or 0 if there is none.
+ * @resumes: how often links to that node have resumed since the module was loaded.
+ * @need: a POPCORN_LINK_*.
+ * @reserved: set to zero.
+ */
+struct popcorn_link_state {
+	__u64 id;
+	__u64 resumes;
+	__u32 need;
+	__u32 reserved;
+};
+
+struct popcorn_links {
+	struct popcorn_link_state nodes[POPCORN_MAX_NODES];
+};
+
 /**
  * struct popcorn_link - an authenticated connection for the module to take over
  * @fd: a connected TCP socket, with kernel TLS in both directions unless both
  *	nodes are trusted. The caller closes it afterwards.
  * @node: the peer's id.
  * @isa: the peer's POPCORN_ISA_*.
- * @reserved: must be zero.
+ * @purpose: a POPCORN_LINK_* other than POPCORN_LINK_FINE.
+ * @id: of the link that it is to start or to carry on.
+ * @old_id: for a new link, of the only one that it may replace.
+ *
+ * ESTALE means that the node's link is not the one that was named.
  */
 struct popcorn_link {
 	__s32 fd;
 	__u32 node;
 	__u32 isa;
-	__u32 reserved;
+	__u32 purpose;
+	__u64 id;
+	__u64 old_id;
 };
 
 /**
@@ -184,6 +214,7 @@ struct popcorn_offline {
 #define POPCORN_IOC_MVX_PROBE	_IOWR(POPCORN_IOC_MAGIC, 2, struct popcorn_mvx_probe)
 /* The caller's next exec starts ISA switching, or fails. */
 #define POPCORN_IOC_SWITCH_AT_EXEC _IO(POPCORN_IOC_MAGIC, 3)
+#define POPCORN_IOC_GET_LINKS	_IOR(POPCORN_IOC_MAGIC, 8, struct popcorn_links)
 
 /* For a task with CAP_SYS_ADMIN in the initial namespace that is not protected. */
 #define POPCORN_IOC_SET_NODES	_IOW(POPCORN_IOC_MAGIC, 16, struct popcorn_nodes)
@@ -192,13 +223,12 @@ struct popcorn_offline {
 #define POPCORN_IOC_SET_OFFLINE	_IOW(POPCORN_IOC_MAGIC, 18, struct popcorn_offline)
 /*
  * Returns the daemon descriptor, of which there is one at a time (EBUSY). It
- * polls POLLIN while a ticket waits, and POLLPRI while the set of live links
- * differs from what POPCORN_IOC_GET_LINKS last gave.
+ * polls POLLIN while a ticket waits, and POLLPRI if the links' needs have
+ * changed since POPCORN_IOC_GET_LINKS was last made on it.
  */
 #define POPCORN_IOC_BE_DAEMON	_IO(POPCORN_IOC_MAGIC, 19)
 
 /* On the daemon descriptor, with the same privilege. */
-#define POPCORN_IOC_GET_LINKS	_IOR(POPCORN_IOC_MAGIC, 32, __u32)
 /*
  * Returns a ticket: a descriptor that stands for one request for a process.
  * EAGAIN if none waits. Closing it unredeemed fails the request.

@@ -228,9 +228,17 @@ static long launch_entered(void *context)
 	return err;
 }
 
+static bool launch_can_wait(void *context, unsigned long away)
+{
+	const struct mvx_session *session = context;
+
+	return !mvx_stopped(session) && !session->probing && away < session->timeout;
+}
+
 static const struct launch_ops launch_ops = {
 	.enter = launch_entered,
 	.abandon = launch_abandoned,
+	.can_wait = launch_can_wait,
 };
 
 void mvx_launch_follower(struct mvx_session *session)

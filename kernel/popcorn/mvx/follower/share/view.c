@@ -87,10 +87,15 @@ const struct mvx_record *mvx_expect(struct mvx_thread *thread, enum mvx_record_t
 const struct mvx_record *mvx_optional_record(struct mvx_thread *thread)
 {
 	struct mvx_follower *self = follower_of(thread);
+	const struct link *link = thread->session->links[0];
+	long left = self->silent_stretch == thread->stretch + 1 ? 0 : thread->session->timeout;
+	unsigned long deadline = link_clock(link) + left;
 	const struct mvx_record *record;
 
-	record = mvx_next_record(thread, self->silent_stretch == thread->stretch + 1 ?
-					 0 : thread->session->timeout);
+	do {
+		record = mvx_next_record(thread, left);
+		left = left ? deadline - link_clock(link) : 0;
+	} while (record == ERR_PTR(-ETIMEDOUT) && left > 0);
 	if (record == ERR_PTR(-ETIMEDOUT))
 		self->silent_stretch = thread->stretch + 1;
 	return IS_ERR(record) ? NULL : record;

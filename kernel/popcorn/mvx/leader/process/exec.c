@@ -134,6 +134,7 @@ static int ask_follower(struct mvx_thread *thread, struct exec_draft *exec, u32 
 
 	/* Nothing else can be waiting for an answer: the thread has the turn. */
 	out->answer = 0;
+	out->objectors = 0;
 	position = mvx_outbox_write(thread, &draft, NULL);
 	if (position < 0)
 		return position;
@@ -159,6 +160,19 @@ static int refuse_for_follower(const struct mvx_stream *stream, const char *name
 	default:
 		return mvx_refuse("node %d (%s) cannot run %s (%pe)", node, isa, name, ERR_PTR(-err));
 	}
+}
+
+/* Some followers have failed with @err. Returns whether the others are enough to go on with. */
+static bool lose_objectors(struct mvx_stream *stream, const char *name, int err)
+{
+	struct mvx_session *session = stream->session;
+	unsigned int i;
+
+	for_each_set_bit(i, &outbox_of(stream)->objectors, MVX_MAX_FOLLOWERS)
+		mvx_lose_peer(session, session->links[i],
+			      "a follower could not start %s after it had agreed to (%pe)",
+			      name, ERR_PTR(-err));
+	return !mvx_stopped(session) && !mvx_is_alone(session);
 }
 
 /* The exec hook of a leader. */
@@ -189,7 +203,8 @@ int mvx_lead_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
 	describe_process(&exec->body, bprm);
 
 	/* A follower that has gone ahead cannot come back if another fails. */
-	cannot_retreat = session->nr_links > 1 && !READ_ONCE(session->starting);
+	cannot_retreat = hweight_long(READ_ONCE(session->active)) > 1 &&
+			 !READ_ONCE(session->starting);
 	err = cannot_retreat ? ask_follower(thread, exec, MVX_DRY_RUN) : 0;
 	if (err)
 		return err < 0 ? err : refuse_for_follower(thread->stream, bprm->interp, err);
@@ -208,12 +223,10 @@ int mvx_lead_exec(struct mvx_thread *thread, struct linux_binprm *bprm)
 	err = ask_follower(thread, exec, 0);
 	if (err <= 0)
 		return err;
+	if (cannot_retreat && lose_objectors(thread->stream, bprm->interp, err))
+		return 0;
 	thread->successor = NULL;
 	mvx_thread_free(successor);
-	if (cannot_retreat)
-		mvx_lose_peer(session, session->links[outbox_of(thread->stream)->answerer],
-			      "a follower could not start %s after it had agreed to (%pe)",
-			      bprm->interp, ERR_PTR(-err));
 	return refuse_for_follower(thread->stream, bprm->interp, err);
 }
 

@@ -22,6 +22,7 @@ static struct mvx_session *open_session(struct link *const *links, unsigned int 
 		.msg.session = atomic64_inc_return(&last_session_id),
 		.timeout_ms = settings->timeout_ms ?: POPCORN_TIMEOUT_DEFAULT_MS,
 		.rules = POPCORN_DEFAULT_RULES ^ settings->toggled_rules,
+		.probing = probing,
 	};
 	struct mvx_session *session;
 	int err;
@@ -30,10 +31,8 @@ static struct mvx_session *open_session(struct link *const *links, unsigned int 
 	if (err)
 		return ERR_PTR(err);
 	session = mvx_session_new(&mvx_leader_role, links, nr_links, &start);
-	if (!IS_ERR(session)) {
-		session->probing = probing;
+	if (!IS_ERR(session))
 		mvx_send(session, MVX_MSG_START, 0, &start.msg, sizeof(start));
-	}
 	memzero_explicit(&start.key, sizeof(start.key));
 	return session;
 }

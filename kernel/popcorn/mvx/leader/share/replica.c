@@ -103,8 +103,8 @@ int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes, lof
 	if (bytes->len < min_piece(call))
 		return 0;
 	replica = find_replica(thread->stream, file_inode(file));
-	if (!replica || (replica->offered &&
-			 READ_ONCE(replica->holders) != GENMASK(session->nr_links - 1, 0)))
+	if (!replica || mvx_is_alone(session) ||
+	    (replica->offered && (READ_ONCE(session->active) & ~READ_ONCE(replica->holders))))
 		return 0;
 
 	source = (struct mvx_source){
@@ -152,7 +152,7 @@ int mvx_serve_source(struct mvx_stream *stream, unsigned int follower,
 	replica = replica_by_id(stream, msg->id);
 	if (replica)
 		WRITE_ONCE(replica->holders, 0);
-	if (mvx_stream_stopped(stream) || mvx_is_alone(session))
+	if (mvx_stream_stopped(stream) || !mvx_link_is_active(session, follower))
 		return 0;
 
 	bytes = mvx_held_payload(&outbox_of(stream)->holds, msg->at);

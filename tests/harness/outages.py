@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Faults of a lab's links and daemons that end by themselves. The nodes time them."""
+
+import contextlib
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from .lab import TIMEOUT
+
+PORT = 30467
+# BusyBox would prefer a tc of its own, which does nothing.
+CUT = """
+    /sbin/tc qdisc replace dev "$0" root netem loss 100% && : >"$2" && busybox sleep "$1"
+    /sbin/tc qdisc replace dev "$0" root pfifo
+"""
+# A process has closed its files by the time that it is a zombie.
+STOP_DAEMON = """
+    read -r pid </run/popcornd.pid && kill -"$0" "$pid" || exit
+    while read -r _ _ state _ <"/proc/$pid/stat" && [ "$state" != Z ]; do
+        usleep 20000
+    done 2>/dev/null
+    true
+"""
+START_DAEMON = "exec popcornd --daemon >/dev/console 2>&1"
+
+
+def both_ways(lab):
+    return [(lab[0], lab[1]), (lab[1], lab[0])]
+
+
+@contextlib.contextmanager
+def cut(seconds, directions):
+    """Drop all that each (sender, receiver) sends, and leave once that is over.
+
+    Enters when it has begun, with a time.monotonic() before which it does not end.
+    """
+    marks = [sender.lab.share / f"cut-{sender.index}" for sender, _ in directions]
+    earliest_end = time.monotonic() + seconds
+    with ThreadPoolExecutor() as pool:
+        cuts = [
+            pool.submit(
+                sender.errand,
+                *("sh", "-c", CUT, f"link{receiver.index}", f"{seconds:.2f}", f"/share/{mark.name}"),
+                timeout=TIMEOUT + seconds,
+            )
+            for (sender, receiver), mark in zip(directions, marks, strict=True)
+        ]
+        while not all(map(lambda mark: mark.exists(), marks)) and not any(c.done() for c in cuts):
+            time.sleep(0.02)
+        yield earliest_end
+    for each, mark in zip(cuts, marks, strict=True):
+        each.result()
+        mark.unlink()
+
+
+def reset(node):
+    """Abort the node's connections to its peers, which get a TCP reset. Returns how many."""
+    ours = f"( sport = :{PORT} or dport = :{PORT} )"
+    return len(node.run("ss", "-HKnt", "state", "established", ours).stdout.splitlines())
+
+
+@contextlib.contextmanager
+def without_daemon(node, signal="TERM"):
+    node.errand("sh", "-c", STOP_DAEMON, signal)
+    try:
+        yield
+    finally:
+        node.errand(START_DAEMON)
+
+
+def resumes(node):
+    return json.loads(node.run("popcorn", "status", "--json").stdout)["resumes"]
