@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-NAMES = "run status events explain check trial pair wait enable disable"
+NAMES = "run status events explain check trial pair wait drain enable disable"
 COMMANDS = ["popcorn", *(f"popcorn {name}" for name in NAMES.split())]
 # Each would make /tmp/ran if it ran.
 RUN_MISTAKES = {

@@ -71,6 +71,7 @@ static void expect_privileged_ioctls(struct __test_metadata *_metadata, int fd, 
 	EXPECT_ERRNO(refused ? EPERM : EFAULT, ioctl(fd, POPCORN_IOC_SET_NODES, NULL));
 	EXPECT_ERRNO(refused ? EPERM : EFAULT, ioctl(fd, POPCORN_IOC_ADD_LINK, NULL));
 	EXPECT_ERRNO(refused ? EPERM : EFAULT, ioctl(fd, POPCORN_IOC_SET_OFFLINE, NULL));
+	EXPECT_ERRNO(refused ? EPERM : EFAULT, ioctl(fd, POPCORN_IOC_DRAIN, NULL));
 	EXPECT_ERRNO(refused ? EPERM : EBUSY, ioctl(fd, POPCORN_IOC_BE_DAEMON));
 }
 

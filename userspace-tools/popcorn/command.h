@@ -27,6 +27,7 @@ struct command {
 extern const struct command run_command, status_command, events_command, check_command;
 extern const struct command trial_command, explain_command;
 extern const struct command pair_command, wait_command, enable_command, disable_command;
+extern const struct command drain_command;
 
 /* As getopt_long(), but deals with --help, --version and mistakes itself. */
 int command_next_option(const struct command *command, int argc, char **argv);

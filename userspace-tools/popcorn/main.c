@@ -20,6 +20,7 @@ static const char help[] =
 	"  check --isolation PID      audit the page frames of a process\n"
 	"  pair ADDRESS...            set this node up, and print the command for the other\n"
 	"  wait                       wait until another node is linked\n"
+	"  drain NODE                 stop using a node, so that it can be rebooted\n"
 	"  enable UNIT [OPTION]...    protect a systemd service\n"
 	"  disable UNIT               stop protecting it\n"
 	"\n"
@@ -34,6 +35,7 @@ static const struct command *const commands[] = {
 	&trial_command,
 	&pair_command,
 	&wait_command,
+	&drain_command,
 	&enable_command,
 	&disable_command,
 };

@@ -52,6 +52,15 @@ static long ioctl_set_offline(void __user *arg)
 	return link_set_offline(&request);
 }
 
+static long ioctl_drain(void __user *arg)
+{
+	struct popcorn_drain request;
+
+	if (copy_from_user(&request, arg, sizeof(request)))
+		return -EFAULT;
+	return link_drain(&request);
+}
+
 static long ioctl_mvx_options(void __user *arg)
 {
 	struct popcorn_mvx_options options;
@@ -97,6 +106,8 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long addr
 		return daemon_is_permitted() ? ioctl_add_link(arg) : -EPERM;
 	case POPCORN_IOC_SET_OFFLINE:
 		return daemon_is_permitted() ? ioctl_set_offline(arg) : -EPERM;
+	case POPCORN_IOC_DRAIN:
+		return daemon_is_permitted() ? ioctl_drain(arg) : -EPERM;
 	case POPCORN_IOC_BE_DAEMON:
 		return daemon_is_permitted() ? daemon_attach() : -EPERM;
 	default:

@@ -52,6 +52,7 @@ struct link_inbox {
  * @node: the peer's id.
  * @isa: the peer's ISA.
  * @encrypted: its sockets have kernel TLS on them.
+ * @drained: see &struct popcorn_drain.
  * @receiver_wait: where the receiver thread waits for @next.
  * @finished: that thread has left the module's code.
  * @lock: orders messages. Guards all up to @backlog_len.
@@ -92,6 +93,7 @@ struct link {
 	int node;
 	enum link_isa isa;
 	bool encrypted;
+	bool drained;
 	wait_queue_head_t receiver_wait;
 	struct completion finished;
 

@@ -29,6 +29,11 @@ bool link_is_up(const struct link *link)
 	return READ_ONCE(link->up);
 }
 
+bool link_is_drained(const struct link *link)
+{
+	return READ_ONCE(link->drained);
+}
+
 void link_hold(struct link *link)
 {
 	refcount_inc(&link->refs);

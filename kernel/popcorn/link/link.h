@@ -57,8 +57,8 @@ struct link_client {
 void link_set_client(enum link_channel channel, const struct link_client *client);
 
 /*
- * The live link to a node, or NULL. A silent link stays up for as long as
- * anyone holds it: its users have their own timeouts.
+ * The live link to a node that is not drained, or NULL. A silent link stays up for as long
+ * as anyone holds it: its users have their own timeouts.
  */
 struct link *link_get(int node);
 void link_hold(struct link *link);
@@ -72,6 +72,8 @@ int link_this_node(void);
 int link_node(const struct link *link);
 enum link_isa link_isa(const struct link *link);
 bool link_is_up(const struct link *link);
+/* An administrator wants no more of this node's programs to depend on the peer. */
+bool link_is_drained(const struct link *link);
 /* Jiffies since any byte came from the peer. */
 unsigned long link_silence(const struct link *link);
 /* Whether a fault has lasted for more than @timeout jiffies, as the link would have resumed. */

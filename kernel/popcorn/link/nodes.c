@@ -43,7 +43,7 @@ static struct link *online_link(u32 node)
 {
 	struct link *link = live_link(node);
 
-	return link && link_is_online(link) ? link : NULL;
+	return link && link_is_online(link) && !link->drained ? link : NULL;
 }
 
 struct link *link_get(int node)
@@ -52,8 +52,9 @@ struct link *link_get(int node)
 
 	guard(spinlock)(&nodes_lock);
 	link = live_link(node);
-	if (link)
-		link_hold(link);
+	if (!link || link->drained)
+		return NULL;
+	link_hold(link);
 	return link;
 }
 
@@ -80,6 +81,17 @@ u32 link_online_nodes(void)
 	return online;
 }
 
+static const char *offline_reason(u32 node)
+{
+	const struct link *link = live_link(node);
+
+	if (link && link->drained)
+		return "drained; reboot it, or use \"popcorn drain --undo\"";
+	if (reasons[node][0])
+		return reasons[node];
+	return link ? "it is silent; the link may still resume" : "connecting";
+}
+
 bool link_node_state(int node, struct link_node_state *state)
 {
 	const struct link *link;
@@ -90,9 +102,7 @@ bool link_node_state(int node, struct link_node_state *state)
 
 	link = online_link(node);
 	strscpy(state->address, list.nodes[node].address);
-	strscpy(state->reason, reasons[node][0] ? reasons[node] :
-			       live_link(node) ? "it is silent; the link may still resume" :
-						 "connecting");
+	strscpy(state->reason, offline_reason(node));
 	state->self = node == list.this_node;
 	state->online = link;
 	state->encrypted = link && link->encrypted;
@@ -274,6 +284,20 @@ int link_set_offline(const struct popcorn_offline *request)
 		return 0;
 	strscpy(reasons[node], request->reason);
 	return 1;
+}
+
+int link_drain(const struct popcorn_drain *request)
+{
+	struct link *link;
+
+	guard(spinlock)(&nodes_lock);
+	if (!is_peer(request->node) || request->drained > 1)
+		return -EINVAL;
+	link = live_link(request->node);
+	if (!link)
+		return -ENOLINK;
+	WRITE_ONCE(link->drained, request->drained);
+	return 0;
 }
 
 int __init link_init(const struct link_observer *on_change)

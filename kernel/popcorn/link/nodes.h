@@ -12,7 +12,7 @@
  * struct link_node_state - what is known of a node at one moment
  * @address: its address, as the nodes file has it.
  * @self: it is this node.
- * @online: it has a live link, which has not been silent for long.
+ * @online: it has a live link, which is not drained and has not been silent for long.
  * @encrypted: that link is encrypted.
  * @isa: its ISA, if it is this node or online.
  * @reason: why it is neither.
@@ -52,5 +52,6 @@ struct popcorn_link_state link_state(int node);
 int link_set_nodes(const struct popcorn_nodes *nodes);
 int link_add(const struct popcorn_link *request);
 int link_set_offline(const struct popcorn_offline *request);
+int link_drain(const struct popcorn_drain *request);
 
 #endif /* _POPCORN_LINK_NODES_H */

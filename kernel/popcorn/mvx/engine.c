@@ -78,9 +78,14 @@ static void check_session(struct mvx_session *session)
 {
 	unsigned int i;
 
-	for_each_mvx_link(session, i)
-		if (link_is_lost(session->links[i], session->timeout))
-			mvx_lose_silent_peer(session, session->links[i]);
+	for_each_mvx_link(session, i) {
+		const struct link *link = session->links[i];
+
+		if (link_is_lost(link, session->timeout))
+			mvx_lose_silent_peer(session, link);
+		else if (link_is_drained(link) && session->role->leads)
+			mvx_lose_peer(session, link, "node %d has been drained", link_node(link));
+	}
 	session->role->check(session);
 }
 

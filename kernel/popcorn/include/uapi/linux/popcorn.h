@@ -206,6 +206,19 @@ struct popcorn_offline {
 	char reason[POPCORN_REASON_SIZE];
 };
 
+/**
+ * struct popcorn_drain - stop using a node, or use it again
+ * @node: its id.
+ * @drained: 1 or 0.
+ *
+ * Programs that start on this node take a drained one for offline, and leaders lose their
+ * followers there. That lasts no longer than the link. ENOLINK if there is none.
+ */
+struct popcorn_drain {
+	__u32 node;
+	__u32 drained;
+};
+
 #define POPCORN_IOC_MAGIC	0xbd
 
 /* For every user. */
@@ -227,6 +240,7 @@ struct popcorn_offline {
  * changed since POPCORN_IOC_GET_LINKS was last made on it.
  */
 #define POPCORN_IOC_BE_DAEMON	_IO(POPCORN_IOC_MAGIC, 19)
+#define POPCORN_IOC_DRAIN	_IOW(POPCORN_IOC_MAGIC, 20, struct popcorn_drain)
 
 /* On the daemon descriptor, with the same privilege. */
 /*
