@@ -6,6 +6,8 @@
 #include <linux/types.h>
 
 #define LAUNCH_MAX_PENDING	1024
+/* How long a request may wait while others of a crowd are being served. */
+#define LAUNCH_MAX_WAIT_MS	600000
 
 /**
  * struct launch_ops - what becomes of a request

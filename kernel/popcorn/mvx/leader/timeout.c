@@ -3,6 +3,7 @@
 
 #include <linux/sched/signal.h>
 
+#include "core/launch.h"
 #include "mvx/idle.h"
 #include "mvx/leader/memory/flush.h"
 #include "mvx/leader/outbox.h"
@@ -20,12 +21,26 @@ static void check_turn(struct mvx_outbox *out)
 		mvx_sample_soon(holder);
 }
 
+static unsigned long last_start_at;
+
+void mvx_note_start(void)
+{
+	WRITE_ONCE(last_start_at, jiffies);
+}
+
+/* A start can wait for popcornd for all of the timeout, or be far back in a line that moves. */
+static unsigned long time_to_start(const struct mvx_session *session)
+{
+	bool line_moves = jiffies - READ_ONCE(last_start_at) < session->timeout;
+
+	return msecs_to_jiffies(line_moves ? LAUNCH_MAX_WAIT_MS : LINK_RESUME_MS);
+}
+
 /* How long the followers may take to agree to anything more. */
 static unsigned long allowance(const struct mvx_outbox *out, const struct link *link)
 {
 	const struct mvx_session *session = out->stream.session;
-	/* A start can wait for popcornd for all of the timeout. */
-	unsigned long start = READ_ONCE(session->starting) ? msecs_to_jiffies(LINK_RESUME_MS) : 0;
+	unsigned long start = READ_ONCE(session->starting) ? time_to_start(session) : 0;
 	u64 cpu_ms = 0;
 
 	for (int i = 0; i < MVX_NR_STRETCHES; i++)

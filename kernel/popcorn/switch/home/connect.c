@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/time_namespace.h>
 
+#include "core/launch.h"
 #include "switch/home/connect.h"
 #include "switch/message.h"
 #include "switch/pairing.h"
@@ -62,6 +63,25 @@ static __printf(3, 4) int refuse(struct sw_process *process, int err, const char
 	return err;
 }
 
+/* The time starts again for as long as the shadows of others come. */
+static long wait_for_shadow(struct sw_process *process)
+{
+	unsigned long end = jiffies + msecs_to_jiffies(LAUNCH_MAX_WAIT_MS);
+	static atomic_t started;
+	int before;
+	long left;
+
+	do {
+		before = atomic_read(&started);
+		left = sw_wait_for_peer(wait_event_killable_timeout, process,
+					READ_ONCE(process->ready) || !READ_ONCE(process->link),
+					SW_PATIENCE_MS);
+	} while (!left && atomic_read(&started) != before && time_before(jiffies, end));
+	if (READ_ONCE(process->ready))
+		atomic_inc(&started);
+	return left;
+}
+
 /**
  * sw_connect - make sure that a process has a shadow
  * @process: a home, with its connecting lock held.
@@ -87,9 +107,7 @@ int sw_connect(struct sw_process *process)
 	if (err)
 		return refuse(process, err, "this node is out of memory");
 
-	left = sw_wait_for_peer(wait_event_killable_timeout, process,
-				READ_ONCE(process->ready) || !READ_ONCE(process->link),
-				SW_PATIENCE_MS);
+	left = wait_for_shadow(process);
 	if (left <= 0)
 		return refuse(process, left ? -EINTR : -EREMOTEIO,
 			      "the other node did not start a shadow process in %d s",

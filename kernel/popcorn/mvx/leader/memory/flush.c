@@ -352,7 +352,7 @@ void mvx_flush_at_exit(struct mvx_thread *thread)
 	for_each_mvx_origin(thread->session, origin, id, MVX_UNWRITTEN) {
 		number = concerns(origin, thread) ? mvx_flush_start(origin, 0) : 0;
 		wait_event_timeout(origin->wait, READ_ONCE(origin->round.served) >= number,
-				   thread->session->timeout);
+				   thread->session->timeout + msecs_to_jiffies(LINK_RESUME_MS));
 	}
 }
 

@@ -10,6 +10,7 @@
 #include "mvx/leader/process/exec.h"
 #include "mvx/leader/process/start.h"
 #include "mvx/leader/role.h"
+#include "mvx/leader/timeout.h"
 #include "mvx/lifetime.h"
 
 static atomic64_t last_session_id;
@@ -142,6 +143,7 @@ int mvx_start(struct linux_binprm *bprm)
 
 	err = mvx_lead_exec(thread, bprm);
 	if (!err && commit(thread->session)) {
+		mvx_note_start();
 		thread->successor->process->first = true;
 		mvx_thread_install(thread);
 		return 0;
