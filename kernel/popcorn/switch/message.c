@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Building a message in the outbox, and sending it. */
 
-#include <linux/delay.h>
 #include <linux/sched/signal.h>
 
 #include "switch/message.h"
@@ -28,17 +27,19 @@ void sw_send(struct sw_process *process, enum sw_type type, u32 thread,
 	link_send(process->link, LINK_CHANNEL_SWITCH, type, header,
 		  sizeof(*header) + process->outbox_len + len);
 	process->outbox_len = 0;
-	WRITE_ONCE(process->congested, link_backlog(process->link) > SW_MAX_BACKLOG);
+}
+
+static bool is_congested(struct sw_process *process)
+{
+	guard(mutex)(&process->lock);
+	return process->link && link_backlog(process->link) > SW_MAX_BACKLOG;
 }
 
 /* Before a large message, so that no process can fill the link that all share. */
 void sw_wait_for_room(struct sw_process *process)
 {
-	while (READ_ONCE(process->congested) && !fatal_signal_pending(current)) {
-		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
-		guard(mutex)(&process->lock);
-		process->congested = process->link && link_backlog(process->link) > SW_MAX_BACKLOG;
-	}
+	while (is_congested(process) && !fatal_signal_pending(current))
+		schedule_timeout_killable(1);
 }
 
 void sw_flush(struct sw_process *process, u32 thread)

@@ -74,7 +74,6 @@ struct sw_process_ops {
  * @ready: the shadow has started.
  * @outbox: the message being built; it is empty whenever @lock is free.
  * @outbox_len: of its records.
- * @congested: the link had too much left to send after the last message.
  * @threads: each &struct sw_thread, by id.
  * @pages: each &struct sw_page, by index.
  * @travellers: the pages that move with their threads.
@@ -105,7 +104,6 @@ struct sw_process {
 	bool ready;
 	void *outbox;
 	size_t outbox_len;
-	bool congested;
 	struct xarray threads;
 
 	struct xarray pages;
