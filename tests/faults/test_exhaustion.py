@@ -11,7 +11,6 @@ from harness import mvx, wait_until
 from switch import programs
 
 LONG = 7200
-WAVE = 5
 FAILSLAB, FAIL_PAGES = "/sys/kernel/debug/failslab", "/sys/kernel/debug/fail_page_alloc"
 
 
@@ -49,22 +48,26 @@ def modes(cases):
 
 @sizes(5, 100)
 def test_many_at_once(lab, cases, count):
-    """Half of them are started on each node, in waves that a debug kernel gets through in time."""
+    """Half of them are on each node, and all start in the same instant."""
     commands, crowds = modes(cases), []
     for node in lab:
         own = [commands[at % len(commands)] for at in range(node.index, count, len(lab.nodes))]
         starts = "".join(
-            f"read next; flock -s /tmp/gate echo hop | {line} || echo failed &\n" for line in own
+            f"(flock -s /tmp/start true; flock -s /tmp/gate echo hop | {line} || echo failed) &\n"
+            for line in own
         )
-        script = f"exec 9>/tmp/gate; flock 9; {{ {starts} }} 9>&-; read go; flock -u 9; wait"
+        script = f"""
+            exec 8>/tmp/start 9>/tmp/gate; flock 8; flock 9; {{ {starts} }} 8>&- 9>&-
+            echo set >&2; read start; flock -u 8; read go; flock -u 9; wait
+        """
         crowds.append((node.spawn(script, stdin=subprocess.PIPE, bufsize=0), len(own)))
-    for started in range(0, count, WAVE):
-        waves = [(crowd, min(size, started + WAVE)) for crowd, size in crowds if started < size]
-        for crowd, goal in waves:
-            crowd.stdin.write(b"\n" * (goal - started))
-        for crowd, goal in waves:
-            crowd.wait_for(lambda c=crowd, n=goal: c.output.count("\n") >= n, "a wave", LONG)
-            assert crowd.output == "ready\n" * goal, crowd.errors
+    for crowd, _ in crowds:
+        crowd.wait_for(lambda c=crowd: "set" in c.errors, "the crowd to gather", LONG)
+    for crowd, _ in crowds:
+        crowd.stdin.write(b"\n")
+    for crowd, size in crowds:
+        crowd.wait_for(lambda c=crowd, n=size: c.output.count("\n") >= n, "all to start", LONG)
+        assert crowd.output == "ready\n" * size, crowd.errors
     for crowd, _ in crowds:
         crowd.stdin.close()
     for crowd, size in crowds:

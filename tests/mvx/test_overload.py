@@ -9,18 +9,16 @@ import pytest
 
 from harness import mvx
 
-FILE, GATE = "/tmp/overload", "/tmp/overload-gate"
+FILE, LINE, GATE = "/tmp/overload", "/tmp/overload-line", "/tmp/overload-gate"
 DELAY_MS = 100
-WAVE = 10
 PATIENCE = 1500
-# Each line of input starts so many readers. They first read the gate, which ends with the input.
+# All readers wait at a line, and start in one instant. Then they read a gate, which the input ends.
 CROWD = f"""
-    rm -f {GATE}; mkfifo {GATE}; exec 3<>{GATE} 4<{GATE}
-    while read -r more; do
-        for i in $(seq $more); do
-            (exec 3>&-; "$@" md5sum - {FILE} <&4 || echo "exit $?") &
-        done
+    rm -f {GATE} {LINE}; mkfifo {GATE} {LINE}; exec 3<>{GATE} 4<{GATE} 5<>{LINE} 6<{LINE}
+    for i in $(seq $0); do
+        (exec 3>&- 5>&-; read -r go <&6; "$@" md5sum - {FILE} <&4 || echo "exit $?") &
     done
+    exec 5>&-; read -r end
     exec 3>&-; wait
 """
 
@@ -31,7 +29,7 @@ pytestmark = pytest.mark.one_leader
 def slow_down(node):
     yield lambda: node.lab.cli("link", "delay", DELAY_MS)
     node.lab.cli("link", "delay", 0)
-    node.run("rm", "-f", FILE, GATE)
+    node.run("rm", "-f", FILE, LINE, GATE)
 
 
 def readers(node):
@@ -55,13 +53,11 @@ def test_all_readers_finish_and_a_bystander_lives(node, slow_down, count, megaby
     bystander = node.spawn(*idler, stdin=subprocess.PIPE)
     bystander.wait_for_output("ready")
 
-    script = ["sh", "-c", CROWD, "sh"]
+    script = ["sh", "-c", CROWD, count]
     command = [*script, *mvx.protected()] if protection == "each" else mvx.protected(*script)
     crowd = node.spawn(*command, stdin=subprocess.PIPE, bufsize=0)
-    for started in range(0, count, WAVE):
-        goal = min(count, started + WAVE)
-        crowd.stdin.write(b"%d\n" % (goal - started))
-        crowd.wait_for(lambda goal=goal: readers(node.peer) == goal, "a wave", PATIENCE)
+    crowd.wait_for(lambda: crowd.output or readers(node.peer) == count, "the readers", PATIENCE)
+    assert not crowd.output, crowd.errors
     slow_down()
     crowd.stdin.close()
     assert crowd.wait(PATIENCE) == 0

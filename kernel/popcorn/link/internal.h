@@ -24,7 +24,7 @@ struct link_chunk;
  * @purpose: the POPCORN_LINK_* that it was made for.
  * @sent: how many bytes it has taken.
  * @received: how many it has given.
- * @checked: what that was at the last heartbeat.
+ * @checked: how many had arrived at the last heartbeat.
  * @quiet_beats: how many heartbeats in a row found it the same.
  */
 struct link_connection {

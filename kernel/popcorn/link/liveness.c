@@ -4,7 +4,7 @@
  * it. So a connection that has stalled is kept, but popcornd is asked for another.
  */
 
-#include <net/inet_connection_sock.h>
+#include <linux/tcp.h>
 
 #include "link/internal.h"
 #include "link/wire.h"
@@ -79,7 +79,8 @@ static bool check_connection(struct link *link)
 	if (!link->connected)
 		return false;
 
-	received = READ_ONCE(connection->received);
+	/* Not what the receiver has read: it may be waiting for a lock or a CPU. */
+	received = READ_ONCE(tcp_sk(connection->sock->sk)->bytes_received);
 	connection->quiet_beats = received == connection->checked ? connection->quiet_beats + 1 : 0;
 	connection->checked = received;
 	if (lasted(connection->quiet_beats, STALL_MS) || retransmits(link) >= STALL_RETRANSMITS) {

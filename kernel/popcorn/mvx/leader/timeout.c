@@ -21,17 +21,21 @@ static void check_turn(struct mvx_outbox *out)
 		mvx_sample_soon(holder);
 }
 
-static unsigned long last_start_at;
+/* When each node last started a follower. */
+static unsigned long last_start_at[POPCORN_MAX_NODES];
 
-void mvx_note_start(void)
+void mvx_note_start(const struct mvx_session *session)
 {
-	WRITE_ONCE(last_start_at, jiffies);
+	unsigned int i;
+
+	for_each_mvx_link(session, i)
+		WRITE_ONCE(last_start_at[link_node(session->links[i])], jiffies);
 }
 
 /* A start can wait for popcornd for all of the timeout, or be far back in a line that moves. */
-static unsigned long time_to_start(const struct mvx_session *session)
+static unsigned long time_to_start(const struct mvx_session *session, const struct link *link)
 {
-	bool line_moves = jiffies - READ_ONCE(last_start_at) < session->timeout;
+	bool line_moves = jiffies - READ_ONCE(last_start_at[link_node(link)]) < session->timeout;
 
 	return msecs_to_jiffies(line_moves ? LAUNCH_MAX_WAIT_MS : LINK_RESUME_MS);
 }
@@ -40,7 +44,7 @@ static unsigned long time_to_start(const struct mvx_session *session)
 static unsigned long allowance(const struct mvx_outbox *out, const struct link *link)
 {
 	const struct mvx_session *session = out->stream.session;
-	unsigned long start = READ_ONCE(session->starting) ? time_to_start(session) : 0;
+	unsigned long start = READ_ONCE(session->starting) ? time_to_start(session, link) : 0;
 	u64 cpu_ms = 0;
 
 	for (int i = 0; i < MVX_NR_STRETCHES; i++)
@@ -50,7 +54,10 @@ static unsigned long allowance(const struct mvx_outbox *out, const struct link *
 	       start + out->excused + min(link_lag(link), msecs_to_jiffies(MVX_MAX_EXCUSE_MS));
 }
 
-/* The link to a follower that is late, or NULL. Time in which that was away does not count. */
+/*
+ * The link to a follower that is late, or NULL. Time in which that was away does not count, and
+ * the node must have been heard since the deadline, or the answer may be held up by a fault.
+ */
 static const struct link *late_follower(struct mvx_stream *stream)
 {
 	struct mvx_outbox *out = outbox_of(stream);
@@ -62,7 +69,8 @@ static const struct link *late_follower(struct mvx_stream *stream)
 	slowest = mvx_slowest_follower(stream);
 	link = stream->session->links[slowest];
 	if (out->awaited > max(out->holds.confirmed, out->agreed[slowest]) &&
-	    time_after(link_clock(link), out->progress_at[slowest] + allowance(out, link)))
+	    time_after(link_clock(link) - link_silence(link),
+		       out->progress_at[slowest] + allowance(out, link)))
 		return link;
 	return NULL;
 }

@@ -5,7 +5,7 @@
 
 #include "mvx/stream.h"
 
-void mvx_note_start(void);
+void mvx_note_start(const struct mvx_session *session);
 void mvx_leader_check(struct mvx_session *session);
 
 #endif /* _POPCORN_MVX_LEADER_TIMEOUT_H */

@@ -63,22 +63,23 @@ static __printf(3, 4) int refuse(struct sw_process *process, int err, const char
 	return err;
 }
 
-/* The time starts again for as long as the shadows of others come. */
+/* The time starts again for as long as the shadows of others come on that node. */
 static long wait_for_shadow(struct sw_process *process)
 {
 	unsigned long end = jiffies + msecs_to_jiffies(LAUNCH_MAX_WAIT_MS);
-	static atomic_t started;
+	static atomic_t started_on[POPCORN_MAX_NODES];
+	atomic_t *started = &started_on[process->peer];
 	int before;
 	long left;
 
 	do {
-		before = atomic_read(&started);
+		before = atomic_read(started);
 		left = sw_wait_for_peer(wait_event_killable_timeout, process,
 					READ_ONCE(process->ready) || !READ_ONCE(process->link),
 					SW_PATIENCE_MS);
-	} while (!left && atomic_read(&started) != before && time_before(jiffies, end));
+	} while (!left && atomic_read(started) != before && time_before(jiffies, end));
 	if (READ_ONCE(process->ready))
-		atomic_inc(&started);
+		atomic_inc(started);
 	return left;
 }
 

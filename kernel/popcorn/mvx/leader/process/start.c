@@ -143,7 +143,7 @@ int mvx_start(struct linux_binprm *bprm)
 
 	err = mvx_lead_exec(thread, bprm);
 	if (!err && commit(thread->session)) {
-		mvx_note_start();
+		mvx_note_start(thread->session);
 		thread->successor->process->first = true;
 		mvx_thread_install(thread);
 		return 0;
