@@ -10,8 +10,6 @@ from harness.lab import MODULE
 from switch import programs
 
 
-
-
 class Program:
     """It says "ready", and again for each line."""
 

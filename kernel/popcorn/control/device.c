@@ -9,7 +9,6 @@
 #include "control/device.h"
 #include "control/event_reader.h"
 #include "core/daemon.h"
-#include "core/peers.h"
 #include "link/nodes.h"
 #include "mvx/mvx.h"
 #include "switch/switch.h"
@@ -99,7 +98,7 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long addr
 	case POPCORN_IOC_INFO:
 		return ioctl_info(arg);
 	case POPCORN_IOC_GET_LINKS:
-		return peers_get_links(arg);
+		return link_get_links(arg);
 	case POPCORN_IOC_SET_NODES:
 		return daemon_is_permitted() ? ioctl_set_nodes(arg) : -EPERM;
 	case POPCORN_IOC_ADD_LINK:

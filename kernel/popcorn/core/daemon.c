@@ -11,7 +11,6 @@
 #include <linux/slab.h>
 
 #include "core/daemon.h"
-#include "core/peers.h"
 #include "core/task.h"
 #include "core/ticket.h"
 #include "core/watchdog.h"
@@ -133,7 +132,7 @@ static long daemon_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	case POPCORN_IOC_GET_LINKS:
 		scoped_guard(spinlock, &daemon_lock)
 			known_generation = link_generation();
-		return peers_get_links((void __user *)arg);
+		return link_get_links((void __user *)arg);
 	case POPCORN_IOC_TAKE_TICKET:
 		ticket = take_ticket();
 		return ticket ? ticket_to_fd(ticket) : -EAGAIN;

@@ -3,7 +3,6 @@
 
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
-#include <linux/uaccess.h>
 
 #include "core/daemon.h"
 #include "core/event.h"
@@ -77,18 +76,6 @@ const struct link_observer peers_observer = {
 	.resumed = report_resumed,
 	.down = report_down,
 };
-
-long peers_get_links(struct popcorn_links __user *arg)
-{
-	struct popcorn_link_state state;
-
-	for (int node = 0; node < POPCORN_MAX_NODES; node++) {
-		state = link_state(node);
-		if (copy_to_user(&arg->nodes[node], &state, sizeof(state)))
-			return -EFAULT;
-	}
-	return 0;
-}
 
 static const char *offline_reason(const struct link_node_state *state)
 {

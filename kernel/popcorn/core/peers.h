@@ -23,8 +23,6 @@ struct link *peers_pick(void);
 /* Raises the links' events. */
 extern const struct link_observer peers_observer;
 
-long peers_get_links(struct popcorn_links __user *arg);
-
 int peers_init(void);
 void peers_exit(void);
 

@@ -5,6 +5,7 @@
 #include <linux/file.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
+#include <linux/uaccess.h>
 
 #include "link/internal.h"
 #include "link/nodes.h"
@@ -110,7 +111,7 @@ bool link_node_state(int node, struct link_node_state *state)
 	return true;
 }
 
-struct popcorn_link_state link_state(int node)
+static struct popcorn_link_state link_state(int node)
 {
 	const struct link *link;
 
@@ -121,6 +122,18 @@ struct popcorn_link_state link_state(int node)
 		.resumes = resumes[node],
 		.need = link ? READ_ONCE(link->need) : POPCORN_LINK_NEW,
 	};
+}
+
+int link_get_links(struct popcorn_links __user *arg)
+{
+	struct popcorn_link_state state;
+
+	for (int node = 0; node < POPCORN_MAX_NODES; node++) {
+		state = link_state(node);
+		if (copy_to_user(&arg->nodes[node], &state, sizeof(state)))
+			return -EFAULT;
+	}
+	return 0;
 }
 
 unsigned int link_generation(void)

@@ -46,9 +46,9 @@ unsigned int link_nr_nodes(void);
 u32 link_online_nodes(void);
 /* Returns false if the list has no such node. */
 bool link_node_state(int node, struct link_node_state *state);
-struct popcorn_link_state link_state(int node);
 
 /* The ioctls of the same names. These check their arguments. */
+int link_get_links(struct popcorn_links __user *arg);
 int link_set_nodes(const struct popcorn_nodes *nodes);
 int link_add(const struct popcorn_link *request);
 int link_set_offline(const struct popcorn_offline *request);
