@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import mvx, outages, wait_until
+from harness import PROGRAMS, mvx, outages, wait_until
 
 THREE = ("x86-64", "arm64", "x86-64")
 FOUR = (*THREE, "arm64")
@@ -124,6 +124,42 @@ def test_the_followers_that_are_left_still_catch_a_divergence(nodes):
     assert (shell.wait(), shell.output) == (mvx.DIVERGED, "ready\n")
     assert kinds(events) == [("follower-dropped", 2), ("divergence", 1)]
     wait_until(lambda: not any(mvx.variants(node) for node in nodes), "every variant to go")
+
+
+def start_counter(nodes, timeout=60):
+    nodes[0].write("/tmp/counter", "0")
+    program = f"{PROGRAMS}/programs/shared_counter"
+    command = followed_by_all(nodes, program, "/tmp/counter", timeout=timeout)
+    counter = nodes[0].spawn(*command, stdin=subprocess.PIPE, bufsize=0)
+    counter.wait_for_output("ready")
+    assert (ask(counter, ""), nodes[0].read("/tmp/counter")) == ("2", "2")
+    return counter
+
+
+def finish_counter(nodes, counter, events):
+    assert (ask(counter, ""), nodes[0].read("/tmp/counter")) == ("6", "6")
+    counter.stdin.close()
+    assert (counter.wait(), kinds(events)) == (0, [("follower-dropped", 2)])
+    wait_until(lambda: not any(mvx.variants(node) for node in nodes), "every variant to go")
+
+
+def test_shared_memory_goes_on_without_a_dropped_follower(nodes):
+    events, counter = mvx.Events(nodes[0]), start_counter(nodes)
+    [follower] = mvx.variants(nodes[2])
+    nodes[2].run("kill", "-STOP", follower)
+    counter.stdin.write(b"\n")
+    nodes[2].run("kill", "-KILL", follower)
+    counter.wait_for_output("4")
+    finish_counter(nodes, counter, events)
+
+
+@pytest.mark.full
+def test_stores_that_wait_for_a_silent_follower_are_written_once_it_is_dropped(nodes):
+    events, counter = mvx.Events(nodes[0]), start_counter(nodes, timeout=4)
+    with outages.cut(9, [(nodes[0], nodes[2]), (nodes[2], nodes[0])]):
+        assert (ask(counter, ""), nodes[0].read("/tmp/counter")) == ("4", "4")
+    nodes.wait_linked()
+    finish_counter(nodes, counter, events)
 
 
 @pytest.mark.full
