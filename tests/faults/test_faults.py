@@ -1,219 +1,137 @@
 # SPDX-License-Identifier: GPL-2.0
 """Faults at random moments, while clients check every answer of nginx or Redis."""
 
-import contextlib
-import http.client
-import itertools
 import random
-import socket
-import threading
 import time
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import pytest
 
-from faults import leaks
-from harness import mvx, wait_until
-from harness.lab import TIMEOUT
-from switch import programs
+from faults import kinds, leaks
+from faults.scene import Scene
+from harness import mvx, outages
 from switch.servers import Nginx, Redis
 
 ORDERS = [("arm64", "x86-64"), ("x86-64", "arm64")]
-CLIENTS = 2
-LATEST_MOMENT = 2
-# The emulated debug kernels need this much patience.
-MVX_TIMEOUT = 10
-STALL_MS = 60000
-PATIENCE = 300
-# What each of the 8 labs of "make stress" goes through before its peer is powered off: 200 in all.
-COUNTS = {"cut": 4, "stall": 4, "kill_variant": 7, "kill_daemon": 3, "sigkill": 6}
-SAMPLE = [
-    ("mvx", "stall"),
-    ("mvx", "kill_daemon"),
-    ("switch", "kill_variant"),
-    ("switch", "sigkill"),
-]
 ADDRESS_QUESTION = b'EVAL "return tostring({})" 0\r\n'
+SAMPLE = [
+    ("mvx", [], kinds.stall),
+    ("mvx", [kinds.restart, kinds.cut_and_reset, kinds.diverge], kinds.sigkill),
+    ("switch", [kinds.restart], kinds.kill_variant),
+    ("switch", [kinds.cut_and_reset], kinds.sigkill),
+]
+# With its ending, a server goes through 50 faults; a lab through 250; and "make stress" 1,000.
+BEFORE_THE_END = 49
 
 
-class Scene:
-    """A protected server under load. A client may be cut off after the fault, never misled."""
-
-    def __init__(self, lab, mode, seed, options=(), servers=(Nginx, Redis)):
-        self.lab, self.mode, self.random = lab, mode, random.Random(seed)
-        self.node, self.events = lab[0], mvx.Events(lab[0])
-        self.server = self.random.choice(servers)(self.node)
-        self.users, self.rounds = leaks.users(lab), []
-        self.faulty, self._stop = threading.Event(), threading.Event()
-        if mode == "mvx":
-            command = mvx.protected(*self.server.argv, timeout=MVX_TIMEOUT, options=options)
-        else:
-            triggers = ["--rate", "20", "--per-input", "50"]
-            command = programs.switching(*self.server.argv, options=triggers)
-        self.process = self.node.spawn("busybox", "sh", "-c", 'echo $$; exec "$@"', "sh", *command)
-        self.process.wait_for(lambda: self.node.listens_on(self.server.port), "its port", PATIENCE)
-        self.pid = int(self.process.output.split()[0])
-
-    def _client(self, name):
-        for number in itertools.count():
-            try:
-                self.rounds.append(self.server.round(f"{name}:{number}"))
-            except (OSError, http.client.HTTPException):
-                if self.faulty.is_set():
-                    return
-                raise
-            if self._stop.is_set():
-                return
-
-    def more_answers(self):
-        goal = len(self.rounds) + CLIENTS
-
-        def answered():
-            for client in self._clients:
-                assert not client.done(), client.result()
-            return len(self.rounds) >= goal
-
-        self.process.wait_for(answered, "answers", PATIENCE)
-
-    @contextlib.contextmanager
-    def under_load(self):
-        """Enters at a random moment, and ends the server."""
-        with ThreadPoolExecutor(CLIENTS) as pool:
-            self._clients = [pool.submit(self._client, name) for name in range(CLIENTS)]
-            try:
-                self.more_answers()
-                time.sleep(self.random.uniform(0, LATEST_MOMENT))
-                yield
-            finally:
-                self.faulty.set()
-                self._stop.set()
-                self.process.kill()
-        for client in self._clients:
-            client.result()
-
-    def answer(self, question=None):
-        """The first bytes that a new client gets."""
-        with (
-            contextlib.suppress(ConnectionError),
-            socket.create_connection(self.server.address, TIMEOUT) as connection,
-        ):
-            connection.sendall(question or self.server.question)
-            return connection.recv(100)
-        return b""
-
-    def kinds(self):
-        return [event["kind"] for event in self.events.all() if event["pid"]]
-
-    def assert_lost(self):
-        assert self.process.wait() == mvx.PEER_LOST
-        # Under switching each process has an event of its own.
-        assert set(self.kinds()) == {"peer-lost"}
-
-    def assert_silenced(self):
-        """Under MVX, no answer can be confirmed any more."""
-        if self.mode == "mvx":
-            assert self.answer() == b""
-        self.assert_lost()
-
-    def assert_serves_unprotected(self, cause):
-        self.more_answers()
-        assert self.kinds() == [cause, "unprotected"]
-        assert "UNPROTECTED" in self.node.run("popcorn", "status").stdout
+class Part(NamedTuple):
+    mode: str
+    nodes: tuple[str, ...]
+    options: tuple[str, ...] = ()
 
 
-def cut(scene):
-    scene.lab.cli("link", "down")
-    scene.assert_silenced()
-    scene.lab.cli("link", "up")
+# Kernel TLS brings its own locks and errors.
+PARTS = {
+    "part1": Part("mvx", ORDERS[0], ("--encrypt",)),
+    "part2": Part("switch", ORDERS[0]),
+    "part3": Part("mvx", (*ORDERS[1], "arm64")),
+    "part4": Part("switch", ORDERS[1], ("--encrypt",)),
+}
 
 
-def stall(scene):
-    scene.lab.cli("link", "delay", STALL_MS)
-    scene.assert_silenced()
-    scene.lab.cli("link", "delay", 0)
+def endure(scene, faults, longest):
+    resumes = outages.resumes(scene.node)
+    for fault in faults:
+        seconds = scene.random.uniform(0, longest)
+        print(time.strftime("%T"), fault.__name__, f"{seconds:.1f}")
+        fault(scene, seconds)
+        scene.next_moment()
+    assert scene.kinds() == scene.expected
+    assert "link-down" not in [event["kind"] for event in scene.events.all()]
+    assert outages.resumes(scene.node) - resumes >= scene.resets
 
 
-def power(scene):
-    scene.node.peer.power_off()
-    scene.assert_silenced()
-
-
-def kill_variant(scene):
-    peer = scene.node.peer
-    if scene.mode == "mvx":
-        victim = scene.random.choice(mvx.variants(peer))
-    else:
-        shadows = programs.processes(peer, "shadow")
-        [victim] = [pid for pid in shadows if mvx.status(peer, pid)["home_pid"] == scene.pid]
-    peer.errand("kill", "-KILL", victim)
-    scene.assert_lost()
-
-
-def kill_daemon(scene):
-    """Links, followers and shadows do without it."""
-    node = scene.random.choice(scene.lab.nodes)
-    if scene.mode == "switch":
-        # A worker that has no shadow yet would need the daemon.
-        wait_until(
-            lambda: len(programs.processes(scene.node.peer, "shadow")) == scene.server.processes,
-            "every process's shadow",
-        )
-    script = "kill -KILL $(cat /run/popcornd.pid); while pidof popcornd; do sleep 0.1; done"
-    node.errand(script)
-    scene.more_answers()
-    node.start_link()
-    scene.more_answers()
-    assert not scene.kinds()
-
-
-def sigkill(scene):
-    scene.node.errand("kill", "-KILL", scene.pid)
-    assert scene.process.wait() == 128 + 9
-    assert not scene.kinds()
-
-
-FAULTS = {each.__name__: each for each in (cut, stall, power, kill_variant, kill_daemon, sigkill)}
-
-
-def end_workers(scene):
-    """nginx's workers outlive a master that is killed."""
-    script = 'for pid in $(pidof "${0##*/}"); do kill -KILL $pid; done; true'
-    scene.node.errand("sh", "-c", script, programs.half(scene.node, scene.server.argv[0]))
-
-
-def inject(lab, mode, fault, seed):
-    print(time.strftime("%T"), fault, seed)
-    scene = Scene(lab, mode, seed)
+def inject(lab, mode, faults, ending, seed, longest):
+    """One server goes through FAULTS, and then its ENDING."""
+    followers = ",".join(str(node.index) for node in lab.nodes[1:])
+    options = ["--on-divergence", "contain", "--followers", followers]
+    servers = [Redis] if kinds.DIVERGENCES.keys() & faults else [Nginx, Redis]
+    scene = Scene(lab, mode, seed, options, servers)
     with scene.under_load():
+        endure(scene, faults, longest)
+        print(time.strftime("%T"), ending.__name__)
         scene.faulty.set()
-        FAULTS[fault](scene)
-        end_workers(scene)
-    if fault == "power":
+        ending(scene)
+        scene.end_workers()
+    if ending is kinds.power:
         leaks.wait_clean([lab[0]], scene.users)
     else:
         lab.wait_linked()
         leaks.wait_clean(lab, scene.users)
 
 
-@pytest.mark.parametrize(("mode", "fault"), SAMPLE)
-def test_one_fault(shared_lab, lab_arguments, mode, fault):
-    inject(shared_lab(ORDERS[0], **lab_arguments), mode, fault, f"{mode} {fault}")
+@pytest.mark.parametrize(
+    ("mode", "faults", "ending"), SAMPLE, ids=[f"{each[0]}-{each[2].__name__}" for each in SAMPLE]
+)
+def test_a_few_faults(shared_lab, lab_arguments, mode, faults, ending):
+    lab = shared_lab(ORDERS[0], **lab_arguments)
+    inject(lab, mode, faults, ending, f"{mode} {ending.__name__}", longest=2)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(
+    ("mode", "server", "order"),
+    [
+        ("mvx", Nginx, ORDERS[0]),
+        ("switch", Redis, ORDERS[0]),
+        ("mvx", Redis, ORDERS[1]),
+        ("switch", Nginx, ORDERS[1]),
+    ],
+    ids=["mvx-nginx", "switch-redis", "mvx-redis", "switch-nginx"],
+)
+def test_a_hundred_cuts_and_resets(start_lab, lab_arguments, mode, server, order):
+    """A quarter each. The control is long_cut, which does stop the server."""
+    lab = start_lab(order, **lab_arguments, options=["--encrypt"])
+    scene = Scene(lab, mode, f"{mode} {server.package}", servers=[server])
+    faults = scene.random.choices([kinds.cut, kinds.reset, kinds.cut_and_reset], [3, 1, 2], k=25)
+    with scene.under_load():
+        endure(scene, faults, longest=8)
+    print(sum(scene.rounds), "answers;", outages.resumes(scene.node), "resumes")
+    for node in lab:
+        assert {event["kind"] for event in mvx.Events(node, past=True).all()} == {
+            "link-up",
+            "link-resumed",
+        }
+
+
+@pytest.fixture(scope="module", params=PARTS)
+def part(request, new_lab):
+    """Races need two CPUs."""
+    _, nodes, options = PARTS[request.param]
+    with new_lab(nodes, forward=(Nginx.port, Redis.port), options=["--cpus=2", *options]) as lab:
+        yield request.param, lab
 
 
 @pytest.mark.stress
-@pytest.mark.parametrize("mode", ["mvx", "switch"])
-@pytest.mark.parametrize("order", ORDERS, ids=lambda order: order[0])
-@pytest.mark.parametrize("half", [1, 2])
-def test_faults(start_lab, lab_arguments, half, order, mode):
-    lab, seed = start_lab(order, **lab_arguments), f"{half} {order} {mode}"
-    faults = list(Counter(COUNTS).elements())
-    random.Random(seed).shuffle(faults)
-    for number, fault in enumerate(faults):
-        inject(lab, mode, fault, f"{seed} {number}")
-    leaks.assert_no_lost_memory([lab[1]])
-    inject(lab, mode, "power", seed)
-    leaks.assert_no_lost_memory([lab[0]])
+@pytest.mark.parametrize("ending", kinds.ENDINGS, ids=lambda ending: ending.__name__)
+def test_fifty_faults(part, ending):
+    name, lab = part
+    (mode, nodes, _), seed = PARTS[name], f"{name} {ending.__name__}"
+    generator = random.Random(seed)
+    diverges = mode == "mvx" and kinds.ENDINGS.index(ending) % 2 == 0
+    weights = kinds.OUTAGES | (kinds.DIVERGENCES if diverges else {})
+    faults = generator.choices(list(weights), list(weights.values()), k=BEFORE_THE_END)
+    if len(nodes) > len(ORDERS[0]):
+        faults[generator.randrange(BEFORE_THE_END)] = kinds.lose_a_follower
+
+    try:
+        if ending is kinds.power:
+            leaks.assert_no_lost_memory(lab.nodes[1:])
+        inject(lab, mode, faults, ending, seed, longest=2)
+        if ending is kinds.power:
+            leaks.assert_no_lost_memory([lab[0]])
+    finally:
+        lab.end_processes()
 
 
 @pytest.mark.stress
@@ -228,7 +146,7 @@ def test_continue_keeps_serving(start_lab, lab_arguments, order):
             assert scene.answer()
             scene.assert_serves_unprotected("peer-lost")
             scene.faulty.set()
-            end_workers(scene)
+            scene.end_workers()
         lab.cli("link", "up")
         lab.wait_linked()
         leaks.wait_clean(lab, scene.users)
@@ -251,16 +169,4 @@ def test_report_keeps_serving(start_lab, lab_arguments, order):
                 assert b"table: 0x" in scene.answer(ADDRESS_QUESTION)
                 scene.assert_serves_unprotected("divergence")
         leaks.wait_clean(lab, scene.users)
-    leaks.assert_no_lost_memory(lab)
-
-
-@pytest.mark.stress
-@pytest.mark.parametrize("mode", ["mvx", "switch"])
-def test_faults_on_an_encrypted_link(start_lab, lab_arguments, mode):
-    """Kernel TLS brings its own locks and errors."""
-    options = [*lab_arguments.get("options", ()), "--encrypt"]
-    lab = start_lab(ORDERS[0], **{**lab_arguments, "options": options})
-    assert "online, encrypted" in lab[0].run("popcorn", "status").stdout
-    for fault in COUNTS:
-        inject(lab, mode, fault, f"encrypted {mode} {fault}")
     leaks.assert_no_lost_memory(lab)

@@ -27,12 +27,12 @@ def variants(node):
 
 
 class Events:
-    """A node's events from now on."""
+    """A node's events from now on, or with those of the PAST."""
 
-    def __init__(self, node):
+    def __init__(self, node, past=False):
         self.node = node
         self._seen = 0
-        self._seen = max((event["seq"] for event in self.all()), default=0)
+        self._seen = 0 if past else max((event["seq"] for event in self.all()), default=0)
 
     def all(self):
         lines = self.node.run("popcorn", "events", "--json").stdout.splitlines()

@@ -36,17 +36,16 @@ def cut(seconds, directions):
     Enters when it has begun, with a time.monotonic() before which it does not end.
     """
     marks = [sender.lab.share / f"cut-{sender.index}" for sender, _ in directions]
+    seconds = round(seconds, 2)
     earliest_end = time.monotonic() + seconds
+
+    def run(sender, receiver):
+        arguments = f"link{receiver.index}", f"{seconds:.2f}", f"/share/cut-{sender.index}"
+        sender.errand("sh", "-c", CUT, *arguments, timeout=TIMEOUT + seconds)
+
     with ThreadPoolExecutor() as pool:
-        cuts = [
-            pool.submit(
-                sender.errand,
-                *("sh", "-c", CUT, f"link{receiver.index}", f"{seconds:.2f}", f"/share/{mark.name}"),
-                timeout=TIMEOUT + seconds,
-            )
-            for (sender, receiver), mark in zip(directions, marks, strict=True)
-        ]
-        while not all(map(lambda mark: mark.exists(), marks)) and not any(c.done() for c in cuts):
+        cuts = [pool.submit(run, *direction) for direction in directions]
+        while not all(mark.exists() or each.done() for mark, each in zip(marks, cuts, strict=True)):
             time.sleep(0.02)
         yield earliest_end
     for each, mark in zip(cuts, marks, strict=True):
