@@ -129,6 +129,12 @@ static inline bool mvx_link_is_active(const struct mvx_session *session, unsigne
 	return mvx_active_links(session) & BIT(index);
 }
 
+/* The first that is active, unless none is. */
+static inline struct link *mvx_first_link(const struct mvx_session *session)
+{
+	return session->links[__ffs(mvx_active_links(session) ?: 1)];
+}
+
 #define for_each_mvx_link(session, index) \
 	for_each_set_bit(index, &(session)->active, MVX_MAX_FOLLOWERS)
 

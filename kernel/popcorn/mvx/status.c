@@ -36,7 +36,7 @@ void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status)
 
 	*status = (struct mvx_status){
 		.leads = thread->role->leads,
-		.peer = link_node(thread->session->links[__ffs(shown)]),
+		.peer = link_node(mvx_first_link(thread->session)),
 		.leaders_pid = READ_ONCE(process->pid),
 		.policy = READ_ONCE(process->policy),
 		.timeout_ms = jiffies_to_msecs(thread->session->timeout),

@@ -64,6 +64,9 @@ int mvx_leader_receive(struct mvx_session *session, struct link *link, u16 type,
 	struct mvx_stream *stream;
 	int err;
 
+	/* The holds are gone by which a harmless difference could be told from a divergence. */
+	if (!mvx_link_is_active(session, mvx_link_index(session, link)))
+		return 0;
 	if (type == MVX_MSG_MISMATCH)
 		return receive_mismatch(session, link, msg, len);
 	if (type == MVX_MSG_STORES_CHECKED)

@@ -374,7 +374,7 @@ void mvx_judge_stores(struct mvx_stream *stream, const struct link *link, const 
 
 static void judge_parcel(struct mvx_stream *stream, u32 thread, const char *name, const char *misuse)
 {
-	struct verdict *verdict = new_verdict(stream->session, stream->session->links[0]);
+	struct verdict *verdict = new_verdict(stream->session, mvx_first_link(stream->session));
 
 	if (!verdict)
 		return;
