@@ -18,3 +18,9 @@ def program(port, option=""):
 
 def build(package, option=""):
     return program(PORTS.get(package, package), option)
+
+
+def folders(port):
+    """The options with which popcorn-clang finds the port's library."""
+    prefix = ports.build(port)
+    return [f"-I{prefix}/include", f"-L{prefix}/lib"]

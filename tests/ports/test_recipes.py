@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Reading recipes, and what "make ports" gives."""
 
+import os
 import shutil
 
 import pytest
 
 from build_steps import ports
-from compiler.tools import HOME, SUFFIXES, run, run_on
+from compiler.tools import HOME, SUFFIXES, TOP, run, run_on, status
+from popcorn_build import cache
 from popcorn_build.steps import Error
 
 # Each library's name to pkg-config, its header, and a condition that needs its code.
@@ -35,6 +37,14 @@ LIBRARIES = {
         "sqlite3.h",
         '!sqlite3_open(":memory:", out) && !sqlite3_exec(*(void **)out, "SELECT 1", 0, 0, 0)',
     ),
+    "libevent": (
+        "libevent",
+        "event2/event.h",
+        '!strcmp(event_base_get_method(out = event_base_new()), "epoll")'
+        " && !event_base_loopexit(out, &(struct timeval){0, 1}) && !event_base_dispatch(out)",
+    ),
+    "openssl": ("openssl", "openssl/sha.h", r'!memcmp(SHA256("abc", 3, out), "\xba\x78\x16", 3)'),
+    "curl": ("libcurl", "curl/curl.h", 'strstr(curl_version(), "OpenSSL/3")'),
 }
 USER = """
     #define PCRE2_CODE_UNIT_WIDTH 8
@@ -80,3 +90,23 @@ def test_a_library_is_found(name, tmp_path):
     run(home / "tools/popcorn-env", "sh", "-ec", build, cwd=tmp_path, timeout=None)
     for suffix in SUFFIXES:
         run_on(suffix, tmp_path / "app")
+
+
+@pytest.mark.full
+def test_make_install_carries_the_ports(tmp_path):
+    settings = {"PATH": os.defpath, "POPCORN_CACHE": str(cache.root())}
+    make = ["make", "-C", TOP, "ports", "ONLY=nginx", "install-compiler", "install-ports"]
+    run(*make, f"DESTDIR={tmp_path}", "PREFIX=/staged", env=settings, timeout=None)
+    prefix = (tmp_path / "staged").rename(tmp_path / "moved")
+    for suffix in SUFFIXES:
+        assert "OpenSSL 3" in run_on(suffix, prefix / "lib/popcorn-ports/bin/nginx", "-V").stderr
+
+    (tmp_path / "app.c").write_text(USER.format(*LIBRARIES["openssl"][1:]))
+    (tmp_path / "CMakeLists.txt").write_text(
+        "project(app C)\nfind_package(OpenSSL REQUIRED)\nadd_executable(app app.c)\n"
+        "target_link_libraries(app OpenSSL::Crypto)\n"
+    )
+    build = [prefix / "bin/popcorn-env", "sh", "-ec", "cmake -B out; cmake --build out"]
+    shown = run(*build, cwd=tmp_path, env=settings, timeout=None).stdout
+    assert f"{prefix}/lib/popcorn-ports/lib/libcrypto.a" in shown
+    assert status(tmp_path / "out/app") == 0
