@@ -47,9 +47,10 @@ $(O)/lib/preload.so: $(wildcard preload/*.[ch]) $(O)/lib/openssl.cnf Makefile
 	$(CC) $(FLAGS) -DPKGLIBDIR='"$(PKGLIBDIR)"' $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC \
 		-fvisibility=hidden -Wl,-z,defs -o $@ $(filter %.c,$^)
 
+# Without -MT, ccache names the object by a relative path, and no header would ever rebuild it.
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MT $@ -c -o $@ $<
 
 install: all
 	install -C -D $(O)/bin/popcorn "$(DESTDIR)$(PREFIX)/bin/popcorn"
