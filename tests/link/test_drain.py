@@ -20,10 +20,10 @@ class Program:
         self.process.wait_for_output("ready")
         self.pid = int(self.process.output.split()[0])
 
-    def ask(self):
-        """Returns its status afterwards."""
+    def ask(self, line="stay"):
+        """Returns its status afterwards. At "hop", one that can switch calls migrate()."""
         self.lines += 1
-        self.process.stdin.write(b"hop\n")
+        self.process.stdin.write(f"{line}\n".encode())
         self.process.stdin.flush()
         self.process.wait_for(lambda: self.process.output.count("ready") > self.lines, "an answer")
         return mvx.status(self.node, self.pid)
@@ -104,14 +104,14 @@ def test_switching_with_the_only_peer(pair):
     pair.link()
     node = pair[0].node
     program = switcher(node)
-    program.ask()
+    program.ask("hop")
     outcome = {program.pid: "goes on at home, with switching OFF"}
     assert drain(node, 1, status=1) == drain(node, "--force", 1) == outcome
     start_afresh(node.peer)
     assert program.ask()["mode"] == "off"
     node.run(f"echo switch >/proc/{program.pid}/popcorn/mode")
     switches = mvx.status(node, program.pid)["switches"]
-    assert program.ask()["switches"] > switches
+    assert program.ask("hop")["switches"] > switches
 
 
 @pytest.mark.full
@@ -119,7 +119,7 @@ def test_with_a_spare_node_nothing_is_interrupted(start_lab):
     lab = start_lab(("x86-64", "arm64", "arm64"))
     events = mvx.Events(lab[0])
     led, switching = leader(lab[0], "--followers", "1,2"), switcher(lab[0])
-    assert switching.ask()["peer"] == 1
+    assert switching.ask("hop")["peer"] == 1
     assert drain(lab[0], 1) == {
         led.pid: "goes on protected by its other followers",
         switching.pid: "goes on switching with another node",
@@ -130,3 +130,7 @@ def test_with_a_spare_node_nothing_is_interrupted(start_lab):
         status = program.ask()
         assert (status["mode"], status["peer"]) == (mode, 2)
     assert events.one("follower-dropped")["followers"] == [2]
+
+    switches = mvx.status(lab[0], switching.pid)["switches"]
+    lab[0].run(f"echo 20 >/proc/{switching.pid}/popcorn/rate")
+    wait_until(lambda: switching.ask()["switches"] > switches + 1, "a stay on the other node")
