@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: workers PORT plain|shared|pools
+ * usage: workers PORT plain|shared|pools [PREFIX]
  *
  * A web server for the current directory that forks a worker for each connection, and says
- * when one was killed. With "shared", they have a flag in common with the first process. With
- * "pools", the first process only keeps two such servers running, on PORT and the next.
+ * when one was killed. With "shared", they have a flag and a note in common with the first process.
+ * With "pools", the first process only keeps two such servers running, on PORT and the next. Each
+ * pool's memory is anonymous, or else the file that PREFIX and its number name.
  *
- * These paths have a planted bug:
+ * /write changes the note, and /read answers with it. These paths have a planted bug:
  *
  *   /planted	the answer has a code pointer
  *   /pieces	the same in each of three sends
+ *   /store	the note gets a code pointer
+ *   /spill	so do both the note and the answer
  *   /poke/ISA	a payload that sets the flag on that ISA, and crashes on the other
  *   /hang/ISA	one that loops for ever on that ISA
  *   /secret	is answered once the flag is set
  */
 
+#include <err.h>
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <signal.h>
@@ -36,7 +40,10 @@
 
 #define POOLS 2
 
-static volatile bool own_flag, *flag = &own_flag;
+static struct memory {
+	char note[16];
+	volatile bool flag;
+} own_memory, *memory = &own_memory;
 
 static void answer(int client, const void *body, size_t len)
 {
@@ -69,16 +76,27 @@ static void handle(int client, const char *path)
 	if (!strcmp(path, "planted") || !strcmp(path, "pieces")) {
 		for (int left = strcmp(path, "pieces") ? 1 : 3; left; left--)
 			answer(client, &planted, sizeof(planted));
+	} else if (!strcmp(path, "store")) {
+		memcpy(memory->note, &planted, sizeof(planted));
+		answer(client, "stored", 6);
+	} else if (!strcmp(path, "spill")) {
+		memcpy(memory->note, &planted, sizeof(planted));
+		answer(client, &planted, sizeof(planted));
+	} else if (!strcmp(path, "write")) {
+		strcpy(memory->note, "an honest note.");
+		answer(client, "written", 7);
+	} else if (!strcmp(path, "read")) {
+		answer(client, memory->note, sizeof(memory->note));
 	} else if (!strcmp(path, "poke/" ISA)) {
-		*flag = true;
+		memory->flag = true;
 		answer(client, "poked", 5);
 	} else if (!strncmp(path, "poke/", 5)) {
 		__builtin_trap();
 	} else if (!strcmp(path, "hang/" ISA)) {
-		while (!*flag)
+		while (!memory->flag)
 			;
 	} else if (!strcmp(path, "secret")) {
-		answer(client, *flag ? "secret" : "denied", 6);
+		answer(client, memory->flag ? "secret" : "denied", 6);
 	} else {
 		send_file(client, path);
 	}
@@ -110,11 +128,25 @@ static void reap(int signal)
 			_exit(1);
 }
 
-static _Noreturn void serve(int listener, bool shared)
+static void share_memory(const char *prefix, int pool)
 {
-	if (shared)
-		flag = mmap(NULL, sizeof(*flag), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	char name[256];
+	int fd = -1;
+
+	if (prefix) {
+		snprintf(name, sizeof(name), "%s%d", prefix, pool);
+		fd = open(name, O_RDWR | O_CREAT, 0600);
+		if (ftruncate(fd, sizeof(*memory)))
+			err(1, "cannot make %s", name);
+	}
+	memory = mmap(NULL, sizeof(*memory), PROT_READ | PROT_WRITE,
+		      MAP_SHARED | (prefix ? 0 : MAP_ANONYMOUS), fd, 0);
+	if (memory == MAP_FAILED)
+		err(1, "cannot map");
+}
+
+static _Noreturn void serve(int listener)
+{
 	signal(SIGCHLD, reap);
 	for (;;) {
 		int client = accept(listener, NULL, NULL);
@@ -132,14 +164,12 @@ static int listen_on(int port)
 	int fd = socket(AF_INET6, SOCK_STREAM, 0), on = 1;
 
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
-	    bind(fd, (struct sockaddr *)&address, sizeof(address)) || listen(fd, 64)) {
-		perror("cannot listen");
-		exit(1);
-	}
+	    bind(fd, (struct sockaddr *)&address, sizeof(address)) || listen(fd, 64))
+		err(1, "cannot listen");
 	return fd;
 }
 
-static _Noreturn void keep_pools(int port)
+static _Noreturn void keep_pools(int port, const char *prefix)
 {
 	int listeners[POOLS];
 	pid_t pools[POOLS] = {};
@@ -153,8 +183,10 @@ static _Noreturn void keep_pools(int port)
 			if (gone)
 				dprintf(STDOUT_FILENO, "pool %d has ended\n", i);
 			pools[i] = fork();
-			if (!pools[i])
-				serve(listeners[i], true);
+			if (pools[i])
+				continue;
+			share_memory(prefix, i);
+			serve(listeners[i]);
 		}
 	}
 	exit(1);
@@ -162,14 +194,16 @@ static _Noreturn void keep_pools(int port)
 
 int main(int argc, char **argv)
 {
-	int port = argc == 3 ? (int)strtol(argv[1], NULL, 10) : 0;
+	int port = argc == 3 || argc == 4 ? (int)strtol(argv[1], NULL, 10) : 0;
 
 	if (!port) {
-		fputs("usage: workers PORT plain|shared|pools\n", stderr);
+		fputs("usage: workers PORT plain|shared|pools [PREFIX]\n", stderr);
 		return 2;
 	}
 	signal(SIGPIPE, SIG_IGN);
 	if (!strcmp(argv[2], "pools"))
-		keep_pools(port);
-	serve(listen_on(port), !strcmp(argv[2], "shared"));
+		keep_pools(port, argv[3]);
+	if (!strcmp(argv[2], "shared"))
+		share_memory(NULL, 0);
+	serve(listen_on(port));
 }

@@ -26,6 +26,7 @@ MODULES = "/usr/lib/apache2/modules"
 FILES = {
     **PAGES,
     "planted": f"{MARK}12345678".encode(),
+    **{f"poke/{isa}": f"POKE {isa}".encode() for isa in mvx.EVENT_ISA},
     "nginx.conf": f"""
         daemon off;
         user www-data;
@@ -61,6 +62,7 @@ SERVERS = {
     "apache2": ["env", PLANT, "apache2", "-DFOREGROUND", "-f", f"{HOME}/apache.conf"],
 }
 STOCK = ["nginx", "apache2"]
+NOTE = "an honest note.\0"
 
 Event = dict[str, Any]
 
@@ -90,7 +92,7 @@ class Site:
         return server
 
     def visit(self, *paths: str, port: int = PORT) -> Visit:
-        """The honest clients go to PORT."""
+        """Only the honest clients go to another port than the first."""
         argv = [sys.executable, "-m", "faults.visitors", self.lab.address, port, PORT, *paths]
         return Visit(**json.loads(self.lab.client(*argv, cwd=TOP / "tests", timeout=900).stdout))
 
@@ -177,6 +179,21 @@ def test_a_stock_server_leaks_without_protection(site: Site, name: str) -> None:
     maps = site.node.run(f"grep 'r-xp.*stale_pointer' /proc/$(cat {HOME}/pid)/maps").stdout
     start, end = (int(address, 16) for address in maps.split()[0].split("-"))
     assert start <= pointer < end
+    assert site.visit(site.poke).loot[0].endswith(f"POKE {site.node.isa}")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", STOCK)
+def test_a_stock_server_has_no_second_worker_to_spend(site: Site, name: str) -> None:
+    """Its workers share memory with the master."""
+    site.lab.add(name)
+    for path in (site.poke, site.poke_peer):
+        seen = len(site.costs())
+        server = site.start(SERVERS[name], *CONTAIN)
+        assert site.visit(path).loot == [""]
+        assert server.wait() == mvx.DIVERGED
+        assert site.costs()[seen:] == from_trigger("first-process")
+        wait_until(lambda: not site.node.listens_on(PORT), "the server to end")
 
 
 @pytest.mark.one_leader
@@ -193,6 +210,49 @@ def test_a_worker_for_each_isa_gains_nothing(site: Site) -> None:
     assert visit.loot[2].endswith("denied")
     assert server.output == "pool 0 has ended\n" * 2
     assert site.costs() == from_trigger("process", "process")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("policy", mvx.POLICIES)
+def test_a_shared_file_gets_no_differing_byte(site: Site, policy: str) -> None:
+    site.node.run(f"rm -f {HOME}/pool?")
+    server = site.start([WORKERS, PORT, "pools", f"{HOME}/pool"], *CONTAIN, policy=policy)
+    bugs = "store", "spill", site.poke, site.poke_peer
+    visit = site.visit("write", *bugs, "secret", "read", port=PORT + 1)
+    assert (visit.errors, visit.loot[1:5]) == ([], [""] * 4)
+    assert visit.loot[5].endswith("denied") and visit.loot[6].endswith(NOTE)
+    assert site.node.read(f"{HOME}/pool0") == NOTE + "\0"
+    assert server.output == "pool 0 has ended\n" * 4
+    assert [cost for cost, _ in site.costs()].count("process") == 4
+    # Whoever had the memory last need not be the one that stored to it.
+    assert site.costs()[0] == ("process", None)
+
+
+@pytest.mark.full
+@pytest.mark.one_leader
+@pytest.mark.parametrize("prefix", [f"{HOME}/pool", "/dev/shm/pool"])
+def test_a_shared_file_gets_them_without_protection(site: Site, prefix: str) -> None:
+    site.start([WORKERS, PORT, "pools", prefix])
+    visit = site.visit("store", site.poke, "read", port=PORT + 1)
+    stored = site.node.run(f"cat {prefix}0; rm {prefix}?", text=False).stdout.decode("latin-1")
+    assert stored.startswith(MARK) and stored.endswith("\1")
+    assert visit.loot[2].endswith(stored[:-1])
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("prefix", [[], ["/dev/shm/pool"]], ids=["anonymous", "segment"])
+def test_differing_bytes_in_memory_reach_no_client(site: Site, prefix: list[str]) -> None:
+    """Such memory may hold pointers, so one worker stores them and the next is stopped."""
+    site.node.run("rm -f /dev/shm/pool?")
+    site.start([WORKERS, PORT, "pools", *prefix], *CONTAIN)
+    paths = "store", "read", site.poke, site.poke_peer, "secret", "read"
+    visit = site.visit(*paths, port=PORT + 1)
+    assert (visit.errors, visit.loot[1:4]) == ([], [""] * 3)
+    assert visit.loot[0].endswith("stored") and visit.loot[4].endswith("denied")
+    assert visit.loot[5].endswith("\0" * len(NOTE))
+    assert site.costs() == from_trigger("connection", "process", "process")
+    for name in prefix:
+        assert site.node.read(f"{name}0") == "\0" * (len(NOTE) + 1)
 
 
 @pytest.mark.full
