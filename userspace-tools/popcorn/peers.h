@@ -27,6 +27,22 @@ struct peers {
 	char text[POPCORN_MAX_NODES * (POPCORN_ADDRESS_SIZE + POPCORN_REASON_SIZE + 32)];
 };
 
+/**
+ * struct presence - which of a program's followers are there
+ * @nodes: those, if they are @enough; or else this node, which the module never finds online.
+ * @some_away: not all are.
+ * @enough: all are, or one of another ISA than this node's is.
+ */
+struct presence {
+	uint32_t nodes;
+	bool some_away;
+	bool enough;
+};
+
 bool peers_read(struct peers *peers, struct error *error);
+/* A bit for each node in @list, a value of --followers. */
+bool peers_find(const char *list, uint32_t *nodes, struct error *error);
+/* The same for a program that does without those that are away. */
+bool peers_find_present(const char *list, struct presence *found, struct error *error);
 
 #endif

@@ -7,13 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <paths.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/device.h"
-#include "common/text.h"
 #include "popcorn/event_stream.h"
 #include "popcorn/peers.h"
 #include "popcorn/process.h"
@@ -22,47 +22,19 @@
 
 #define cannot_start(...) die(POPCORN_EXIT_NO_START, __VA_ARGS__)
 
-static bool has_isa(const struct peer *peer, const char *name)
+static uint32_t find_followers(const struct run_options *options)
 {
-	return peer->online && !strcmp(peer->isa, strcmp(name, "arm64") ? name : "aarch64");
-}
-
-/* The module judges an id, since it can also say why that node is offline. */
-static unsigned int find_follower(const char *name, uint32_t taken)
-{
-	struct peers peers;
+	const char *list = options->follower ?: "";
+	struct presence found = {};
 	struct error error;
-	unsigned long id;
 
-	if (text_to_number(name, POPCORN_MAX_NODES - 1, &id))
-		return id;
-	if (!peers_read(&peers, &error))
+	if (options->mvx_flags & POPCORN_MVX_START_ALONE ? !peers_find_present(list, &found, &error) :
+							   !peers_find(list, &found.nodes, &error))
 		cannot_start("%s", error.text);
-	for (unsigned int node = 0; node < peers.count; node++)
-		if (!strcasecmp(peers.peer[node].address, name) ||
-		    (has_isa(&peers.peer[node], name) && !(taken & 1U << node)))
-			return node;
-	cannot_start("\"%s\" is not the id or address of a node, or the ISA of a linked one; see \"popcorn status\"",
-		     name);
-}
-
-/* An ISA that is named again means its next node. */
-static uint32_t find_followers(const char *list)
-{
-	char *copy = strdup(list ?: ""), *rest;
-	uint32_t nodes = 0;
-
-	if (!copy)
-		cannot_start("out of memory; free some and try again");
-	for (char *name = strtok_r(copy, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
-		unsigned int node = find_follower(name, nodes);
-
-		if (nodes & 1U << node)
-			cannot_start("--followers names node %u twice; name each once", node);
-		nodes |= 1U << node;
-	}
-	free(copy);
-	return nodes;
+	if (found.some_away && found.enough)
+		fputs("popcorn: a follower's node is away, so the program starts protected by the others\n",
+		      stderr);
+	return found.nodes;
 }
 
 static void write_setting(const char *path, const char *value)
@@ -81,7 +53,7 @@ static void ask_for_protection(int device, const struct run_options *options)
 		.timeout_ms = options->timeout_ms,
 		.flags = options->mvx_flags,
 		.toggled_rules = options->toggled_rules,
-		.followers = find_followers(options->follower),
+		.followers = find_followers(options),
 	};
 
 	if (ioctl(device, POPCORN_IOC_MVX_OPTIONS, &mvx))
@@ -252,6 +224,7 @@ const struct command run_command = {
 		"  --tolerate RULE,...   turn on rules that let a difference through\n"
 		"  --no-tolerate RULE,...\n"
 		"                        turn them off; the manual lists them under Differences\n"
+		"  --start-alone         with continue: also start unprotected if no peer is there\n"
 		"  --rate HZ             mean switches a second (default: 20, if nothing below\n"
 		"                        makes the program leave)\n"
 		"  --per-input PERCENT   the chance that a network input is handled away\n"

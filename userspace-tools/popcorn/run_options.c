@@ -19,6 +19,7 @@ enum {
 	OPTION_TOLERATE,
 	OPTION_NO_TOLERATE,
 	OPTION_CONTAIN_LIMIT,
+	OPTION_START_ALONE,
 	OPTION_ISOLATE,
 	OPTION_SWITCH,
 	OPTION_RATE,
@@ -38,6 +39,7 @@ const struct option run_option_table[] = {
 	{ "contain-limit", required_argument, NULL, OPTION_CONTAIN_LIMIT },
 	{ "tolerate", required_argument, NULL, OPTION_TOLERATE },
 	{ "no-tolerate", required_argument, NULL, OPTION_NO_TOLERATE },
+	{ "start-alone", no_argument, NULL, OPTION_START_ALONE },
 	{ "isolate", no_argument, NULL, OPTION_ISOLATE },
 	{ "switch", no_argument, NULL, OPTION_SWITCH },
 	{ "rate", required_argument, NULL, OPTION_RATE },
@@ -166,6 +168,9 @@ struct run_options run_options_parse_for(const struct command *command, int argc
 		case OPTION_NO_TOLERATE:
 			rules_parse(optarg, option == OPTION_TOLERATE, &options.toggled_rules);
 			break;
+		case OPTION_START_ALONE:
+			options.mvx_flags |= POPCORN_MVX_START_ALONE;
+			break;
 		case OPTION_ISOLATE:
 			options.isolate = true;
 			break;
@@ -187,6 +192,8 @@ struct run_options run_options_parse_for(const struct command *command, int argc
 		command_misused(command, "an option of MVX was given without it: add --mvx");
 	if (options.contain_limit && !(options.mvx_flags & POPCORN_MVX_CONTAIN))
 		command_misused(command, "--contain-limit needs --on-divergence contain: add that");
+	if ((options.mvx_flags & POPCORN_MVX_START_ALONE) && !(options.mvx_flags & POPCORN_MVX_CONTINUE))
+		command_misused(command, "--start-alone needs --on-peer-loss continue: add that");
 	if (optind == argc)
 		command_misused(command, "no program was given");
 	options.argv = argv + optind;

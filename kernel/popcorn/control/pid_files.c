@@ -32,6 +32,7 @@ static const u8 policy_strength[MVX_NR_POLICIES] = {
 struct snapshot {
 	bool protected;
 	bool pending;
+	bool started_alone;
 	struct mvx_status mvx;
 	struct switch_status switching;
 };
@@ -78,6 +79,7 @@ static struct snapshot take_snapshot(struct task_struct *process)
 	state = task_state(task);
 	snapshot.protected = state->thread;
 	snapshot.pending = state->settings.mvx_pending;
+	snapshot.started_alone = state->settings.started_alone && !state->thread;
 	snapshot.mvx = mvx_status_of(state);
 	task_unlock(task);
 	if (snapshot.mvx.alone)
@@ -297,6 +299,8 @@ static int status_show(struct seq_file *m, struct task_struct *task)
 	seq_printf(m, "held: %llu\n", mvx->held);
 	if (mvx->leads)
 		mvx_show_status(m, mvx);
+	else if (snapshot.started_alone)
+		seq_puts(m, "unprotected: no-peer\n");
 	switch_show_status(m, &snapshot.switching);
 	isolate_show_status(m, task);
 	return 0;

@@ -19,6 +19,7 @@ enum mvx_policy {
 /**
  * struct task_settings - protection asked for ahead of an exec
  * @mvx_pending: the next exec starts an MVX session.
+ * @started_alone: an exec was to, but found no peer and ran unprotected.
  * @isolate: every exec makes an address space that is physically isolated.
  * @policy: the policy that the session starts with.
  * @timeout_ms: see &struct popcorn_mvx_options.
@@ -29,6 +30,7 @@ enum mvx_policy {
  */
 struct task_settings {
 	bool mvx_pending;
+	bool started_alone;
 	bool isolate;
 	enum mvx_policy policy;
 	u32 timeout_ms;

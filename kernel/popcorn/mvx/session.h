@@ -49,6 +49,7 @@
  * @starting: the first exec can still fail, so stopping kills nothing.
  * @active: a bit for each of @links that is still of use. Bits are only cleared, and
  *	    may be read without the lock.
+ * @peer_lost: a follower has been lost, through no fault of the program.
  * @alone: the kind of event since which the leader runs unprotected, or NULL.
  *	   Final. May be read without the lock.
  * @stopped: final. May be read without the lock.
@@ -83,6 +84,7 @@ struct mvx_session {
 	u32 contained;
 	bool starting;
 	unsigned long active;
+	bool peer_lost;
 	const char *alone;
 	bool stopped;
 	int exit_code;

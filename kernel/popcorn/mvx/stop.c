@@ -169,6 +169,7 @@ void __mvx_lose(struct mvx_session *session, const struct link *link, u32 option
 		event_number(event, "node", link ? link_node(link) : link_this_node());
 		event_end(event);
 	}
+	session->peer_lost |= option == POPCORN_MVX_CONTINUE;
 	mvx_fail_end(session, option, "peer-lost", POPCORN_EXIT_PEER_LOST);
 }
 

@@ -47,6 +47,8 @@
 #define POPCORN_MVX_CONTAIN	(1U << 2)
 /* With REPORT: keep the followers past a difference that leaves them in step. */
 #define POPCORN_MVX_TRIAL	(1U << 3)
+/* If a follower is away or lost at the exec, raise an event and run unprotected. */
+#define POPCORN_MVX_START_ALONE	(1U << 4)
 
 /* How many divergences a tree can have contained. The next one stops it. */
 #define POPCORN_CONTAIN_LIMIT_DEFAULT	100

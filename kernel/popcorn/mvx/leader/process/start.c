@@ -4,6 +4,7 @@
 #include <linux/binfmts.h>
 #include <linux/cred.h>
 #include <linux/random.h>
+#include <linux/sched/task.h>
 
 #include "core/peers.h"
 #include "link/nodes.h"
@@ -124,19 +125,50 @@ static int refuse_for_no_peer(u32 followers)
 	return -ENOLINK;
 }
 
+/* The program runs as any other does, but for a mark that its children inherit. */
+static int start_alone(const struct linux_binprm *bprm)
+{
+	struct task_settings *settings = &task_state(current)->settings;
+	struct event_subject subject;
+	struct event *event;
+
+	task_lock(current);
+	settings->mvx_pending = false;
+	settings->started_alone = true;
+	task_unlock(current);
+
+	event_subject_of(&subject, current);
+	strscpy(subject.comm, kbasename(bprm->filename));
+	event = event_begin("unprotected", &subject,
+			    "for want of a peer, the program and its children start UNPROTECTED; restart it to protect it");
+	event_text(event, "cause", "no-peer");
+	event_end(event);
+	return 0;
+}
+
+static bool are_online(u32 followers)
+{
+	u32 online = link_online_nodes();
+
+	return online && !(followers & ~online);
+}
+
 /* The exec hook of a task that has asked for MVX. */
 int mvx_start(struct linux_binprm *bprm)
 {
 	struct task_settings settings = task_settings(current);
+	bool may_start_alone = settings.options & POPCORN_MVX_START_ALONE, peer_lost;
 	struct mvx_thread *thread;
 	int err;
 
 	if (has_untrusted_tracer())
 		return mvx_refuse("tracing a protected program needs CAP_SYS_ADMIN");
+	if (may_start_alone && !are_online(settings.followers))
+		return start_alone(bprm);
 
 	thread = first_thread(&settings, false);
 	if (thread == ERR_PTR(-ENOLINK))
-		return refuse_for_no_peer(settings.followers);
+		return may_start_alone ? start_alone(bprm) : refuse_for_no_peer(settings.followers);
 	if (IS_ERR(thread))
 		return mvx_refuse("cannot start a session (%pe)", thread);
 	strscpy(thread->session->subject.comm, kbasename(bprm->filename));
@@ -151,8 +183,9 @@ int mvx_start(struct linux_binprm *bprm)
 	/* Whoever stopped the session has said why. */
 	if (mvx_stopped(thread->session))
 		err = -EREMOTEIO;
+	peer_lost = mvx_stopped(thread->session) && thread->session->peer_lost;
 	abandon(thread);
-	return err;
+	return may_start_alone && peer_lost ? start_alone(bprm) : err;
 }
 
 /**
