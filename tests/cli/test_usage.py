@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-NAMES = "run status events explain check trial pair wait drain enable disable"
+NAMES = "run status events explain check trial pair wait drain enable disable refresh reprotect"
 COMMANDS = ["popcorn", *(f"popcorn {name}" for name in NAMES.split())]
 # Each would make /tmp/ran if it ran.
 RUN_MISTAKES = {
@@ -14,6 +14,9 @@ RUN_MISTAKES = {
     "--mvx -xy": "there is no option -xy",
     "--mvx --policy lax": 'takes strict, no-leak, no-exec or relaxed, not "lax"',
     "--mvx --on-peer-loss go": 'takes stop or continue, not "go"',
+    "--mvx --contain-limit 5": "needs --on-divergence contain",
+    "--mvx --on-divergence contain --contain-limit 0": 'from 1 to 1000000, not "0"',
+    "--mvx --start-alone": "needs --on-peer-loss continue",
     "--mvx --followers nowhere": '"nowhere" is not the id or address of a node',
     **{
         f"--mvx --timeout={value}": f'takes seconds from 1 to 86400, not "{value}"'

@@ -147,7 +147,7 @@ def test_a_trial_reports_an_attack_and_lets_it_through(site):
     assert "UNPROTECTED" in site.arm.output("popcorn status")
 
 
-def test_protected_nginx_reloads_and_restarts_after_an_attack(site):
+def test_protected_nginx_reloads_and_outlives_an_attack(site):
     site.follow("Protect it")
     master, worker = site.wait_protected()
     site.arm.run("systemctl reload nginx")
@@ -156,6 +156,11 @@ def test_protected_nginx_reloads_and_restarts_after_an_attack(site):
     assert before[0] == master
 
     site.corrupt_worker()
+    assert site.get() is None
+    assert site.wait_protected() == before
+    assert wait_until(lambda: site.events("divergence")[1:], "the event")[0]["POPCORN_CONTAINED"]
+
+    site.arm.run(f"echo stop >/proc/{master}/popcorn/on_divergence")
     assert site.get() is None
     site.wait_protected(unless=before)
     assert site.get()[0]["Server"].startswith("nginx")

@@ -28,6 +28,7 @@ extern const struct command run_command, status_command, events_command, check_c
 extern const struct command trial_command, explain_command;
 extern const struct command pair_command, wait_command, enable_command, disable_command;
 extern const struct command drain_command;
+extern const struct command refresh_command, reprotect_command;
 
 /* As getopt_long(), but deals with --help, --version and mistakes itself. */
 int command_next_option(const struct command *command, int argc, char **argv);

@@ -23,6 +23,8 @@ static const char help[] =
 	"  drain NODE                 stop using a node, so that it can be rebooted\n"
 	"  enable UNIT [OPTION]...    protect a systemd service\n"
 	"  disable UNIT               stop protecting it\n"
+	"  refresh [UNIT]...          update the drop-ins of such services\n"
+	"  reprotect                  restart those that are unprotected when a peer is back\n"
 	"\n"
 	"\"popcorn COMMAND --help\" says more, and --version shows the version.\n";
 
@@ -38,6 +40,8 @@ static const struct command *const commands[] = {
 	&drain_command,
 	&enable_command,
 	&disable_command,
+	&refresh_command,
+	&reprotect_command,
 };
 
 static int dispatch(int argc, char **argv)

@@ -3,13 +3,16 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "common/error.h"
 #include "common/text.h"
 #include "popcorn/event_stream.h"
 #include "popcorn/process.h"
 
 #define STATUS_MAX_SIZE 8192
+#define CGROUP_MAX_SIZE 4096
 #define COMM_MAX_SIZE 128
 
 static struct json_object *parse_value(const char *text)
@@ -70,14 +73,36 @@ struct json_object *process_status(pid_t pid)
 	return process_read(pid, "popcorn/status");
 }
 
-static bool is_protected(const struct json_object *status)
+pid_t process_id(const struct json_object *status)
 {
-	return strcmp(json_text(status, "mode"), "off") != 0 || *json_text(status, "unprotected") ||
-	       !strcmp(json_text(status, "isolated"), "yes") ||
+	return json_object_get_int(json_object_object_get(status, "pid"));
+}
+
+char *process_service(pid_t pid, bool of_system)
+{
+	char text[CGROUP_MAX_SIZE] = "", *rest;
+	const char *unit = "";
+
+	read_proc(pid, "cgroup", text, sizeof(text));
+	for (char *part = strtok_r(text, "/\n", &rest); part; part = strtok_r(NULL, "/\n", &rest))
+		if (!strcmp(strrchr(part, '.') ?: "", ".service") && !(of_system && *unit))
+			unit = part;
+	return need(strdup(unit));
+}
+
+bool process_is_protected(const struct json_object *status)
+{
+	return strcmp(json_text(status, "mode"), "off") != 0 ||
+	       (!strcmp(json_text(status, "isolated"), "yes") && !*json_text(status, "unprotected"));
+}
+
+static bool is_listed(const struct json_object *status)
+{
+	return process_is_protected(status) || *json_text(status, "unprotected") ||
 	       strcmp(json_text(status, "pending"), "none") != 0;
 }
 
-struct json_object *process_list(void)
+static struct json_object *list_processes(bool all)
 {
 	DIR *proc = opendir("/proc");
 	struct json_object *list;
@@ -92,11 +117,21 @@ struct json_object *process_list(void)
 
 		if (text_to_number(entry->d_name, INT_MAX, &pid))
 			status = process_status(pid);
-		if (status && is_protected(status))
+		if (status && (all || is_listed(status)))
 			json_object_array_add(list, status);
 		else
 			json_object_put(status);
 	}
 	closedir(proc);
 	return list;
+}
+
+struct json_object *process_list(void)
+{
+	return list_processes(false);
+}
+
+struct json_object *process_list_all(void)
+{
+	return list_processes(true);
 }

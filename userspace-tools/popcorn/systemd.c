@@ -14,8 +14,7 @@
 #include "popcorn/systemd.h"
 
 #define PROPERTIES \
-	"Id,LoadState,FragmentPath,DropInPaths,Type,Restart,PrivateDevices,DevicePolicy,DeviceAllow"
-#define UNIT_MAX_FILE_SIZE (1 << 20)
+	"Id,LoadState,FragmentPath,DropInPaths,Type,PrivateDevices,DevicePolicy,NeedDaemonReload"
 #define BLANKS " \t"
 #define PREFIXES "@-:+!|"
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=.,:/"
@@ -23,6 +22,22 @@
 bool systemd_is_running(void)
 {
 	return !access("/run/systemd/system", F_OK);
+}
+
+bool systemd_reload(struct error *error)
+{
+	return !spawn(ARGV("systemctl", "daemon-reload")) ||
+	       fail(error, "systemd did not read its files again; run \"systemctl daemon-reload\" as root");
+}
+
+void unit_free(struct unit *unit)
+{
+	while (unit->nr_commands)
+		free(unit->commands[--unit->nr_commands]);
+	free(unit->properties);
+	free(unit->origin);
+	free(unit->restart);
+	*unit = (struct unit){};
 }
 
 const char *unit_property(const struct unit *unit, const char *key)
@@ -114,7 +129,23 @@ static bool add_command(struct unit *unit, const char *path, const char *value, 
 	return true;
 }
 
-static bool read_file(struct unit *unit, const char *path, struct error *error)
+static bool take_setting(struct unit *unit, const char *path, const char *key, const char *value,
+			 struct error *error)
+{
+	if (!strcmp(key, "ExecStart"))
+		return add_command(unit, path, value, error);
+	if (!strcmp(key, "Restart")) {
+		free(unit->restart);
+		unit->restart = need(strdup(value));
+	} else if (!strcmp(key, "RestartSec")) {
+		unit->has_restart_delay = true;
+	} else if (!strcmp(key, "DeviceAllow")) {
+		unit->allows_devices = *value;
+	}
+	return true;
+}
+
+bool unit_read_file(struct unit *unit, const char *path, struct error *error)
 {
 	static char text[UNIT_MAX_FILE_SIZE + 2];
 	ssize_t len = text_read_file(path, text, sizeof(text));
@@ -133,8 +164,7 @@ static bool read_file(struct unit *unit, const char *path, struct error *error)
 
 		if (key[0] == '[')
 			in_service = !strcmp(key, "[Service]");
-		else if (in_service && line && !strcmp(key, "ExecStart") &&
-			 !add_command(unit, path, trim(line), error))
+		else if (in_service && line && !take_setting(unit, path, key, trim(line), error))
 			return false;
 	}
 	return true;
@@ -158,13 +188,13 @@ static char *unquote(char *word)
 bool unit_read_commands(struct unit *unit, const char *skipped, struct error *error)
 {
 	char *paths = need(strdup(unit_property(unit, "DropInPaths"))), *rest;
-	bool ok = read_file(unit, unit_property(unit, "FragmentPath"), error);
+	bool ok = unit_read_file(unit, unit_property(unit, "FragmentPath"), error);
 
 	for (char *word = strtok_r(paths, " ", &rest); ok && word; word = strtok_r(NULL, " ", &rest)) {
 		const char *path = unquote(word);
 
 		if (strcmp(basename(path), skipped) != 0)
-			ok = read_file(unit, path, error);
+			ok = unit_read_file(unit, path, error);
 	}
 	free(paths);
 	return ok;
@@ -186,6 +216,16 @@ void unit_write_word(FILE *out, const char *word)
 			fputc(*c, out);
 	}
 	fputc('"', out);
+}
+
+char *unit_word(const char *word)
+{
+	char *text;
+	size_t size;
+	FILE *out = need(open_memstream(&text, &size));
+
+	unit_write_word(out, word);
+	return need(fclose(out) ? NULL : text);
 }
 
 static size_t word_length(const char *word)
@@ -236,4 +276,44 @@ bool unit_write_wrapped(FILE *out, const char *command, const char *wrapper, str
 		command += len + gap;
 	}
 	return true;
+}
+
+char *unit_wrapper_of(const char *command)
+{
+	const char *start = command + strspn(command, PREFIXES), *word = start;
+	size_t len = word_length(word);
+
+	if (!memmem(word, len, "popcorn", strlen("popcorn")))
+		return NULL;
+	for (int i = 1; *word; i++) {
+		word += len + strspn(word + len, BLANKS);
+		len = word_length(word);
+		if (i == 1 && strncmp(word, "run ", strlen("run ")) != 0)
+			return NULL;
+		if (len == strlen("--") && !strncmp(word, "--", len))
+			return need(strndup(start, word + len - start));
+	}
+	return NULL;
+}
+
+void unit_replace_commands(FILE *out, const char *text, const char *commands)
+{
+	bool continued = false, dropped = false;
+
+	while (*text) {
+		const char *key = text + strspn(text, BLANKS);
+		size_t len = strcspn(text, "\n"), key_len = strcspn(key, "=\n" BLANKS);
+
+		if (!continued)
+			dropped = key_len == strlen("ExecStart") && !strncmp(key, "ExecStart", key_len);
+		if (*key != '#' && *key != ';')
+			continued = ends_in_lone_backslash(text, strcspn(text, "\r\n"));
+		if (dropped) {
+			fputs(commands, out);
+			commands = "";
+		} else {
+			fprintf(out, "%.*s\n", (int)len, text);
+		}
+		text += len + !!text[len];
+	}
 }

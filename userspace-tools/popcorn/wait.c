@@ -8,7 +8,9 @@
 #include "common/device.h"
 #include "common/text.h"
 #include "popcorn/command.h"
+#include "popcorn/drop_in.h"
 #include "popcorn/peers.h"
+#include "popcorn/process.h"
 #include "popcorn/wait.h"
 
 #define WAIT_MAX_S 86400
@@ -48,6 +50,18 @@ bool wait_for_peer(unsigned long seconds, struct error *error)
 	return true;
 }
 
+/* A service's command can change while it waits. */
+static void refresh_own_service(void)
+{
+	char *id = process_service(getpid(), true), *wrapper = drop_in_wrapper(id);
+	struct error error;
+
+	if (wrapper && !geteuid() && getppid() == 1 && !drop_in_refresh(id, &error))
+		die(EXIT_FAILURE, "%s", error.text);
+	free(wrapper);
+	free(id);
+}
+
 static int wait_main(int argc, char **argv)
 {
 	unsigned long seconds = WAIT_DEFAULT_S;
@@ -61,6 +75,7 @@ static int wait_main(int argc, char **argv)
 		command_misused(&wait_command, "\"%s\" is not an option", argv[optind]);
 	if (!wait_for_peer(seconds, &error))
 		die(EXIT_FAILURE, "no peer linked within %lu s: %s", seconds, error.text);
+	refresh_own_service();
 	return EXIT_SUCCESS;
 }
 
