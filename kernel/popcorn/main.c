@@ -6,6 +6,7 @@
 
 #include "control/device.h"
 #include "control/pid_files.h"
+#include "control/stats.h"
 #include "core/daemon.h"
 #include "core/event_log.h"
 #include "core/peers.h"
@@ -42,12 +43,17 @@ static int __init popcorn_init(void)
 	err = control_device_init();
 	if (err)
 		goto err_peers;
-	err = pid_files_init();
+	err = stats_init();
 	if (err)
 		goto err_device;
+	err = pid_files_init();
+	if (err)
+		goto err_stats;
 	sc_listing_init();
 	return 0;
 
+err_stats:
+	stats_exit();
 err_device:
 	control_device_exit();
 err_peers:
@@ -65,6 +71,7 @@ static void __exit popcorn_exit(void)
 {
 	sc_listing_exit();
 	pid_files_exit();
+	stats_exit();
 	control_device_exit();
 	peers_exit();
 	link_exit();

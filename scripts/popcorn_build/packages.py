@@ -60,6 +60,7 @@ def tools(target: isa.Isa, into: Path) -> None:
         package.add(installed / name, name)
     package.strip(*programs)
     package.add(PACKAGING / "systemd", "lib/systemd/system")
+    package.add(PACKAGING / "prometheus/alerts.yml", "usr/share/popcorn/alerts.yml")
     package.add(PACKAGING / "fail2ban/popcorn.conf", "usr/share/popcorn/fail2ban.conf")
     completions = "usr/share/bash-completion/completions"
     package.add(PACKAGING / "completion/popcorn.bash", f"{completions}/popcorn")

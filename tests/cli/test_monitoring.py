@@ -2,8 +2,13 @@
 """popcorn status --prometheus, read by Prometheus's own parser, and cursors in events."""
 
 import json
+import re
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
+
+from harness import PROGRAMS, mvx, wait_until
+from harness.prometheus import RULES, promtool
 
 
 def samples(node, name, /, **labels):
@@ -14,6 +19,11 @@ def samples(node, name, /, **labels):
         for sample in family.samples
         if sample.name == f"popcorn_{name}" and labels.items() <= sample.labels.items()
     ]
+
+
+def value(node, name, /, **labels):
+    (sample,) = samples(node, name, **labels)
+    return sample.value
 
 
 def diverge(node):
@@ -38,6 +48,46 @@ def test_metrics_follow_the_node(lab):
     assert samples(node, "events", kind="divergence")[0].value == before.value + 1
     (last,) = samples(node, "last_event_timestamp_seconds", kind="divergence")
     assert 0 <= int(node.run("date +%s").stdout) - last.value < 600
+
+
+@pytest.mark.fast_paths
+def test_metrics_of_held_output_and_containment(lab):
+    node = lab["x86-64"]
+    options = ["--on-divergence", "contain", "--isolate"]
+    server = f"{PROGRAMS}/attacks/workers", 8300, "plain"
+    node.spawn(*mvx.protected(*server, timeout=60, options=options), port=8300)
+    before = value(node, "divergences_total"), value(node, "containments_total", scope="connection")
+    held = value(node, "output_held_seconds_sum")
+
+    script = """
+        exec 3<>/dev/tcp/::1/8300; printf 'GET /secret ' >&3; head -c 44 <&3
+        until [ -e /tmp/follower-stopped ]; do sleep 0.1; done; rm /tmp/follower-stopped
+        printf 'GET /secret ' >&3; head -c 44 <&3; printf 'GET /planted ' >&3; cat <&3
+    """
+    client = node.spawn("bash", "-c", script)
+    client.wait_for_output("denied")
+    followers = mvx.variants(node.peer)
+    node.peer.run("kill", "-STOP", *followers)
+    node.run("touch /tmp/follower-stopped")
+    wait_until(lambda: value(node, "follower_lag_seconds", node="0") > 1, "the lag")
+    assert value(node, "follower_lag_bytes", node="0") > 0
+    node.peer.run("kill", "-CONT", *followers)
+    assert (client.wait(), client.output.count("denied")) == (1, 2)
+
+    wait_until(lambda: value(node, "follower_lag_seconds", node="0") == 0, "the lag to end")
+    assert value(node, "output_held_seconds_sum") > held + 1
+    slow = value(node, "output_held_seconds_count")
+    assert slow > value(node, "output_held_seconds_bucket", le="1")
+    assert value(node, "divergences_total") == before[0] + 1
+    assert value(node, "containments_total", scope="connection") == before[1] + 1
+    assert {sample.value for sample in samples(node, "process_timeout_seconds")} == {60}
+    data = samples(node, "process_isolated_data_bytes")[0]
+    assert data.value == 1024 * mvx.status(node, data.labels["pid"])["isolated_data_kib"] > 0
+
+    text = node.run("popcorn status --prometheus").stdout
+    promtool("check", "metrics", input=text)
+    for name in re.findall(r"popcorn_\w+", RULES.read_text()):
+        assert f"# TYPE {name.removesuffix('_bucket')} " in text
 
 
 def test_a_cursor_gives_each_event_once(lab):

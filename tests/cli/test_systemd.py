@@ -2,6 +2,7 @@
 """popcorn enable, the units and the journal, with Debian's systemd in a namespace of a node."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -65,6 +66,11 @@ class System:
 
     def set_link(self, state):
         self.node.peer.run(f"ip link set link{self.node.index} {state}")
+
+    def is_protected(self, name):
+        """As the metrics have it."""
+        pattern = rf'popcorn_unit_protected{{unit="{name}.service"}} (.)'
+        return re.search(pattern, self.run("popcorn status --prometheus").stdout)[1] == "1"
 
     def run(self, command, **options):
         __tracebackhide__ = True
@@ -297,6 +303,7 @@ def test_only_reprotect_starts_without_a_peer_and_restarts_with_one(system):
         system.add_service(name, more="User=nobody")
         system.run(f"popcorn enable {name} {options} {choices.get(name, '')}")
     system.run("systemctl start back stays")
+    assert system.is_protected("back")
 
     system.set_link("down")
     try:
@@ -304,6 +311,7 @@ def test_only_reprotect_starts_without_a_peer_and_restarts_with_one(system):
         system.run("systemctl start --no-block waits && systemctl start booted")
         for name, cause in [("back", "peer-lost"), ("booted", "no-peer")]:
             assert system.status(name)["unprotected"] == cause
+            assert not system.is_protected(name)
             wait_until(lambda c=cause: system.journal(f"POPCORN_CAUSE={c}"), "the journal")
         assert system.run("popcorn status").stdout.count("UNPROTECTED") == 3
         assert system.show("waits", "SubState") == "start-pre"
@@ -312,6 +320,7 @@ def test_only_reprotect_starts_without_a_peer_and_restarts_with_one(system):
 
     for name, starts in [("back", 2), ("booted", 2), ("waits", 1)]:
         assert system.wait_started(name, starts)["mode"] == "mvx"
+        assert system.is_protected(name)
     assert system.wait_started("stays", 1)["unprotected"] == "peer-lost"
     system.run("systemctl stop back booted stays waits")
 
@@ -353,6 +362,7 @@ def test_reprotect_boots_without_a_peer_and_waits_for_one_that_has_the_program(s
 
     system.set_link("up")
     wait_until(complaints, "the complaint", 120)
+    assert not system.is_protected("boots")
     system.node.peer.run(f"cp {SERVICE} /usr/bin/only-here")
     assert system.wait_started("boots", 2)["mode"] == "mvx"
     assert len(complaints()) == 1

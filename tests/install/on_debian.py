@@ -203,6 +203,8 @@ def test_node_exporter_serves_the_metrics(site):
     assert "\nnode_textfile_scrape_error 0\n" in metrics
     assert '\npopcorn_peer_up{address="10.0.0.2",node="1"} 1\n' in metrics
     assert re.search(r'\npopcorn_process_info{.*mode="mvx".*unit="nginx.service".*} 1', metrics)
+    assert '\npopcorn_unit_protected{unit="nginx.service"} 1\n' in metrics
+    site.arm.run("ls /usr/share/popcorn/alerts.yml /usr/share/popcorn/fail2ban.conf")
     site.arm.run("systemctl disable --now prometheus-node-exporter popcorn-metrics.timer")
 
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Turning switching on and off, what is refused, and losing the peer."""
 
+import re
 import shutil
 import subprocess
 
@@ -9,6 +10,7 @@ import pytest
 from compiler.tools import SUFFIXES, binary, build_text, cc
 from harness import wait_until
 from harness.mvx import NO_START, PEER_LOST, Events, status
+from harness.prometheus import promtool
 from switch import programs
 from switch.programs import half, switching
 
@@ -159,6 +161,14 @@ def test_writable_file_mapping_keeps_it_home(lab, cases):
 
 def test_seccomp_filter_sees_forwarded_calls(node, cases):
     node.run(*switching(cases, "filtered_call", options=STILL))
+
+
+@pytest.mark.full
+def test_metrics_are_in_base_units(lab, cases):
+    Keeper(lab[0], *switching(cases, options=STILL))
+    text = lab[0].run("popcorn status --prometheus").stdout
+    promtool("check", "metrics", input=text)
+    assert re.search(r"^popcorn_process_time_ratio_aarch64{.*} 1$", text, re.MULTILINE)
 
 
 def test_settings(lab, cases):

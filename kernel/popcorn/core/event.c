@@ -9,6 +9,7 @@
 #include <linux/timekeeping.h>
 
 #include "core/event.h"
+#include "core/event_count.h"
 #include "core/event_log.h"
 
 #define EVENT_MAX_DEPTH		8
@@ -237,6 +238,7 @@ struct event *event_begin(const char *kind, const struct event_subject *subject,
 	struct event *event;
 	va_list args;
 
+	event_count(kind);
 	subject = subject ?: &node;
 	va_start(args, fmt);
 	vsnprintf(message, sizeof(message), fmt, args);

@@ -28,12 +28,14 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/view.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/arena.o mvx/hold/close.o mvx/hold/file.o mvx/hold/hold.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/kinds.o mvx/hold/miss.o mvx/hold/pending.o mvx/hold/pipe.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o mvx/hold/socket.o mvx/hold/tcp.o mvx/hold/write.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/delay.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/client.o mvx/leader/contain.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/drop.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/hint.o mvx/leader/outbox.o mvx/leader/pause.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/receive.o mvx/leader/role.o mvx/leader/status.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/timeout.o mvx/leader/turn.o mvx/leader/verdict.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/stats.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/memory/access.o mvx/leader/memory/attach.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/memory/examine.o mvx/leader/memory/flush.o

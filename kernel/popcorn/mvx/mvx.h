@@ -64,6 +64,7 @@ int mvx_init(void);
 void mvx_exit(void);
 
 int mvx_probe(const char *path, u32 followers);
+void mvx_show_stats(struct seq_file *m);
 
 /* Hold the task_lock() of the thread's task. */
 void mvx_get_status(const struct mvx_thread *thread, struct mvx_status *status);
@@ -75,6 +76,7 @@ void mvx_show_status(struct seq_file *m, const struct mvx_status *status);
 static inline int mvx_init(void) { return 0; }
 static inline void mvx_exit(void) { }
 static inline int mvx_probe(const char *path, u32 followers) { return -EOPNOTSUPP; }
+static inline void mvx_show_stats(struct seq_file *m) { }
 static inline void mvx_get_status(const struct mvx_thread *thread,
 				  struct mvx_status *status) { }
 static inline void mvx_set_policy(struct mvx_thread *thread,

@@ -134,6 +134,7 @@ struct mvx_hold_end {
  * @holds: its stream's.
  * @node: in their list.
  * @position: the end of the call's record.
+ * @placed_at: when an output began to be held, in nanoseconds; or 0 if this is none.
  * @to: the file that gets the output, if the tree could read that.
  * @from: the socket that it is sent on, if it could be missed there too.
  * @pending_node: in the session's list, if it has a @to.
@@ -158,6 +159,7 @@ struct mvx_hold {
 	struct mvx_holds *holds;
 	struct list_head node;
 	u64 position;
+	u64 placed_at;
 	struct mvx_hold_end to;
 	struct mvx_hold_end from;
 	struct list_head pending_node;

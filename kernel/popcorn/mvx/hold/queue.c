@@ -10,6 +10,7 @@
 #include <linux/file.h>
 
 #include "core/assert.h"
+#include "mvx/hold/delay.h"
 #include "mvx/hold/pending.h"
 #include "mvx/hold/queue.h"
 #include "mvx/hold/write.h"
@@ -33,6 +34,8 @@ void mvx_hold_place(struct mvx_hold *hold, u64 position)
 	hold->position = position;
 	hold->follows = holds->follows;
 	holds->follows = 0;
+	if (hold->kind->claim)
+		hold->placed_at = ktime_get_ns();
 	list_add_tail(&hold->node, &holds->list);
 	count(holds, hold, 1);
 	if (hold->to.key) {
@@ -43,6 +46,8 @@ void mvx_hold_place(struct mvx_hold *hold, u64 position)
 
 static void drop(struct mvx_hold *hold)
 {
+	if (hold->placed_at && hold->position <= hold->holds->confirmed)
+		mvx_count_delay(ktime_get_ns() - hold->placed_at);
 	list_del(&hold->node);
 	if (hold->to.key)
 		mvx_pending_remove(hold);

@@ -8,12 +8,16 @@
  */
 
 #include <linux/sched/signal.h>
+#include <linux/seq_file.h>
 
 #include "mvx/hold/hold.h"
 #include "mvx/leader/contain.h"
 #include "mvx/leader/memory/taint.h"
 #include "mvx/leader/share/parcel.h"
 #include "mvx/stop.h"
+
+/* Since the module was loaded, by their cost. */
+static atomic64_t containments[MVX_COSTS_TREE];
 
 /*
  * Whether the processes of @stream die with those of @diverged. All must whose memory it could
@@ -123,8 +127,10 @@ void mvx_contain(struct mvx_stream *stream, const struct link *link,
 	struct mvx_session *session = stream->session;
 
 	lockdep_assert_held(&session->lock);
-	if (cost != MVX_COSTS_NOTHING)
+	if (cost != MVX_COSTS_NOTHING) {
 		WRITE_ONCE(session->contained, session->contained + 1);
+		atomic64_inc(&containments[cost]);
+	}
 
 	if (sk) {
 		reset_connection(stream, account, sk);
@@ -134,4 +140,11 @@ void mvx_contain(struct mvx_stream *stream, const struct link *link,
 	} else {
 		mvx_kill_stream(stream);
 	}
+}
+
+void mvx_show_containments(struct seq_file *m)
+{
+	seq_printf(m, "contained connection %lld\ncontained process %lld\n",
+		   atomic64_read(&containments[MVX_COSTS_CONNECTION]),
+		   atomic64_read(&containments[MVX_COSTS_PROCESS]));
 }

@@ -22,6 +22,7 @@ enum mvx_cost {
 enum mvx_cost mvx_cost_of(struct mvx_stream *stream, const struct sock *sk);
 void mvx_contain(struct mvx_stream *stream, const struct link *link,
 		 const struct mvx_msg_mismatch *account, struct sock *sk, enum mvx_cost cost);
+void mvx_show_containments(struct seq_file *m);
 
 void mvx_let_follower_go_on(struct mvx_stream *stream, const struct link *link, u32 thread);
 

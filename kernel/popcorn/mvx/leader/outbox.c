@@ -121,6 +121,7 @@ static void await(struct mvx_outbox *out, u64 position, u32 id)
 		out->awaited_id = id;
 	}
 	out->awaited = max(out->awaited, position);
+	out->awaited_at = jiffies;
 }
 
 /* Wait until nothing is held. The caller has the turn. */

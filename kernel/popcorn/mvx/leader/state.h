@@ -91,6 +91,7 @@ struct mvx_stretch {
  * @last_call: the position after the last record that must be checked.
  * @agreed: how far each follower has agreed.
  * @awaited: how far they must agree before nothing waits on them.
+ * @awaited_at: when that last moved on.
  * @awaited_id: the oldest call known to be among those.
  * @progress_at: when the wait for them began, or they last agreed, by each link's clock.
  * @excused: how long they have lacked a CPU since then.
@@ -131,6 +132,7 @@ struct mvx_outbox {
 	u64 last_call;
 	u64 agreed[MVX_MAX_FOLLOWERS];
 	u64 awaited;
+	unsigned long awaited_at;
 	u32 awaited_id;
 	unsigned long progress_at[MVX_MAX_FOLLOWERS];
 	unsigned long excused;
