@@ -44,7 +44,7 @@ def refusal(node, command, status):
 
 @pytest.mark.parametrize("command", [*COMMANDS, "popcornd"])
 def test_help_and_version(node, command):
-    assert node.run(f"{command} --help").stdout.startswith(f"Usage: {command} ")
+    assert re.match(rf"Usage: {command}\s", node.run(f"{command} --help").stdout)
     version = node.run(f"{command} --version").stdout
     assert re.fullmatch(r"popcornd? \(Popcorn Shield\) [\d.]+, protocol \d+\n", version)
 
