@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A private pipe carries each variant's own bytes, and none of those leaves the tree. */
 
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -290,6 +291,50 @@ TEST(containment_kills_whoever_read_the_bytes)
 					 .flags = POPCORN_MVX_CONTAIN });
 	EXPECT_EXIT(0, &run, run_finish(&run));
 	EXPECT_TEXT("\"contained\":\"process\"", run.events);
+}
+
+/* The other process is forked before the read, and so has only the memory in common. */
+static _Noreturn void read_into_shared_memory(int data, int done, int wake, int sign)
+{
+	char *page = mmap(NULL, 64, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	char byte;
+
+	MUST(page != MAP_FAILED);
+	if (!fork())
+		exit(read(wake, &byte, 1) || write(sign, "", 1) != 1);
+	MUST(read(data, page, 64) > 0 && write(done, "", 1) == 1);
+	for (;;)
+		pause();
+}
+
+SCENARIO(a_reader_that_shares_memory)
+{
+	int data[2], done[2], wake[2], sign[2], status;
+	pid_t reader;
+	char byte;
+
+	MUST(!pipe(data) && !pipe(done) && !pipe(wake) && !pipe(sign));
+	reader = fork();
+	if (!reader && !close(wake[1]))
+		read_into_shared_memory(data[0], done[1], wake[0], sign[1]);
+	if (!fork()) {
+		write_own(data[1]);
+		MUST(read(done[0], &byte, 1) == 1);
+		exit(leads());
+	}
+	MUST(waitpid(reader, &status, 0) == reader && WIFSIGNALED(status));
+	MUST(!close(wake[1]) && !close(sign[1]));
+	puts(read(sign[0], &byte, 1) ? "the other lives" : "the other has died");
+}
+
+TEST(containment_kills_whoever_shares_memory_with_a_reader)
+{
+	struct run run;
+
+	run_start(&run, (struct launch){ "a_reader_that_shares_memory", "no-leak",
+					 .flags = POPCORN_MVX_CONTAIN });
+	EXPECT_EXIT(0, &run, run_finish(&run));
+	EXPECT_TEXT("the other has died", run.output);
 }
 
 TEST_HARNESS_MAIN

@@ -19,16 +19,52 @@
 /* Since the module was loaded, by their cost. */
 static atomic64_t containments[MVX_COSTS_TREE];
 
+/* Marks on a session's streams, which mean something only while its lock is held. */
+#define DOOMED		XA_MARK_0
+#define TO_FOLLOW	XA_MARK_1	/* those that die with it are not all marked yet */
+
 /*
- * Whether the processes of @stream die with those of @diverged. All must whose memory it could
+ * Whether the processes of @stream die with those of @doomed. All must whose memory it could
  * have made differ between the variants. Or a second payload could make the same change in
  * the other variant, and the two would agree again.
  */
-static bool dies_with(struct mvx_stream *stream, struct mvx_stream *diverged)
+static bool dies_with(struct mvx_stream *stream, struct mvx_stream *doomed)
 {
-	lockdep_assert_held(&stream->session->lock);
-	return stream == diverged || mvx_shares_memory(stream, diverged) ||
-	       mvx_has_had_parcels_from(stream, diverged);
+	return stream == doomed || mvx_shares_memory(stream, doomed) ||
+	       mvx_has_had_parcels_from(stream, doomed);
+}
+
+static void mark_victims_of(struct mvx_stream *doomed)
+{
+	struct xarray *streams = &doomed->session->streams;
+	struct mvx_stream *stream;
+	unsigned long id;
+
+	xa_for_each(streams, id, stream) {
+		if (xa_get_mark(streams, id, DOOMED) || !dies_with(stream, doomed))
+			continue;
+		xa_set_mark(streams, id, DOOMED);
+		xa_set_mark(streams, id, TO_FOLLOW);
+	}
+}
+
+/* A difference can be passed on, from a pipe into shared memory and back. */
+static void mark_doomed(struct mvx_stream *diverged)
+{
+	struct xarray *streams = &diverged->session->streams;
+	struct mvx_stream *stream;
+	unsigned long id;
+
+	lockdep_assert_held(&diverged->session->lock);
+	xa_for_each_marked(streams, id, stream, DOOMED)
+		xa_clear_mark(streams, id, DOOMED);
+	mark_victims_of(diverged);
+	while (xa_marked(streams, TO_FOLLOW)) {
+		xa_for_each_marked(streams, id, stream, TO_FOLLOW) {
+			xa_clear_mark(streams, id, TO_FOLLOW);
+			mark_victims_of(stream);
+		}
+	}
 }
 
 /* When the stream's oldest process was forked, or U64_MAX if it has none left. */
@@ -48,12 +84,14 @@ static u64 oldest_start(struct mvx_stream *stream)
 /* A daemon's first process exits at once, so the oldest that lives counts as the first. */
 static bool kills_first_process(struct mvx_stream *diverged)
 {
+	struct xarray *streams = &diverged->session->streams;
 	u64 dying = U64_MAX, living = U64_MAX, *oldest;
 	struct mvx_stream *stream;
 	unsigned long id;
 
-	xa_for_each(&diverged->session->streams, id, stream) {
-		oldest = dies_with(stream, diverged) ? &dying : &living;
+	mark_doomed(diverged);
+	xa_for_each(streams, id, stream) {
+		oldest = xa_get_mark(streams, id, DOOMED) ? &dying : &living;
 		*oldest = min(*oldest, oldest_start(stream));
 	}
 	return dying <= living;
@@ -107,15 +145,26 @@ void mvx_let_follower_go_on(struct mvx_stream *stream, const struct link *link, 
 		  &msg, sizeof(msg));
 }
 
+/* Whoever comes for what the stream leaves behind dies too. */
+static void spoil_traces_of(struct mvx_stream *stream)
+{
+	mvx_taint_memory(stream);
+	mvx_spoil_parcels_from(stream);
+}
+
 static void kill_processes(struct mvx_stream *diverged)
 {
+	struct xarray *streams = &diverged->session->streams;
 	struct mvx_stream *stream;
 	unsigned long id;
 
-	mvx_taint_memory(diverged);
-	mvx_spoil_parcels_from(diverged);
-	xa_for_each(&diverged->session->streams, id, stream)
-		if (stream != diverged && dies_with(stream, diverged))
+	/* It may have left the session, and so have no mark. */
+	spoil_traces_of(diverged);
+	mark_doomed(diverged);
+	xa_for_each_marked(streams, id, stream, DOOMED)
+		spoil_traces_of(stream);
+	xa_for_each_marked(streams, id, stream, DOOMED)
+		if (stream != diverged)
 			mvx_kill_stream(stream);
 	mvx_kill_stream(diverged);
 }
