@@ -42,7 +42,7 @@ def complete(env, line):
 @pytest.mark.parametrize(
     ("line", "offered"),
     [
-        ("popcorn e", {"enable", "events"}),
+        ("popcorn e", {"enable", "events", "explain"}),
         ("popcorn run --mvx --policy no-", {"no-leak", "no-exec"}),
         ("popcorn run --policy=str", {"strict"}),
         ("popcorn enable nginx --on-divergence ", {"stop", "contain", "report"}),
