@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""closed_loop.py PROTOCOL ADDRESS PORT CONNECTIONS SECONDS: load on memcached, beanstalkd or bind.
+"""closed_loop.py PROTOCOL ADDRESS PORT CONNECTIONS SECONDS FEWEST: load on a server.
 
-Each connection sends a request once its last has been answered. Prints the figures as JSON.
+Each connection sends a request once its last has been answered, for SECONDS and until there
+have been FEWEST answers. Prints the figures as JSON.
 """
 
 import json
@@ -14,8 +15,6 @@ import time
 
 VALUE = b"v" * 100
 PATIENCE = 60
-# A slow server's run goes on until it has given this many answers.
-FEWEST = 10
 SERVFAIL, REFUSED = 2, 5
 
 
@@ -66,7 +65,7 @@ class Connection:
         return self.answer.endswith(self.ending)
 
 
-def main(protocol, address, port, connections, seconds):
+def main(protocol, address, port, connections, seconds, fewest):
     script = {"memcached": memcached, "beanstalkd": beanstalkd, "bind": bind}[protocol]
     selector, latencies = selectors.DefaultSelector(), []
     clients = [Connection((address, int(port)), script(at)) for at in range(int(connections))]
@@ -74,9 +73,9 @@ def main(protocol, address, port, connections, seconds):
     for client in clients:
         selector.register(client.socket, selectors.EVENT_READ, client)
         client.ask()
-    while (elapsed := time.monotonic() - start) < float(seconds) or len(latencies) < FEWEST:
+    while (elapsed := time.monotonic() - start) < float(seconds) or len(latencies) < int(fewest):
         ready = selector.select(PATIENCE)
-        assert ready and elapsed < float(seconds) + PATIENCE, "the server does not answer"
+        assert ready, "the server does not answer"
         for key, _ in ready:
             if key.data.is_answered():
                 latencies.append(1000 * (time.monotonic() - key.data.asked_at))

@@ -27,9 +27,10 @@ PORTS = itertools.count(18000)
 ISAS = {"aarch64": ("arm64", "aarch64"), "x86_64": ("x86-64", "x86-64")}
 
 
-def prefix(variant):
-    """A variant has a name, or is the options of "popcorn run"."""
-    return PREFIXES.get(variant, ["popcorn", "run", *variant.split(), "--"])
+def prefix(variant, options=()):
+    """A variant has a name, or is the options of "popcorn run". That also gets OPTIONS."""
+    words = PREFIXES.get(variant, ["popcorn", "run", *variant.split(), "--"])
+    return [*words[:2], *options, *words[2:]] if "popcorn" in words else words
 
 
 class Leader:
@@ -83,10 +84,10 @@ class Leader:
         return re.search(f":{port:04X} 0+:0000 0A", self.run("cat /proc/net/tcp*"))
 
     @contextlib.contextmanager
-    def serving(self, variant, argv, port):
+    def serving(self, variant, argv, port, options=()):
         """Run a server until the block ends. A remote shell passes no signals on."""
         pid = f"{HOME}/{port}.pid"
-        words = shlex.join(map(str, [*prefix(variant), *argv]))
+        words = shlex.join(map(str, [*prefix(variant, options), *argv]))
         script = f"mkdir -p {HOME}; echo $$ >{pid}; exec {words}"
         command = [*self.shell, f"exec setsid -w sh -c {shlex.quote(script)}"]
         with Process(command, self.env, stdout=subprocess.DEVNULL) as server:

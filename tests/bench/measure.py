@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Measuring servers, batch programs and single calls on a leader, in several variants."""
 
+import collections
 import contextlib
+import re
 import shlex
 import tempfile
 import time
@@ -21,12 +23,11 @@ PAGE = 4096
 EMULATION = 5
 # A control: plain, on every node at once. It shows what sharing one host costs.
 SIDE_BY_SIDE = "side by side"
-# Counts over all the processes in the session $1, which is a server's.
-SHARES = """
+# The status of each process in the session $1, which is a server's.
+STATUSES = """
 for dir in /proc/[0-9]*; do
     read -r _ _ _ _ _ session _ <$dir/stat && [ $session = $1 ] && cat $dir/popcorn/status
-done 2>/dev/null | awk '/^(inputs|remote_inputs|remote_ms):/ { n[$1] += $2 }
-    END { print n["inputs:"] + 0, n["remote_inputs:"] + 0, n["remote_ms:"] + 0 }'
+done 2>/dev/null || :
 """
 
 
@@ -81,6 +82,21 @@ def tidy(leader):
         node.run(f"rm -rf {HOME}")
 
 
+def switching_shares(counts):
+    return {
+        "inputs_away_percent": 100 * counts["remote_inputs"] / max(counts["inputs"], 1),
+        "time_away_percent": counts["remote_ms"] / counts["seconds"] / 10,
+    }
+
+
+def token_shares(counts, requests):
+    return {
+        "token_calls_percent": 100 * counts["shared_calls"] / max(counts["calls"], 1),
+        "hand_overs_percent": 100 * counts["shared_hand_overs"] / requests,
+        "token_wait_us": counts["shared_wait_us"] / requests,
+    }
+
+
 class Measurer:
     """ARGS has rounds, seconds, a suffix for the results' names and a setting for their titles."""
 
@@ -93,7 +109,11 @@ class Measurer:
         return compare.report(name, title, runs, metric, emulated=bool(self.leader.lab))
 
     def _counts(self, pid):
-        return [*map(int, self.leader.run(f"set -- {pid}; {SHARES}").split()), time.monotonic()]
+        counts = collections.Counter(seconds=time.monotonic())
+        text = self.leader.run(f"set -- {pid}; {STATUSES}")
+        for key, value in re.findall(r"^(\w+): (\d+)$", text, re.MULTILINE):
+            counts[key] += int(value)
+        return counts
 
     def _load(self, server, port, connections, size):
         leader, start, before = self.leader, time.monotonic(), self.leader.cpu_us()
@@ -108,16 +128,14 @@ class Measurer:
         leader, ports, pids = self.leader, {variant: next(PORTS) for variant in variants}, {}
 
         def measure(variant, connections, size):
-            if not any("--switch" in each for each in variants):
-                return self._load(server, ports[variant], connections, size)
             before = self._counts(pids[variant])
             figures = self._load(server, ports[variant], connections, size)
-            after = self._counts(pids[variant])
-            inputs, away, ms, seconds = (b - a for a, b in zip(before, after, strict=True))
-            return figures | {
-                "inputs_away_percent": 100 * away / max(inputs, 1),
-                "time_away_percent": ms / seconds / 10,
-            }
+            rise = self._counts(pids[variant]) - before
+            if any("--switch" in each for each in variants):
+                figures |= switching_shares(rise)
+            if getattr(server, "workers", 1) > 1:
+                figures |= token_shares(rise, figures["requests_per_s"] * self.args.seconds)
+            return figures
 
         def case(name, title, connections=50, size=PAGE):
             for port in ports.values():
@@ -127,8 +145,8 @@ class Measurer:
 
         with contextlib.ExitStack() as stack:
             for variant, port in ports.items():
-                argv = server.argv(leader, port)
-                pids[variant] = stack.enter_context(leader.serving(variant, argv, port))
+                argv, options = server.argv(leader, port), getattr(server, "options", ())
+                pids[variant] = stack.enter_context(leader.serving(variant, argv, port, options))
                 server.check(leader, port, PAGE)
                 server.load(leader, port, WARM_UP_SECONDS, 10, PAGE)
             yield case

@@ -2,6 +2,7 @@
 """What MVX costs: servers, batch programs and single calls, against plain runs and strace."""
 
 import sys
+import tempfile
 
 from compiler import recipes
 from harness.mvx import EVENT_ISA
@@ -45,12 +46,21 @@ class Bench(measure.Measurer):
     def beanstalkd(self):
         return self.one(servers.Beanstalkd(), "beanstalkd", "beanstalkd")
 
+    def threads(self):
+        return self.one(servers.Memcached(4), "memcached-4", "memcached, 4 threads")
+
     def workers(self):
-        cases = self.one(servers.Memcached(4), "memcached-4", "memcached, 4 threads")
-        for count in (2, 4):
-            server = servers.Nginx(count, logs=True)
-            cases |= self.one(server, f"nginx-{count}", f"nginx with a log, {count} workers")
-        return cases
+        return self.one(servers.Nginx(4, logs=True), "nginx-4", "nginx with a log, 4 workers")
+
+    def tls(self):
+        return self.one(servers.Nginx(1, tls=True), "nginx-tls", "nginx with TLS, 4 KB")
+
+    def pgbench(self):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            self.serving(servers.Postgresql(folder), self.variants("no-leak")) as case,
+        ):
+            return {"pgbench": case("pgbench", "PostgreSQL under pgbench", 8)}
 
     def connections(self):
         variants = self.variants("no-leak", "no-exec", "relaxed")
@@ -108,7 +118,10 @@ SUITES = {
     "redis": ([], None),
     "memcached": (["memcached"], None),
     "beanstalkd": (["beanstalkd"], None),
-    "workers": (["nginx", "memcached"], None),
+    "threads": (["memcached"], None),
+    "workers": (["nginx"], None),
+    "tls": (["nginx"], None),
+    "pgbench": (["postgresql-15"], None),
     "connections": (["lighttpd"], "connections"),
     "sizes": (["lighttpd"], "size of the response"),
     "delays": (["lighttpd"], "added round trip between the nodes (ms)"),

@@ -4,15 +4,18 @@
 import csv
 import json
 import random
+import re
 import sys
 import time
 from pathlib import Path
 
-from harness import wrk
+from harness import wait_until, wrk
 from harness.lab import run
 
 from .leader import HOME
 
+# A slow server's run goes on until it has given this many answers.
+FEWEST = 10
 LIGHTTPD = """\
 server.document-root = "{home}"
 server.port = {port}
@@ -38,12 +41,13 @@ http {{
     fastcgi_temp_path {home}/temp;
     uwsgi_temp_path {home}/temp;
     scgi_temp_path {home}/temp;
-    server {{ listen {port} reuseport; root {home}; }}
+    server {{ listen {port} reuseport{tls}; root {home}; }}
 }}
 """
 # As lighttpd above, which keeps no log and holds its files open.
 NGINX_LEAN = "access_log off; open_file_cache max=16;"
 NGINX_LOGGING = "access_log {home}/access-{port}.log;"
+NGINX_TLS = " ssl; ssl_certificate {home}/tls.pem; ssl_certificate_key {home}/tls.pem"
 BIND = """\
 options {{
     directory "{home}";
@@ -78,15 +82,28 @@ def page(size):
 class Web:
     # Whether the other nodes have the page too.
     copies = False
+    # How many different pages ask() asks for.
+    pages = 1
+    tls = False
 
     def check(self, leader, port, size):
         for node in leader.nodes if self.copies else [leader]:
             node.write(f"{size}.html", page(size))
-        served = leader.client("curl", "-sS", "--noproxy", "*", self.url(leader, port, size)).stdout
+        if self.pages > 1:
+            name = f"{HOME}/{size}.html"
+            whole = random.Random(1).randbytes(self.pages * size // 2).hex()
+            leader.run(f"split -b {size} -a 4 --numeric-suffixes=1 - {name}", input=whole)
+        served = leader.client(
+            "curl", "-ksS", "--noproxy", "*", self.url(leader, port, size)
+        ).stdout
         assert served == page(size), "the wrong page was served"
 
     def url(self, leader, port, size):
-        return f"http://{leader.address}:{port}/{size}.html"
+        return f"http{'s' * self.tls}://{leader.address}:{port}/{size}.html"
+
+    def ask(self, leader, port, count, connections, size):
+        """Make about COUNT requests, and return how many."""
+        return wrk.ask(leader, self.url(leader, port, size), count, connections, self.pages)
 
     def load(self, leader, port, seconds, connections, size):
         return wrk.load(leader, self.url(leader, port, size), seconds, connections)
@@ -104,12 +121,17 @@ class Lighttpd(Web):
 class Nginx(Web):
     """One that LOGS also opens the page for each request. That slows the baseline most."""
 
-    def __init__(self, workers, program="nginx", *, logs=False):
+    def __init__(self, workers, program="nginx", *, logs=False, pages=1, tls=False):
         self.workers, self.program, self.logs = workers, program, logs
+        self.pages, self.tls = pages, tls
 
     def argv(self, leader, port):
         files = (NGINX_LOGGING if self.logs else NGINX_LEAN).format(home=HOME, port=port)
-        config = NGINX.format(home=HOME, port=port, workers=self.workers, files=files)
+        tls = NGINX_TLS.format(home=HOME) if self.tls else ""
+        if tls:
+            key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "-"]
+            leader.write("tls.pem", run(["openssl", "req", "-x509", "-subj", "/CN=b", *key]).stdout)
+        config = NGINX.format(home=HOME, port=port, workers=self.workers, files=files, tls=tls)
         leader.write(f"{port}.conf", config)
         return [self.program, "-e", "stderr", "-c", f"{HOME}/{port}.conf"]
 
@@ -120,9 +142,16 @@ class ClosedLoop:
     def check(self, leader, port, size):
         pass
 
-    def load(self, leader, port, seconds, connections, size):
+    def _run(self, leader, *arguments):
         client = [sys.executable, Path(__file__).with_name("closed_loop.py"), self.package]
-        return json.loads(leader.client(*client, leader.address, port, connections, seconds).stdout)
+        return json.loads(leader.client(*client, leader.address, *arguments, timeout=900).stdout)
+
+    def load(self, leader, port, seconds, connections, size):
+        return self._run(leader, port, connections, seconds, FEWEST)
+
+    def ask(self, leader, port, count, connections, size):
+        self._run(leader, port, connections, 0, count)
+        return count
 
 
 class Memcached(ClosedLoop):
@@ -189,6 +218,44 @@ class Sshd:
         return {"requests_per_s": count / elapsed, "megabytes_per_s": count * size / elapsed / 1e6}
 
 
+class Postgresql:
+    """pgbench's default transaction. The server needs the two rules that the manual names."""
+
+    BIN = "/usr/lib/postgresql/15/bin"
+    AS_NOBODY = "setpriv --reuid=nobody --regid=nogroup --clear-groups"
+    options = ("--tolerate", "banner,own-files")
+
+    def __init__(self, folder):
+        """pgbench comes only with the server, whose installation would start one on this host."""
+        run(["sh", "-c", "apt-get download postgresql-15 && dpkg-deb -x *.deb ."], cwd=folder)
+        self.pgbench = f"{folder}{self.BIN}/pgbench"
+
+    def argv(self, leader, port):
+        data = f"{HOME}/cluster-{port}"
+        leader.run(
+            f"install -d -o nobody {data} && cd / && "
+            f"{self.AS_NOBODY} {self.BIN}/initdb -N --no-locale -A trust {data} && "
+            f"echo 'host all all all trust' >>{data}/pg_hba.conf",
+            timeout=900,
+        )
+        server = [f"{self.BIN}/postgres", "-D", data, "-k", "", "-h", "*", "-p", port]
+        return [*self.AS_NOBODY.split(), *server]
+
+    def _run(self, leader, port, *options):
+        login = ["-h", leader.address, "-p", port, "-U", "nobody", "postgres"]
+        return leader.client(self.pgbench, *options, *login, timeout=900).stdout
+
+    def check(self, leader, port, size):
+        ready = f"{self.BIN}/pg_isready -h 127.0.0.1 -p {port} -U nobody -d postgres || :"
+        wait_until(lambda: "accepting" in leader.run(ready), "PostgreSQL to take clients", 300)
+        self._run(leader, port, "-i", "-q", "-I", "dtGp")
+
+    def load(self, leader, port, seconds, connections, size):
+        output = self._run(leader, port, "-n", "-c", connections, "-T", seconds)
+        assert "number of failed transactions: 0 " in output, output
+        return {"requests_per_s": float(re.search(r"^tps = (\S+)", output, re.MULTILINE)[1])}
+
+
 class Redis:
     """Built with popcorn-clang: stock Redis forks a check on ARM64 alone."""
 
@@ -207,14 +274,21 @@ class Redis:
             leader.client("redis-cli", "-h", leader.address, "-p", port, "PING").stdout == "PONG\n"
         )
 
+    def _run(self, leader, port, each, connections):
+        command = ["redis-benchmark", "-h", leader.address, "-p", port, "-c", connections]
+        return leader.client(*command, "-n", each, "-t", "set,get", "--csv", timeout=900).stdout
+
+    def ask(self, leader, port, count, connections, size):
+        self._run(leader, port, count // 2, connections)
+        return count // 2 * 2
+
     def load(self, leader, port, seconds, connections, size):
         """redis-benchmark takes a number of requests, so short runs find one that lasts."""
-        command = ["redis-benchmark", "-h", leader.address, "-p", port, "-c", connections]
         case = port, seconds, connections
         count = self._counts.get(case, 2 * connections)
         while True:
             start = time.monotonic()
-            output = leader.client(*command, "-n", count, "-t", "set,get", "--csv").stdout
+            output = self._run(leader, port, count, connections)
             share = (time.monotonic() - start) / seconds
             if share > self.ENOUGH:
                 break

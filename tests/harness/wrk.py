@@ -30,9 +30,9 @@ def load(lab, url, seconds, connections=50):
     return parse(_run(lab, seconds, connections, url))
 
 
-def ask(lab, url, count, connections=50):
+def ask(lab, url, count, connections=50, pages=1):
     """Go on until COUNT requests are answered. Returns how many were, which may be a few more."""
-    output = _run(lab, PATIENCE, connections, f"--script={COUNTER}", url, str(count))
+    output = _run(lab, PATIENCE, connections, f"--script={COUNTER}", url, count, pages)
     parse(output)
     answered = int(re.search(r"(\d+) requests in ", output)[1])
     assert answered >= count, f"wrk got too few answers:\n{output}"

@@ -1,5 +1,6 @@
 -- SPDX-License-Identifier: GPL-2.0
--- Ends a run of wrk with one thread after as many answers as the argument says.
+-- Ends a run of wrk with one thread after as many answers as the first argument says. If the
+-- second is above 1, it asks for that many pages in turn, each with four digits after the path.
 
 local ffi = require("ffi")
 ffi.cdef("int getpid(void); int kill(int, int);")
@@ -8,7 +9,16 @@ local SIGINT = 2
 local left
 
 function init(args)
+	local pages, requests, at = tonumber(args[2]), {}, 0
+
 	left = tonumber(args[1])
+	for page = 1, pages do
+		requests[page] = wrk.format(nil, wrk.path .. (pages > 1 and ("%04d"):format(page) or ""))
+	end
+	request = function()
+		at = at % pages + 1
+		return requests[at]
+	end
 end
 
 function response()
