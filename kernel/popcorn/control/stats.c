@@ -5,6 +5,7 @@
 
 #include "control/stats.h"
 #include "core/event_count.h"
+#include "link/link.h"
 #include "mvx/mvx.h"
 
 #define STATS_FILE	"popcorn_stats"
@@ -12,6 +13,7 @@
 static int stats_show(struct seq_file *m, void *unused)
 {
 	event_show_counts(m);
+	link_show_traffic(m);
 	mvx_show_stats(m);
 	return 0;
 }

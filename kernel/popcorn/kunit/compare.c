@@ -34,8 +34,17 @@ static int make_pair(struct kunit *test)
 	pair->session.rules = POPCORN_DEFAULT_RULES;
 	pair->thread.session = &pair->session;
 	pair->thread.process = &pair->process;
+	pair->session.hash = digest_key_new(&pair->session.key);
 	test->priv = pair;
-	return 0;
+	return PTR_ERR_OR_ZERO(pair->session.hash);
+}
+
+static void free_pair(struct kunit *test)
+{
+	const struct pair *pair = test->priv;
+
+	if (pair)
+		digest_key_free(pair->session.hash);
 }
 
 static bool points_differ(struct kunit *test, struct mvx_point leaders, struct mvx_point ours)
@@ -45,7 +54,7 @@ static bool points_differ(struct kunit *test, struct mvx_point leaders, struct m
 	struct mvx_record *record;
 	struct mvx_point theirs;
 
-	mvx_draft_call(&pair->call, &leaders, 0, &pair->session.key);
+	mvx_draft_call(&pair->call, &leaders, 0, pair->session.hash);
 	record = kunit_kmalloc(test, mvx_draft_size(&pair->call.draft), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, record);
 	mvx_draft_write(&pair->call.draft, 1, record);
@@ -134,6 +143,11 @@ static struct kunit_case cases[] = {
 	{}
 };
 
-static struct kunit_suite suite = { .name = "popcorn-compare", .init = make_pair, .test_cases = cases };
+static struct kunit_suite suite = {
+	.name = "popcorn-compare",
+	.init = make_pair,
+	.exit = free_pair,
+	.test_cases = cases,
+};
 
 kunit_test_suite(suite);

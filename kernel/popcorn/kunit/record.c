@@ -4,6 +4,7 @@
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
+#include "core/digest.c"
 #include "mvx/record.c"
 
 #define ROUNDS	500
@@ -14,6 +15,17 @@ static const siphash_key_t key = { { 1, 2 } };
 const struct sc_row *sc_row_by_id(u32 id)
 {
 	return NULL;
+}
+
+KUNIT_DEFINE_ACTION_WRAPPER(free_hash, digest_key_free, struct crypto_shash *);
+
+static struct crypto_shash *new_hash(struct kunit *test)
+{
+	struct crypto_shash *hash = digest_key_new(&key);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, hash);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_hash, hash), 0);
+	return hash;
 }
 
 static struct mvx_record *written(struct kunit *test, const struct mvx_draft *draft)
@@ -44,6 +56,7 @@ static void a_call_is_read_as_it_was_written(struct kunit *test)
 	struct sc_field ours[SC_MAX_FIELDS], theirs[SC_MAX_FIELDS];
 	u8 bytes[2 * MVX_MAX_INLINE_PAYLOAD];
 	struct mvx_call_draft *call = kunit_kzalloc(test, sizeof(*call), GFP_KERNEL);
+	struct crypto_shash *hash = new_hash(test);
 	struct rnd_state state;
 
 	KUNIT_ASSERT_NOT_NULL(test, call);
@@ -56,7 +69,7 @@ static void a_call_is_read_as_it_was_written(struct kunit *test)
 
 		for (int i = 0; i < point.nr_fields; i++)
 			draw_field(&state, &ours[i], bytes, i == 1);
-		mvx_draft_call(call, &point, MVX_WAITED, &key);
+		mvx_draft_call(call, &point, MVX_WAITED, hash);
 		record = written(test, &call->draft);
 		KUNIT_ASSERT_TRUE(test, mvx_records_are_valid(record, record->size));
 		KUNIT_EXPECT_FALSE(test, mvx_records_are_valid(record, record->size - MVX_ALIGN));
@@ -70,8 +83,8 @@ static void a_call_is_read_as_it_was_written(struct kunit *test)
 			KUNIT_ASSERT_EQ(test, theirs[i].len, ours[i].len);
 			KUNIT_ASSERT_EQ(test, theirs[i].bulk, mvx_is_digested(&ours[i]));
 			if (theirs[i].bulk)
-				KUNIT_EXPECT_EQ(test, *(const u64 *)theirs[i].data,
-						mvx_digest(bytes, ours[i].len, &key));
+				KUNIT_EXPECT_TRUE(test, digest_matches(hash, bytes, ours[i].len,
+								       theirs[i].data));
 			else
 				KUNIT_EXPECT_MEMEQ(test, theirs[i].data, bytes, ours[i].len);
 		}
@@ -95,16 +108,17 @@ static void every_byte_of_a_large_payload_counts(struct kunit *test)
 	const size_t len = 2 * MVX_MAX_PIECE + 1;
 	const size_t places[] = { 0, MVX_MAX_PIECE - 1, MVX_MAX_PIECE, len - 1 };
 	u8 *bytes = kunit_kzalloc(test, len, GFP_KERNEL);
-	u64 digest;
+	struct crypto_shash *hash = new_hash(test);
+	struct digest digest;
 
 	KUNIT_ASSERT_NOT_NULL(test, bytes);
-	digest = mvx_digest(bytes, len, &key);
+	digest = digest_of(hash, bytes, len);
 	for (int i = 0; i < ARRAY_SIZE(places); i++) {
 		bytes[places[i]] = 1;
-		KUNIT_EXPECT_NE(test, mvx_digest(bytes, len, &key), digest);
+		KUNIT_EXPECT_FALSE(test, digest_matches(hash, bytes, len, &digest));
 		bytes[places[i]] = 0;
 	}
-	KUNIT_EXPECT_EQ(test, mvx_digest(bytes, len, &key), digest);
+	KUNIT_EXPECT_TRUE(test, digest_matches(hash, bytes, len, &digest));
 }
 
 static bool passes(struct kunit *test, u32 type, const void *body, size_t size, size_t extra)

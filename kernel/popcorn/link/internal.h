@@ -55,13 +55,15 @@ struct link_inbox {
  * @drained: see &struct popcorn_drain.
  * @receiver_wait: where the receiver thread waits for @next.
  * @finished: that thread has left the module's code.
- * @lock: orders messages. Guards all up to @backlog_len.
+ * @lock: held while the socket is written to. Guards all up to @refused.
  * @up: cleared once.
  * @connected: whoever sees this set under @lock may use @connection.
  * @cause: why the link went down; while it is up, why it needs a connection.
  * @need: a POPCORN_LINK_*.
  * @connection: the one in use.
  * @next: the one that is to take its place.
+ * @refused: @connection did not take all that it was last given.
+ * @queue_lock: orders messages, and nests in @lock. Guards all up to @backlog_len.
  * @kept: chunks with every byte that the peer may lack.
  * @cursor: the chunk that @sent lies in, or at the end of.
  * @written: the position after the last message.
@@ -104,6 +106,9 @@ struct link {
 	u32 need;
 	struct link_connection connection;
 	struct link_connection next;
+	bool refused;
+
+	struct mutex queue_lock;	/* see above */
 	struct list_head kept;
 	struct link_chunk *cursor;
 	u64 written;

@@ -40,6 +40,7 @@ const char *link_isa_name(enum link_isa isa);
  * link that has gone down never comes back: the peer returns as a new link.
  */
 struct link;
+struct seq_file;
 
 /**
  * struct link_client - the user of a channel
@@ -108,8 +109,21 @@ void link_unreserve(struct link *link, size_t len);
  * network and ignores signals: what the socket cannot take now is
  * sent later. A message that cannot be kept takes the link down, so there is no
  * error to handle.
+ *
+ * Queueing fixes its place among the others. Pushing encrypts and transmits all that is
+ * queued, so a caller leaves that until it has dropped its own locks.
  */
-void link_send(struct link *link, enum link_channel channel, u16 type,
-	       const void *data, u32 len);
+void link_queue(struct link *link, enum link_channel channel, u16 type, const void *data, u32 len);
+void link_push(struct link *link);
+
+static inline void link_send(struct link *link, enum link_channel channel, u16 type,
+			     const void *data, u32 len)
+{
+	link_queue(link, channel, type, data, len);
+	link_push(link);
+}
+
+/* For /proc/popcorn_stats. */
+void link_show_traffic(struct seq_file *m);
 
 #endif /* _POPCORN_LINK_H */

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Sending. Every byte is kept until the peer says that it has it, so that another connection
- * can send it again. The caller writes to the socket itself, since waking a worker costs as
- * much as the send. What the socket refuses is the backlog.
+ * can send it again. Queueing only copies, and has a lock of its own, so it never waits for
+ * encryption. The caller then writes to the socket itself, since waking a worker costs as much
+ * as the send. What the socket has not taken is the backlog.
  */
 
 #include <linux/poll.h>
+#include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/uio.h>
 #include <net/sock.h>
@@ -27,6 +29,13 @@ struct link_chunk {
 	u32 capacity;
 	u8 data[];
 };
+
+struct traffic {
+	u64 bytes;
+	u64 messages;
+};
+
+static DEFINE_PER_CPU(struct traffic, traffic);
 
 static u64 end_of(const struct link_chunk *chunk)
 {
@@ -93,6 +102,12 @@ static void keep(struct link *link, const void *data, size_t len)
 	}
 }
 
+/* Without a lock, either count may be stale. */
+static s64 unacknowledged(const struct link *link)
+{
+	return max_t(s64, READ_ONCE(link->written) - READ_ONCE(link->acknowledged), 0);
+}
+
 static void forget_acknowledged(struct link *link)
 {
 	struct link_chunk *chunk, *next;
@@ -114,25 +129,40 @@ static void set_sent(struct link *link, u64 position)
 	WRITE_ONCE(link->backlog_len, link->written - position);
 }
 
-/* Returns whether the socket took all that it was given, and more is left. */
-static bool send_some(struct link *link)
+/* Returns how many bytes of the backlog @vec has been given, in @nr entries. */
+static size_t gather(struct link *link, struct kvec *vec, size_t *nr)
 {
-	struct link_chunk *chunk = link->cursor;
-	struct kvec vec[CHUNKS_AT_ONCE];
-	size_t nr = 0, len = 0, taken;
+	struct link_chunk *chunk;
+	size_t len = 0;
 
-	lockdep_assert_held(&link->lock);
-	if (!link->connected || link->sent == link->written)
-		return false;
+	guard(mutex)(&link->queue_lock);
+	*nr = 0;
+	chunk = link->cursor;
 	list_for_each_entry_from(chunk, &link->kept, node) {
 		size_t done = link->sent + len - chunk->position;
 
-		vec[nr] = (struct kvec){ chunk->data + done, chunk->len - done };
-		len += vec[nr].iov_len;
-		if (vec[nr].iov_len && ++nr == ARRAY_SIZE(vec))
+		vec[*nr] = (struct kvec){ chunk->data + done, chunk->len - done };
+		len += vec[*nr].iov_len;
+		if (vec[*nr].iov_len && ++*nr == CHUNKS_AT_ONCE)
 			break;
 	}
+	return len;
+}
+
+/* Returns whether the socket took all that it was given, and more is left. */
+static bool send_some(struct link *link)
+{
+	struct kvec vec[CHUNKS_AT_ONCE];
+	size_t nr, len, taken;
+
+	lockdep_assert_held(&link->lock);
+	len = link->connected ? gather(link, vec, &nr) : 0;
+	if (!len)
+		return false;
 	taken = socket_write(link, vec, nr, len);
+	WRITE_ONCE(link->refused, taken < len);
+
+	guard(mutex)(&link->queue_lock);
 	set_sent(link, link->sent + taken);
 	return taken == len && link->backlog_len;
 }
@@ -159,8 +189,7 @@ static int socket_has_space(struct wait_queue_entry *wait, unsigned int mode, in
 	return 0;
 }
 
-void link_send(struct link *link, enum link_channel channel, u16 type,
-	       const void *data, u32 len)
+void link_queue(struct link *link, enum link_channel channel, u16 type, const void *data, u32 len)
 {
 	static const u8 padding[LINK_FRAME_ALIGN];
 	struct link_frame frame = {
@@ -169,31 +198,51 @@ void link_send(struct link *link, enum link_channel channel, u16 type,
 		.channel = channel,
 	};
 	size_t size = link_frame_size(len);
-	bool direct;
 
-	guard(mutex)(&link->lock);
 	if (WARN_ON_ONCE(len > LINK_MAX_PAYLOAD))
-		link_fail_locked(link, "a message of %u bytes is too long to send", len);
-	else if (link->written + size - READ_ONCE(link->acknowledged) > LINK_MAX_KEPT)
-		link_fail_locked(link, "more than %u MiB waited for the peer", LINK_MAX_KEPT / SZ_1M);
-	if (!link->up)
-		return;
+		link_fail(link, "a message of %u bytes is too long to send", len);
+	else if (unacknowledged(link) + size > LINK_MAX_KEPT)
+		link_fail(link, "more than %u MiB waited for the peer", LINK_MAX_KEPT / SZ_1M);
 
+	guard(mutex)(&link->queue_lock);
+	if (!link_is_up(link))
+		return;
 	WRITE_ONCE(link->load, READ_ONCE(link->load) + size);
-	direct = !link->backlog_len;
 	forget_acknowledged(link);
 	keep(link, &frame, sizeof(frame));
 	keep(link, data, len);
 	keep(link, padding, size - sizeof(frame) - len);
 	set_sent(link, link->sent);
-	if (!direct)
+	this_cpu_inc(traffic.messages);
+	this_cpu_add(traffic.bytes, size);
+}
+
+void link_push(struct link *link)
+{
+	/* The socket will report space, and the worker is the one to see to that. */
+	if (READ_ONCE(link->refused))
 		return;
 
-	while (send_some(link))
-		;
-	/* The socket reports space only if space was what it lacked. */
-	if (link->backlog_len)
-		queue_work(link_workqueue, &link->drain);
+	scoped_guard(mutex, &link->lock) {
+		send_some(link);
+		/* It reports space only if space was what it lacked. */
+		if (link->up && link->connected && link_backlog(link))
+			queue_work(link_workqueue, &link->drain);
+	}
+	if (unlikely(!list_empty_careful(&link->line)))
+		link_wake_line(link);
+}
+
+void link_show_traffic(struct seq_file *m)
+{
+	struct traffic sum = {};
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		sum.bytes += READ_ONCE(per_cpu(traffic, cpu).bytes);
+		sum.messages += READ_ONCE(per_cpu(traffic, cpu).messages);
+	}
+	seq_printf(m, "link sent_bytes %llu\nlink sent_messages %llu\n", sum.bytes, sum.messages);
 }
 
 size_t link_backlog(const struct link *link)
@@ -209,8 +258,11 @@ void link_sender_rewind(struct link *link)
 	const struct kvec vec = { &start, sizeof(start) };
 
 	lockdep_assert_held(&link->lock);
-	link->cursor = list_first_entry(&link->kept, struct link_chunk, node);
-	set_sent(link, position);
+	WRITE_ONCE(link->refused, false);
+	scoped_guard(mutex, &link->queue_lock) {
+		link->cursor = list_first_entry(&link->kept, struct link_chunk, node);
+		set_sent(link, position);
+	}
 	if (link->connection.purpose != POPCORN_LINK_NEW &&
 	    socket_write(link, &vec, 1, sizeof(start)) != sizeof(start))
 		link_break_locked(link, -ENOBUFS);
@@ -229,6 +281,7 @@ void link_say_goodbye(struct link *link)
 
 void link_sender_init(struct link *link)
 {
+	mutex_init(&link->queue_lock);
 	INIT_LIST_HEAD(&link->kept);
 	link->cursor = add_chunk(link);
 	INIT_WORK(&link->drain, backlog_drain);
@@ -241,6 +294,7 @@ void link_sender_destroy(struct link *link)
 	struct link_chunk *chunk, *next;
 
 	cancel_work_sync(&link->drain);
+	guard(mutex)(&link->queue_lock);
 	list_for_each_entry_safe(chunk, next, &link->kept, node)
 		kfree(chunk);
 }

@@ -4,6 +4,8 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/call.o mvx/dispatch.o mvx/engine.o mvx/idle
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/record.o mvx/report.o mvx/session.o mvx/signal.o mvx/status.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/stop.o mvx/stream.o mvx/thread.o
 
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/cache/pack.o mvx/cache/table.o mvx/cache/unpack.o
+
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/clock.o mvx/calls/clone.o mvx/calls/directory.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/exit.o mvx/calls/futex.o mvx/calls/identity.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/calls/image.o mvx/calls/loader.o mvx/calls/mmsg.o
@@ -25,17 +27,16 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/process/sandbox.o mvx/follower/pro
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/fetch.o mvx/follower/share/replica.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/follower/share/view.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/arena.o mvx/hold/close.o mvx/hold/file.o mvx/hold/hold.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/kinds.o mvx/hold/miss.o mvx/hold/pending.o mvx/hold/pipe.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/queue.o mvx/hold/socket.o mvx/hold/tcp.o mvx/hold/write.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/delay.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/arena.o mvx/hold/close.o mvx/hold/delay.o mvx/hold/file.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/hold.o mvx/hold/kinds.o mvx/hold/miss.o mvx/hold/pending.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/pipe.o mvx/hold/queue.o mvx/hold/socket.o mvx/hold/tcp.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/hold/write.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/call.o mvx/leader/client.o mvx/leader/contain.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/drop.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/hint.o mvx/leader/outbox.o mvx/leader/pause.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/receive.o mvx/leader/role.o mvx/leader/status.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/timeout.o mvx/leader/turn.o mvx/leader/verdict.o
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/stats.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/drop.o mvx/leader/hint.o mvx/leader/outbox.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/pause.o mvx/leader/receive.o mvx/leader/role.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/stats.o mvx/leader/status.o mvx/leader/timeout.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/turn.o mvx/leader/verdict.o
 
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/memory/access.o mvx/leader/memory/attach.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/leader/memory/examine.o mvx/leader/memory/flush.o

@@ -6,6 +6,8 @@
 
 #include <linux/init.h>
 
+#include "mvx/cache/pack.h"
+#include "mvx/cache/unpack.h"
 #include "mvx/follower/process/exec.h"
 #include "mvx/follower/role.h"
 #include "mvx/leader/memory/outside.h"
@@ -39,23 +41,55 @@ static int receive_start(struct link *link, const struct mvx_msg_start *start, u
 	return 0;
 }
 
-static int receive(struct link *link, u16 type, const void *data, u32 len)
+static int receive_for_session(struct link *link, u16 type, const struct mvx_msg *msg, u32 len)
 {
-	const struct mvx_msg *msg = data;
-	struct mvx_session *session;
+	struct mvx_session *session = mvx_session_find(link, msg->session, type >= MVX_MSG_CONFIRM);
 	int err;
 
-	if (len < sizeof(*msg) || type >= MVX_NR_MESSAGE_TYPES)
-		return -EPROTO;
-	if (type == MVX_MSG_START)
-		return receive_start(link, data, len);
-
-	session = mvx_session_find(link, msg->session, type >= MVX_MSG_CONFIRM);
 	if (!session)
 		return 0;
 	err = session->role->receive(session, link, type, msg, len);
 	mvx_session_put(session);
 	return err;
+}
+
+/* The cache has to keep up, whether or not the session is still there. */
+static int receive_packed(struct link *link, const struct mvx_msg *msg, u32 len)
+{
+	struct mvx_cache *cache __free(mvx_cache_unlock) = mvx_cache_lock(&mvx_received_pieces, link);
+	long size = cache ? mvx_unpack(cache, msg, len) : 0;
+	struct mvx_session *session;
+
+	if (size > 0)
+		return receive_for_session(link, MVX_MSG_BATCH, cache->scratch, size);
+	if (size != -ENOMEM)
+		return size;
+
+	session = mvx_session_find(link, msg->session, false);
+	if (session) {
+		mvx_lose(session, "node %d is out of memory", link_this_node());
+		mvx_session_put(session);
+	}
+	return 0;
+}
+
+static int receive(struct link *link, u16 type, const void *data, u32 len)
+{
+	if (len < sizeof(struct mvx_msg) || type >= MVX_NR_MESSAGE_TYPES)
+		return -EPROTO;
+
+	switch (type) {
+	case MVX_MSG_START:
+		return receive_start(link, data, len);
+	case MVX_MSG_PACKED:
+		return receive_packed(link, data, len);
+	case MVX_MSG_FORGET:
+		return mvx_receive_forget(link, data, len);
+	case MVX_MSG_SHRINK:
+		return mvx_receive_shrink(link, data, len);
+	default:
+		return receive_for_session(link, type, data, len);
+	}
 }
 
 static void link_went_down(struct link *link)
@@ -67,6 +101,8 @@ static void link_went_down(struct link *link)
 		if (mvx_link_index(session, link) >= 0)
 			mvx_lose_peer(session, link, "the link to node %d went down",
 				      link_node(link));
+	mvx_caches_link_down(&mvx_sent_pieces, link);
+	mvx_caches_link_down(&mvx_received_pieces, link);
 }
 
 static const struct link_client client = {
@@ -113,19 +149,42 @@ static const struct engine engine = {
 	.start = mvx_start,
 };
 
+static int __init caches_init(void)
+{
+	int err = mvx_caches_init(&mvx_sent_pieces);
+
+	if (err)
+		return err;
+	err = mvx_caches_init(&mvx_received_pieces);
+	if (err)
+		mvx_caches_exit(&mvx_sent_pieces);
+	return err;
+}
+
+static void caches_exit(void)
+{
+	mvx_caches_exit(&mvx_received_pieces);
+	mvx_caches_exit(&mvx_sent_pieces);
+}
+
 int __init mvx_init(void)
 {
 	int err = -ENOMEM;
 
+	if (!digest_is_available())
+		return -ENOENT;
 	mvx_workqueue = alloc_workqueue("popcorn_mvx", WQ_HIGHPRI, 0);
 	if (!mvx_workqueue)
 		return err;
 	mvx_write_queue = alloc_workqueue("popcorn_writes", WQ_HIGHPRI, 0);
 	if (!mvx_write_queue)
 		goto err_workqueue;
-	err = mvx_mapped_init();
+	err = caches_init();
 	if (err)
 		goto err_write_queue;
+	err = mvx_mapped_init();
+	if (err)
+		goto err_caches;
 	mvx_origins_init(&mvx_file_hooks);
 
 	watchdog_init(&mvx_watchdog, mvx_workqueue, check_sessions);
@@ -133,6 +192,8 @@ int __init mvx_init(void)
 	link_set_client(LINK_CHANNEL_MVX, &client);
 	return 0;
 
+err_caches:
+	caches_exit();
 err_write_queue:
 	destroy_workqueue(mvx_write_queue);
 err_workqueue:
@@ -145,6 +206,7 @@ void mvx_exit(void)
 {
 	watchdog_stop(&mvx_watchdog);
 	mvx_origins_exit();
+	caches_exit();
 	destroy_workqueue(mvx_write_queue);
 	destroy_workqueue(mvx_workqueue);
 	mvx_mapped_exit();

@@ -21,7 +21,7 @@ static int add_thread(struct mvx_thread *thread, struct task_struct *task)
 	if (err)
 		return err;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	err = xa_insert(&stream->threads, thread->id, thread, GFP_KERNEL);
 	if (err)
 		return err;
@@ -60,7 +60,7 @@ void mvx_leave_stream(struct mvx_thread *thread, bool killed)
 
 	if (!thread->task)
 		return;
-	scoped_guard(mutex, &stream->lock) {
+	scoped_guard(stream, stream) {
 		xa_erase(&stream->threads, thread->id);
 		stream->nr_threads--;
 		thread->role->left(thread, killed);

@@ -46,12 +46,21 @@
 #define MVX_MIN_REPLICA_READ	SZ_16K
 #define MVX_MIN_REPLICA_PREAD	SZ_4K
 
+/* Of a link's cache: its slots of up to a page, and the part of the leader's memory they may be. */
+#define MVX_CACHE_SLOTS		16384
+#define MVX_CACHE_SHARE		32
+/* A shorter piece of a file is always sent. */
+#define MVX_MIN_CACHED		256
+/* Of a batch that can use the cache: its size, and how many reads of files it has. */
+#define MVX_MAX_PACKED		SZ_512K
+#define MVX_MAX_EXTENTS		64
+
 /* A longer result travels in pieces of this size. */
 #define MVX_MAX_PIECE		SZ_256K
 /* What a large write may move, if it cannot block and its file has less room. */
 #define MVX_MIN_WRITE_ROOM	SZ_1M
 /* A longer payload travels as a digest. */
-#define MVX_MAX_INLINE_PAYLOAD	64
+#define MVX_MAX_INLINE_PAYLOAD	256
 
 /* A process keeps pages of mapped files up to this part of its memory. */
 #define MVX_VIEW_SHARE		8

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing and reading records, and checking the ones that a peer sent. */
 
+#include <linux/cred.h>
 #include <linux/err.h>
+#include <linux/fs.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/signal.h>
@@ -20,24 +22,12 @@ const char *mvx_point_name(u32 id)
 	return row ? row->name : "unknown";
 }
 
-u64 mvx_digest(const void *data, size_t len, const siphash_key_t *key)
-{
-	size_t done = min_t(size_t, len, MVX_MAX_PIECE), step;
-	u64 digest = siphash(data, done, key);
-
-	for (; done < len; done += step) {
-		cond_resched();
-		step = min_t(size_t, len - done, MVX_MAX_PIECE);
-		digest = siphash_2u64(digest, siphash(data + done, step, key), key);
-	}
-	return digest;
-}
-
 void mvx_draft_init(struct mvx_draft *draft, u32 type, u32 flags,
 		    const void *body, size_t size)
 {
 	draft->type = type;
 	draft->flags = flags;
+	draft->from_file = false;
 	draft->nr_pieces = 0;
 	mvx_draft_add(draft, body, size);
 }
@@ -48,6 +38,14 @@ void mvx_draft_add(struct mvx_draft *draft, const void *data, size_t len)
 		draft->pieces[draft->nr_pieces++] = (struct sc_bytes){ data, len };
 }
 
+/* Current has read the piece after the body from a file, so the followers may have it already. */
+void mvx_draft_from_file(struct mvx_draft *draft, const struct inode *inode, loff_t offset)
+{
+	draft->from_file = draft->nr_pieces > 1 && draft->pieces[1].len >= MVX_MIN_CACHED;
+	draft->place = (struct mvx_place){ offset, inode->i_ino, inode->i_sb->s_dev,
+					   __kuid_val(current_fsuid()) };
+}
+
 static size_t call_size(u32 nr_fields)
 {
 	return offsetof(struct mvx_call, fields) + nr_fields * sizeof(struct mvx_field);
@@ -55,7 +53,7 @@ static size_t call_size(u32 nr_fields)
 
 /* A call has at most one payload, and so one digest. */
 void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
-		    u32 flags, const siphash_key_t *key)
+		    u32 flags, struct crypto_shash *hash)
 {
 	int i;
 
@@ -78,7 +76,7 @@ void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
 			.cookie = field->cookie,
 		};
 		if (mvx_is_digested(field)) {
-			to->digest = mvx_digest(field->data, field->len, key);
+			to->digest = digest_of(hash, field->data, field->len);
 			mvx_draft_add(&to->draft, &to->digest, sizeof(to->digest));
 		} else {
 			mvx_draft_add(&to->draft, field->data, field->len);
@@ -124,7 +122,7 @@ static u64 piece_size(u32 len)
 
 static u32 field_piece_len(const struct mvx_field *field)
 {
-	return field->digest ? sizeof(u64) : field->len;
+	return field->digest ? sizeof(struct digest) : field->len;
 }
 
 /* A field that travelled as a digest is marked as bulk, and points at that. */
@@ -166,7 +164,8 @@ void mvx_read_outputs(const struct mvx_record *record, struct sc_bytes *outputs)
 {
 	const struct mvx_result *result = mvx_body(record);
 
-	read_pieces(result + 1, result->len, result->nr_outputs, outputs);
+	read_pieces((const void *)result + mvx_result_size(result->nr_outputs), result->len,
+		    result->nr_outputs, outputs);
 }
 
 void mvx_read_exec(const struct mvx_record *record, struct sc_bytes *pieces)
@@ -201,7 +200,7 @@ static bool call_is_valid(const struct mvx_call *call, size_t size)
 
 		if (field->arg >= SC_MAX_ARGS || field->kind >= SC_NR_KINDS ||
 		    (field->digest && field->kind == SC_PATH) ||
-		    (field->cookie && field->len && field->len != sizeof(u64)))
+		    (field->cookie && field->len && (field->digest || field->len != sizeof(u64))))
 			return false;
 		expected += piece_size(field_piece_len(field));
 	}
@@ -210,8 +209,11 @@ static bool call_is_valid(const struct mvx_call *call, size_t size)
 
 static bool result_is_valid(const struct mvx_result *result, size_t size)
 {
-	return size >= sizeof(*result) && result->nr_outputs <= SC_MAX_OUTPUTS &&
-	       size == sizeof(*result) + pieces_size(result->len, result->nr_outputs);
+	if (size < mvx_result_size(0) || result->nr_outputs > SC_MAX_OUTPUTS ||
+	    size < mvx_result_size(result->nr_outputs))
+		return false;
+	return size == mvx_result_size(result->nr_outputs) +
+		       pieces_size(result->len, result->nr_outputs);
 }
 
 static bool exec_is_valid(const struct mvx_record *record, size_t size)

@@ -6,10 +6,22 @@
 #include "mvx/wire.h"
 #include "syscall/call.h"
 
-/* A record that is still in pieces. The first is its body. */
+struct inode;
+
+/* A place in a file, as one user reads it. */
+struct mvx_place {
+	u64 offset;
+	u64 inode;
+	u32 device;
+	u32 user;
+};
+
+/* A record that is still in pieces. The first is its body. With @from_file, the second is at @place. */
 struct mvx_draft {
 	u32 type;
 	u32 flags;
+	bool from_file;
+	struct mvx_place place;
 	unsigned int nr_pieces;
 	struct sc_bytes pieces[1 + SC_MAX_FIELDS];
 };
@@ -26,7 +38,7 @@ struct mvx_point {
 struct mvx_call_draft {
 	struct mvx_draft draft;
 	struct mvx_call body;
-	u64 digest;
+	struct digest digest;
 };
 
 static inline struct mvx_point mvx_point_of(const struct sc_call *call)
@@ -37,18 +49,22 @@ static inline struct mvx_point mvx_point_of(const struct sc_call *call)
 
 const char *mvx_point_name(u32 id);
 
+static inline size_t mvx_result_size(u32 nr_outputs)
+{
+	return ALIGN(offsetof(struct mvx_result, len) + nr_outputs * sizeof(u32), MVX_ALIGN);
+}
+
 static inline bool mvx_is_digested(const struct sc_field *field)
 {
 	return field->bulk && field->len > MVX_MAX_INLINE_PAYLOAD;
 }
 
-u64 mvx_digest(const void *data, size_t len, const siphash_key_t *key);
-
 void mvx_draft_init(struct mvx_draft *draft, u32 type, u32 flags,
 		    const void *body, size_t size);
 void mvx_draft_add(struct mvx_draft *draft, const void *data, size_t len);
+void mvx_draft_from_file(struct mvx_draft *draft, const struct inode *inode, loff_t offset);
 void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
-		    u32 flags, const siphash_key_t *key);
+		    u32 flags, struct crypto_shash *hash);
 size_t mvx_draft_size(const struct mvx_draft *draft);
 void mvx_draft_write(const struct mvx_draft *draft, u32 thread, void *to);
 

@@ -65,6 +65,7 @@ static void session_release(struct kref *ref)
 	if (session->role->session_destroy)
 		session->role->session_destroy(session);
 	mvx_cookies_put(session->cookies);
+	digest_key_free(session->hash);
 	memzero_explicit(&session->key, sizeof(session->key));
 	/* The caller may be one of its workers. */
 	INIT_WORK(&session->free_work, free_with_queue);
@@ -116,7 +117,8 @@ struct mvx_session *mvx_session_new(const struct mvx_role *role, struct link *co
 
 	kref_get(&session->ref);
 	session->cookies = mvx_cookies_new(session->id);
-	err = !session->cookies ? -ENOMEM :
+	session->hash = digest_key_new(&session->key);
+	err = !session->cookies ? -ENOMEM : PTR_ERR_OR_ZERO(session->hash) ?:
 	      xa_insert(&sessions, index_of(session->links[0], session->id, leads), session,
 			GFP_KERNEL);
 	if (err) {
@@ -188,4 +190,12 @@ void mvx_send(struct mvx_session *session, enum mvx_message_type type, u32 strea
 	*msg = (struct mvx_msg){ .session = session->id, .stream = stream };
 	for_each_mvx_link(session, i)
 		link_send(session->links[i], LINK_CHANNEL_MVX, type, msg, size);
+}
+
+void mvx_push(struct mvx_session *session)
+{
+	unsigned int i;
+
+	for_each_mvx_link(session, i)
+		link_push(session->links[i]);
 }

@@ -27,6 +27,7 @@
  * @id: chosen by the leader.
  * @role: which variant this node runs.
  * @key: of the digests. No process ever sees it.
+ * @hash: for those of payloads, with a key that is made from that.
  * @cookies: this variant's.
  * @timeout: in jiffies.
  * @options: on a leader, POPCORN_MVX_*. Written from /proc at any time.
@@ -62,6 +63,7 @@ struct mvx_session {
 	u64 id;
 	const struct mvx_role *role;
 	siphash_key_t key;
+	struct crypto_shash *hash;
 	struct mvx_cookies *cookies;
 	unsigned long timeout;
 	u32 options;
@@ -147,5 +149,6 @@ static inline u32 mvx_new_id(struct mvx_session *session)
 
 void mvx_send(struct mvx_session *session, enum mvx_message_type type, u32 stream,
 	      struct mvx_msg *msg, size_t size);
+void mvx_push(struct mvx_session *session);
 
 #endif /* _POPCORN_MVX_SESSION_H */

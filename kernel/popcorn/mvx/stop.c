@@ -34,7 +34,7 @@ void mvx_kill_stream(struct mvx_stream *stream)
 	struct mvx_msg kill;
 	unsigned long id;
 
-	scoped_guard(mutex, &stream->lock) {
+	scoped_guard(stream, stream) {
 		xa_for_each(&stream->threads, id, thread)
 			WRITE_ONCE(thread->process->ending, true);
 		WRITE_ONCE(stream->killed, true);
@@ -78,7 +78,7 @@ void mvx_stop_end(struct mvx_session *session, int exit_code)
 	/* Pairs with mvx_stopped(). */
 	smp_store_release(&session->stopped, true);
 	xa_for_each(&session->streams, id, stream) {
-		scoped_guard(mutex, &stream->lock)
+		scoped_guard(stream, stream)
 			stop_stream(stream);
 		xa_erase(&session->streams, id);
 		mvx_stream_put(stream);
@@ -124,7 +124,7 @@ static void go_on_alone(struct mvx_session *session, const char *kind)
 		mvx_let_link_go(session, id);
 	WRITE_ONCE(session->alone, kind);
 	xa_for_each(&session->streams, id, stream) {
-		guard(mutex)(&stream->lock);
+		guard(stream)(stream);
 		session->role->waive(stream);
 	}
 	mutex_unlock(&session->lock);

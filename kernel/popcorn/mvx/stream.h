@@ -14,6 +14,7 @@
  * @session: the tree that it belongs to.
  * @id: chosen by the leader.
  * @lock: covers the rest.
+ * @queued: a message has been queued under it, and has yet to be pushed.
  * @threads: by id.
  * @nr_threads: how many.
  * @killed: its processes are, for a divergence. Final. May be read without the lock.
@@ -24,6 +25,7 @@ struct mvx_stream {
 	u32 id;
 
 	struct mutex lock;	/* see above */
+	bool queued;
 	struct xarray threads;
 	unsigned int nr_threads;
 	bool killed;
@@ -58,5 +60,17 @@ static inline void mvx_stream_review(struct mvx_stream *stream)
 {
 	stream->session->role->review(stream);
 }
+/* Encrypting what was queued under the lock would hold up the stream's other threads. */
+static inline void mvx_stream_unlock(struct mvx_stream *stream)
+{
+	bool queued = stream->queued;
+
+	stream->queued = false;
+	mutex_unlock(&stream->lock);
+	if (queued)
+		mvx_push(stream->session);
+}
+
+DEFINE_GUARD(stream, struct mvx_stream *, mutex_lock(&_T->lock), mvx_stream_unlock(_T))
 
 #endif /* _POPCORN_MVX_STREAM_H */

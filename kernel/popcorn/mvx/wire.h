@@ -20,6 +20,7 @@
 #include <linux/siphash.h>
 #include <uapi/linux/popcorn.h>
 
+#include "core/digest.h"
 #include "mvx/limits.h"
 #include "syscall/limits.h"
 
@@ -37,6 +38,8 @@ enum mvx_message_type {
 	MVX_MSG_GO_ON,
 	MVX_MSG_KILL,		/* the header alone: the stream's processes are dead */
 	MVX_MSG_STORES,
+	MVX_MSG_PACKED,
+	MVX_MSG_FORGET,		/* the header, then the u16 numbers of slots to empty */
 	/* To a leader */
 	MVX_MSG_CONFIRM,
 	MVX_MSG_MISMATCH,
@@ -46,6 +49,7 @@ enum mvx_message_type {
 	MVX_MSG_STORES_CHECKED,
 	MVX_MSG_ASK,
 	MVX_MSG_TALLY,
+	MVX_MSG_SHRINK,
 	MVX_NR_MESSAGE_TYPES
 };
 
@@ -62,6 +66,26 @@ struct mvx_msg_start {
 	u32 rules;
 	u32 probing;
 	u32 reserved;
+};
+
+/*
+ * A PACKED message is a BATCH as steps, which are not aligned; see mvx/cache/pack.c. Each stands
+ * for the @literal bytes that follow it, and then the first @len of a slot's. If that is new,
+ * those follow too.
+ */
+struct mvx_step {
+	u32 literal;
+	u16 slot;
+	u16 len;
+};
+
+#define MVX_STEP_NEW	BIT(15)
+static_assert(MVX_CACHE_SLOTS <= MVX_STEP_NEW);
+
+/* The follower's node would like @count slots to be emptied. */
+struct mvx_msg_shrink {
+	struct mvx_msg msg;
+	u64 count;
 };
 
 /* How a follower's cookie compares with the leader's. */
@@ -328,13 +352,13 @@ struct mvx_call {
 	struct mvx_field fields[SC_MAX_FIELDS];
 };
 
-/* Each output is a piece. @clock is CLOCK_MONOTONIC_COARSE, in nanoseconds. */
+/* Each output is a piece, and only their @len is sent. @clock is CLOCK_MONOTONIC_COARSE, in ns. */
 struct mvx_result {
 	s64 ret;
 	u64 clock;
 	u32 nr_outputs;
-	u32 reserved;
 	u32 len[SC_MAX_OUTPUTS];
+	u32 padding;
 };
 
 /*
@@ -360,7 +384,7 @@ struct mvx_data {
 /* In place of that: where those bytes are. With a path, it is only an offer. */
 struct mvx_source {
 	s64 offset;
-	u64 digest;
+	struct digest digest;
 	u32 id;
 	u32 len;
 	u32 path_len;

@@ -55,7 +55,7 @@ static bool can_own(struct mvx_thread *thread, u32 __user *word, pid_t tid)
 			return true;
 	}
 
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	xa_for_each(&thread->stream->threads, id, other)
 		if (other->tid == tid)
 			return true;
@@ -103,7 +103,7 @@ static pid_t next_owner(struct mvx_thread *thread, u32 __user *word)
 	const struct mvx_thread *other, *next = NULL;
 	unsigned long id;
 
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	xa_for_each(&thread->stream->threads, id, other) {
 		if (READ_ONCE(other->pi_word) != word ||
 		    other->process->views != thread->process->views)
@@ -176,7 +176,7 @@ static u32 __user *next_awaited(struct mvx_thread *thread, unsigned long *id)
 {
 	const struct mvx_thread *other;
 
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	while ((other = xa_find_after(&thread->stream->threads, id, ULONG_MAX, XA_PRESENT)))
 		if (other->process->views == thread->process->views && READ_ONCE(other->pi_word))
 			return READ_ONCE(other->pi_word);

@@ -136,7 +136,7 @@ static int take_cookie(struct mvx_thread *thread, const struct mvx_record *recor
 static enum match match_next(struct mvx_thread *thread, struct mvx_point *point,
 			     bool query, long *ret)
 {
-	struct sc_field fields[SC_MAX_FIELDS];
+	struct sc_field fields[SC_MAX_FIELDS] __uninitialized;
 	struct mvx_difference difference;
 	const struct mvx_record *record;
 	enum match result = MATCHED;
@@ -388,7 +388,7 @@ long mvx_follow_share(struct mvx_thread *thread, mvx_question_t *ask, void *data
 	if (IS_ERR(record))
 		return PTR_ERR(record);
 	result = mvx_body(record);
-	if (result->nr_outputs != !!size || result->len[0] != size)
+	if (result->nr_outputs != !!size || (size && result->len[0] != size))
 		return mvx_out_of_step(thread);
 	mvx_read_outputs(record, outputs);
 	if (size)

@@ -22,8 +22,8 @@ static bool field_differs(struct mvx_thread *thread, const struct mvx_point *poi
 		return !theirs->len && lower_32_bits(ours->value) != lower_32_bits(theirs->value);
 	if (theirs->bulk)
 		return ours->value != theirs->value || ours->len != theirs->len ||
-		       !mvx_is_digested(ours) || *(const u64 *)theirs->data !=
-		       mvx_digest(ours->data, ours->len, &thread->session->key);
+		       !mvx_is_digested(ours) ||
+		       !digest_matches(thread->session->hash, ours->data, ours->len, theirs->data);
 
 	if (ours->len == theirs->len &&
 	    (!ours->len || !memcmp(ours->data, theirs->data, ours->len)))

@@ -48,6 +48,7 @@ static void confirm(struct mvx_stream *stream, int answer, u32 starved_ms)
 {
 	struct mvx_inbox *in = inbox_of(stream);
 	struct mvx_msg_confirm msg = {
+		.msg = { stream->session->id, stream->id },
 		.position = in->consumed,
 		.answer = answer,
 		.starved_ms = starved_ms,
@@ -58,7 +59,8 @@ static void confirm(struct mvx_stream *stream, int answer, u32 starved_ms)
 		return;
 	in->confirmed = in->consumed;
 	in->owed = false;
-	mvx_send(stream->session, MVX_MSG_CONFIRM, stream->id, &msg.msg, sizeof(msg));
+	link_queue(stream->session->links[0], LINK_CHANNEL_MVX, MVX_MSG_CONFIRM, &msg, sizeof(msg));
+	stream->queued = true;
 }
 
 /* Since the last look, if the thread that is next has had less than half of a CPU. */
@@ -88,7 +90,7 @@ static u32 starved_ms(struct mvx_inbox *in)
 /* Tell the leader how far this follower has come, and whether its node is to blame. */
 void mvx_inbox_report(struct mvx_stream *stream)
 {
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	confirm(stream, 0, starved_ms(inbox_of(stream)));
 }
 
@@ -98,7 +100,7 @@ void mvx_inbox_check_spinning(struct mvx_stream *stream)
 	struct mvx_inbox *in = inbox_of(stream);
 	struct mvx_thread *thread;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	thread = head(in) ? xa_load(&stream->threads, head(in)->thread) : NULL;
 	if (thread && atomic_read(&in->nr_paused) && !READ_ONCE(thread->in_call))
 		mvx_sample_soon(thread);
@@ -220,7 +222,7 @@ int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len
 	for_each_record(record, batch)
 		nr_pauses += record->type == MVX_REC_PAUSE;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	was_empty = list_empty(&in->batches);
 	list_add_tail(&batch->node, &in->batches);
 	in->received += len;
@@ -235,6 +237,12 @@ int mvx_inbox_receive(struct mvx_stream *stream, const void *records, size_t len
 static void sleep_unlocked(struct mvx_thread *thread, long *timeout)
 {
 	DEFINE_WAIT(wait);
+
+	if (unlikely(thread->stream->queued)) {
+		mvx_stream_unlock(thread->stream);
+		mutex_lock(&thread->stream->lock);
+		return;
+	}
 
 	/* The leader's thread may sleep for days; that is not load. */
 	prepare_to_wait(&thread->wait, &wait, TASK_KILLABLE | TASK_NOLOAD);
@@ -269,7 +277,7 @@ const struct mvx_record *mvx_inbox_peek(struct mvx_thread *thread, long timeout)
 	struct mvx_stream *stream = thread->stream;
 	const struct mvx_record *record;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	for (;;) {
 		if (is_dying(thread))
 			return ERR_PTR(-EINTR);
@@ -294,7 +302,7 @@ const struct mvx_record *mvx_inbox_next_pause(struct mvx_thread *thread)
 	const struct mvx_record *record;
 	struct batch *batch;
 
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	list_for_each_entry(batch, &in->batches, node) {
 		for_each_record(record, batch) {
 			if (!in->nr_pauses || record->thread != thread->id)
@@ -309,7 +317,7 @@ const struct mvx_record *mvx_inbox_next_pause(struct mvx_thread *thread)
 /* The record that mvx_inbox_peek() last gave the thread. */
 const struct mvx_record *mvx_inbox_current(struct mvx_thread *thread)
 {
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	return head(inbox_of(thread->stream));
 }
 
@@ -323,7 +331,7 @@ void mvx_inbox_answer(struct mvx_thread *thread, int answer)
 		take_clock(thread, head(inbox_of(stream)));
 	pop(stream, answer);
 	mvx_inbox_advance(stream);
-	mutex_unlock(&stream->lock);
+	mvx_stream_unlock(stream);
 
 	if (unlikely(READ_ONCE(inbox_of(stream)->orphaned)))
 		mvx_stream_review(stream);
@@ -348,7 +356,7 @@ bool mvx_inbox_lend(struct mvx_thread *thread)
 	struct mvx_thread *other;
 	unsigned long id;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	in->loan_used = false;
 	xa_for_each(&stream->threads, id, other) {
 		if (other == thread || !READ_ONCE(follower_of(other)->may_borrow))
@@ -367,7 +375,7 @@ bool mvx_inbox_lend(struct mvx_thread *thread)
 /* Answer MVX_BORROWED. A thread that has @used the loan runs on, and keeps it. */
 void mvx_inbox_use_loan(struct mvx_thread *thread, bool used)
 {
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	if (used)
 		inbox_of(thread->stream)->loan_used = true;
 	else

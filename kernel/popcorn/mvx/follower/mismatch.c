@@ -156,7 +156,7 @@ static bool await_verdict(struct mvx_thread *thread)
 	if (wait_event_killable(thread->wait, READ_ONCE(self->goes_on) ||
 					      mvx_stream_stopped(thread->stream)))
 		return false;
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	self->goes_on = false;
 	return !mvx_stream_stopped(thread->stream);
 }
@@ -227,7 +227,7 @@ int mvx_receive_go_on(struct mvx_session *session, const struct mvx_msg_go_on *m
 	stream = mvx_stream_find(session, msg->msg.stream);
 	if (!stream)
 		return 0;
-	scoped_guard(mutex, &stream->lock) {
+	scoped_guard(stream, stream) {
 		thread = xa_load(&stream->threads, msg->thread);
 		if (thread) {
 			WRITE_ONCE(follower_of(thread)->goes_on, true);

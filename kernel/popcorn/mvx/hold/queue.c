@@ -88,13 +88,13 @@ static void make_writes(struct work_struct *work)
 	mutex_lock(&stream->lock);
 	while ((hold = release_until_write(holds))) {
 		if (hold->follows && mvx_pending_block(holds, hold->follows)) {
-			mutex_unlock(&stream->lock);
+			mvx_stream_unlock(stream);
 			return;
 		}
 		if (hold->follows)
 			continue;
 
-		mutex_unlock(&stream->lock);
+		mvx_stream_unlock(stream);
 		done = mvx_write_deferred(hold);
 		/* An exit or an exec waits for this, so a writer that is gone was killed. */
 		stuck = !done && !mvx_stream_stopped(stream) && READ_ONCE(stream->nr_threads);
@@ -113,7 +113,7 @@ static void make_writes(struct work_struct *work)
 		drop(hold);
 	}
 	holds->working = false;
-	mutex_unlock(&stream->lock);
+	mvx_stream_unlock(stream);
 	mvx_stream_review(stream);
 	mvx_stream_put(stream);
 }

@@ -56,7 +56,7 @@ void mvx_forget_closed(struct mvx_holds *holds)
 {
 	for (int i = 0; i < MVX_MAX_PROVEN; i++)
 		WRITE_ONCE(holds->proven[i], NULL);
-	guard(mutex)(&holds->stream->lock);
+	guard(stream)(holds->stream);
 	if (holds->failed && file_count(holds->failed) == 1) {
 		fput(holds->failed);
 		WRITE_ONCE(holds->failed, NULL);
@@ -145,7 +145,7 @@ void mvx_report_failed_write(struct mvx_hold *hold, int err)
 	if (!hold->kind->stored)
 		return;
 	mapping_set_error(hold->file->f_mapping, err);
-	guard(mutex)(&holds->stream->lock);
+	guard(stream)(holds->stream);
 	if (!holds->failed) {
 		WRITE_ONCE(holds->failed, get_file(hold->file));
 		holds->error = err;
@@ -181,7 +181,7 @@ int mvx_take_write_error(struct mvx_holds *holds, const struct file *file)
 {
 	if (likely(!file || READ_ONCE(holds->failed) != file))
 		return 0;
-	guard(mutex)(&holds->stream->lock);
+	guard(stream)(holds->stream);
 	if (holds->failed != file)
 		return 0;
 	fput(holds->failed);

@@ -45,7 +45,7 @@ static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
 		      const struct mvx_plan *plan)
 {
 	struct mvx_process *process = thread->process;
-	struct mvx_call_draft call;
+	struct mvx_call_draft call __uninitialized;
 
 	process->loading = false;
 	leader_of(thread)->hogs_since = 0;
@@ -56,7 +56,7 @@ static s64 write_call(struct mvx_thread *thread, const struct mvx_point *point,
 	WRITE_ONCE(process->waits, process->waits + plan->wait);
 	WRITE_ONCE(process->held, process->held + plan->held);
 
-	mvx_draft_call(&call, point, flags_of(plan), &thread->session->key);
+	mvx_draft_call(&call, point, flags_of(plan), thread->session->hash);
 	return mvx_outbox_write(thread, &call.draft, plan->hold);
 }
 
@@ -139,18 +139,22 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 	struct mvx_point point = mvx_point_of(&thread->call);
 	struct mvx_stream *stream = thread->stream;
 	s64 position;
+	bool sleeps;
 
 	if (plan->any_write)
 		point.nr_fields = 0;
 	position = write_call(thread, &point, plan);
+	/* The guess may poll a file, so it is made only if something depends on it. */
+	sleeps = !plan->wait && (leader_of(thread)->has_token || mvx_outbox_is_urgent(stream) ||
+				 READ_ONCE(stream->nr_threads) > 1) &&
+		 mvx_plan_may_sleep(plan, &thread->call);
 	if (position < 0 || !plan->query || plan->yields)
-		mvx_park_token(thread, position >= 0 && leader_of(thread)->has_token && !plan->wait &&
-				       !plan->yields && !mvx_plan_may_sleep(plan, &thread->call));
+		mvx_park_token(thread, position >= 0 && !plan->wait && !plan->yields && !sleeps);
 	if (position < 0)
 		return position;
 
 	if (!plan->atomic && READ_ONCE(stream->nr_threads) > 1) {
-		if (plan->wait || plan->yields || mvx_plan_may_sleep(plan, &thread->call))
+		if (plan->wait || plan->yields || sleeps)
 			mvx_turn_give(thread);
 		else
 			mvx_turn_leave(thread);
@@ -159,7 +163,7 @@ static int enter(struct mvx_thread *thread, const struct mvx_plan *plan)
 		return -EINTR;
 	if (plan->wait)
 		return wait_for_followers(thread, &point, position, blocked_on(plan, &thread->call));
-	if (mvx_outbox_is_urgent(stream) && mvx_plan_may_sleep(plan, &thread->call))
+	if (sleeps && mvx_outbox_is_urgent(stream))
 		mvx_outbox_idle(stream);
 	return 0;
 }

@@ -70,7 +70,7 @@ void mvx_note_input(struct mvx_thread *thread, struct file *file)
 					     GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!out->inputs)
 		return;
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	*input_at(out, out->nr_inputs++) =
 		(struct mvx_input){ leader_of(thread)->last_call, thread->id, client };
 }
@@ -81,7 +81,7 @@ struct mvx_client mvx_client_at(struct mvx_stream *stream, u32 thread, u64 posit
 	const struct mvx_outbox *out = outbox_of(stream);
 	const struct mvx_input *input;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	for (u64 age = 1; age <= min_t(u64, out->nr_inputs, MVX_MAX_INPUTS); age++) {
 		input = input_at(out, out->nr_inputs - age);
 		if (input->thread == thread && input->position <= position)

@@ -74,7 +74,7 @@ static u64 oldest_start(struct mvx_stream *stream)
 	u64 oldest = U64_MAX;
 	unsigned long id;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	guard(rcu)();
 	xa_for_each(&stream->threads, id, thread)
 		oldest = min(oldest, READ_ONCE(thread->task->group_leader)->start_time);
@@ -125,7 +125,7 @@ static void reset_connection(struct mvx_stream *stream, const struct mvx_msg_mis
 	struct mvx_outbox *out = outbox_of(stream);
 	struct mvx_thread *thread;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	thread = xa_load(&stream->threads, account->thread);
 	if (thread)
 		WRITE_ONCE(leader_of(thread)->refused, account->position);

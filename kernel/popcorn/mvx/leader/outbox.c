@@ -11,7 +11,20 @@
 
 bool mvx_fast_paths = true;
 module_param_named(fast_paths, mvx_fast_paths, bool, 0644);
-MODULE_PARM_DESC(fast_paths, "Batch records, hold output and use followers' copies of files");
+MODULE_PARM_DESC(fast_paths, "Batch records, hold output and leave out what followers have of files");
+
+static void queue_batch(struct mvx_stream *stream)
+{
+	struct mvx_session *session = stream->session;
+	struct mvx_outbox *out = outbox_of(stream);
+	unsigned int i;
+
+	*out->batch = (struct mvx_msg){ .session = session->id, .stream = stream->id };
+	for_each_mvx_link(session, i)
+		mvx_queue_batch(session->links[i], out->batch, out->batch_len, out->extents,
+				out->nr_extents);
+	stream->queued = true;
+}
 
 static void flush(struct mvx_stream *stream)
 {
@@ -22,18 +35,18 @@ static void flush(struct mvx_stream *stream)
 		return;
 	trace_mvx_batch(stream->session->id, stream->id, out->batch_len, out->batch_holds);
 	if (!mvx_stream_stopped(stream))
-		mvx_send(stream->session, MVX_MSG_BATCH, stream->id, out->batch,
-			 out->batch_len);
+		queue_batch(stream);
 	atomic64_add(out->batch_len - sizeof(*out->batch), &tree_of(stream->session)->ahead);
 	WRITE_ONCE(out->holds.sent, out->written);
 	out->batch_len = sizeof(*out->batch);
 	out->batch_held_bytes = 0;
+	out->nr_extents = 0;
 	WRITE_ONCE(out->batch_holds, 0);
 }
 
 void mvx_outbox_flush(struct mvx_stream *stream)
 {
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	flush(stream);
 }
 
@@ -46,7 +59,7 @@ void mvx_outbox_idle(struct mvx_stream *stream)
 {
 	struct mvx_outbox *out = outbox_of(stream);
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	out->batch_target = clamp(out->holds.count / 2, MVX_MIN_BATCH_HOLDS, MVX_MAX_BATCH_HOLDS);
 	flush(stream);
 }
@@ -87,17 +100,29 @@ void mvx_outbox_destroy(struct mvx_outbox *out)
 	mvx_holds_destroy(&out->holds);
 }
 
+/* @draft is about to be added to the batch. */
+static void note_extent(struct mvx_outbox *out, const struct mvx_draft *draft)
+{
+	size_t head = sizeof(struct mvx_record) + ALIGN(draft->pieces[0].len, MVX_ALIGN);
+
+	if (READ_ONCE(mvx_fast_paths))
+		out->extents[out->nr_extents++] =
+			(struct mvx_extent){ draft->place, out->batch_len + head, draft->pieces[1].len };
+}
+
 static int append(struct mvx_thread *thread, const struct mvx_draft *draft, size_t size)
 {
 	struct mvx_stream *stream = thread->stream;
 	struct mvx_outbox *out = outbox_of(stream);
 	size_t alone = sizeof(*out->batch) + size;
 
-	if (out->batch_len + size > out->batch_room) {
+	if (out->batch_len + size > out->batch_room || out->nr_extents == MVX_MAX_EXTENTS) {
 		flush(stream);
 		if (alone > out->batch_room && resize_batch(out, roundup_pow_of_two(alone)))
 			return -ENOMEM;
 	}
+	if (draft->from_file)
+		note_extent(out, draft);
 	mvx_draft_write(draft, thread->id, (void *)out->batch + out->batch_len);
 	out->batch_len += size;
 	out->written += size;
@@ -129,7 +154,7 @@ int mvx_outbox_drain(struct mvx_stream *stream)
 {
 	u64 position;
 
-	scoped_guard(mutex, &stream->lock) {
+	scoped_guard(stream, stream) {
 		flush(stream);
 		position = outbox_of(stream)->awaited;
 	}
@@ -141,7 +166,7 @@ bool mvx_outbox_send_up_to(struct mvx_stream *stream, u64 position)
 {
 	struct mvx_outbox *out = outbox_of(stream);
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	if (out->holds.sent < position)
 		flush(stream);
 	return out->holds.confirmed < position;
@@ -153,7 +178,7 @@ void mvx_outbox_expect(struct mvx_stream *stream, u64 position)
 	if (!mvx_outbox_send_up_to(stream, position))
 		return;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	await(outbox_of(stream), position, 0);
 }
 
@@ -185,7 +210,7 @@ static int wait_for_credit(struct mvx_stream *stream, const struct mvx_draft *dr
 		position = out->written - credit;
 		await(out, position, id_of(draft));
 		flush(stream);
-		mutex_unlock(&stream->lock);
+		mvx_stream_unlock(stream);
 		err = mvx_holds_wait(&out->holds, position);
 		mutex_lock(&stream->lock);
 	}
@@ -287,7 +312,7 @@ static unsigned long wait_for_links(struct mvx_stream *stream, size_t size)
 	if (likely(!congested && size < MVX_BATCH_BYTES))
 		return 0;
 
-	mutex_unlock(&stream->lock);
+	mvx_stream_unlock(stream);
 	for_each_mvx_link(session, i)
 		if (link_reserve(session->links[i], size, needs_no_link,
 				 &(struct link_use){ session, i }))
@@ -345,7 +370,7 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 		mvx_hold_place(hold, position);
 	if (unlikely(mvx_is_alone(stream->session)))
 		mvx_outbox_waive(stream);
-	mutex_unlock(&stream->lock);
+	mvx_stream_unlock(stream);
 	if (!err)
 		return position;
 
@@ -356,7 +381,7 @@ s64 mvx_outbox_write(struct mvx_thread *thread, const struct mvx_draft *draft,
 /* For a small record of a thread that has been killed, before its EXIT. Returns 0. */
 int mvx_outbox_write_last(struct mvx_thread *thread, const struct mvx_draft *draft)
 {
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	return append(thread, draft, mvx_draft_size(draft));
 }
 
@@ -421,7 +446,7 @@ void mvx_outbox_recount(struct mvx_stream *stream)
 	struct mvx_outbox *out = outbox_of(stream);
 	u64 position;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	position = out->agreed[mvx_slowest_follower(stream)];
 	if (position > out->holds.confirmed)
 		advance(stream, position);
@@ -434,7 +459,7 @@ int mvx_outbox_confirm(struct mvx_stream *stream, unsigned int follower,
 	struct mvx_outbox *out = outbox_of(stream);
 	u64 position;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	if (!mvx_link_is_active(stream->session, follower) || mvx_stream_stopped(stream))
 		return 0;
 	if (msg->position < out->agreed[follower] || msg->answer > MAX_ERRNO ||

@@ -102,7 +102,7 @@ static void review(struct mvx_stream *stream)
 {
 	struct mvx_outbox *out = outbox_of(stream);
 
-	scoped_guard(mutex, &stream->lock)
+	scoped_guard(stream, stream)
 		if (stream->nr_threads || out->holds.settled < out->last_call)
 			return;
 	mvx_stream_retire(stream);

@@ -7,6 +7,7 @@
 #include <linux/workqueue.h>
 
 #include "core/assert.h"
+#include "mvx/cache/pack.h"
 #include "mvx/hold/pending.h"
 #include "mvx/thread.h"
 
@@ -85,6 +86,8 @@ struct mvx_stretch {
  * @batch_holds: how many of its records hold something back.
  * @batch_held_bytes: the payloads of those.
  * @batch_target: how many holds make a batch.
+ * @extents: where it has the bytes of files.
+ * @nr_extents: how many such places.
  * @flush_work: sends a batch that nothing else does.
  * @written: the position after the last record.
  * @stretches: by the order of its CPU time, the longest stretch that may be unconfirmed.
@@ -125,6 +128,8 @@ struct mvx_outbox {
 	unsigned int batch_holds;
 	size_t batch_held_bytes;
 	unsigned int batch_target;
+	struct mvx_extent extents[MVX_MAX_EXTENTS];
+	unsigned int nr_extents;
 	struct delayed_work flush_work;
 
 	u64 written;

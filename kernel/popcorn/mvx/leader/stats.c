@@ -3,6 +3,8 @@
 
 #include <linux/seq_file.h>
 
+#include "mvx/cache/pack.h"
+#include "mvx/cache/unpack.h"
 #include "mvx/hold/delay.h"
 #include "mvx/leader/contain.h"
 
@@ -31,7 +33,7 @@ static void add_stream(struct mvx_stream *stream, struct lag *lags)
 	struct lag *lag;
 	unsigned int i;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	for_each_set_bit(i, &links, MVX_MAX_FOLLOWERS) {
 		lag = &lags[link_node(stream->session->links[i])];
 		lag->bytes += out->written - out->agreed[i];
@@ -58,4 +60,6 @@ void mvx_show_stats(struct seq_file *m)
 				   node, lags[node].us);
 	mvx_show_containments(m);
 	mvx_show_delays(m);
+	seq_printf(m, "cache sent_pieces %lu\ncache received_pieces %lu\n",
+		   mvx_caches_count(&mvx_sent_pieces), mvx_caches_count(&mvx_received_pieces));
 }

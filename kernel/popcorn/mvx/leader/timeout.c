@@ -64,7 +64,7 @@ static const struct link *late_follower(struct mvx_stream *stream)
 	const struct link *link;
 	unsigned int slowest;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	check_turn(out);
 	slowest = mvx_slowest_follower(stream);
 	link = stream->session->links[slowest];

@@ -47,7 +47,7 @@ void mvx_turn_give(struct mvx_thread *thread)
 	/* A thread that is alone stays so until it clones. */
 	if (READ_ONCE(thread->stream->nr_threads) == 1)
 		return;
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	__mvx_turn_give(thread);
 }
 
@@ -60,7 +60,7 @@ void mvx_turn_leave(struct mvx_thread *thread)
 {
 	struct mvx_outbox *out = outbox_of(thread->stream);
 
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	if (out->turn != thread)
 		return;
 	WRITE_ONCE(out->turn, NULL);
@@ -74,7 +74,7 @@ void mvx_turn_check(struct work_struct *work)
 	struct mvx_outbox *out = container_of(work, struct mvx_outbox, turn_work.work);
 	struct mvx_thread *holder;
 
-	guard(mutex)(&out->stream.lock);
+	guard(stream)(&out->stream);
 	if (!first_in_line(out))
 		return;
 	wake_next(out);
@@ -113,7 +113,7 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 	DEFINE_WAIT(wait);
 	int err = 0;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	while (!may_take(thread, flags)) {
 		if (fatal_signal_pending(current) || mvx_stream_stopped(stream) || !timeout)
 			err = -EINTR;
@@ -173,7 +173,7 @@ unsigned long mvx_sample_holder(struct mvx_token *token)
 	if (!holder.stream)
 		return held_for;
 
-	scoped_guard(mutex, &holder.stream->lock) {
+	scoped_guard(stream, holder.stream) {
 		thread = outbox_of(holder.stream)->turn;
 		if (held_for > 1 && thread && !READ_ONCE(thread->in_call))
 			mvx_sample_soon(thread);

@@ -162,7 +162,7 @@ static void identify(struct mvx_stream *stream, u32 id, struct verdict *verdict)
 	unsigned long index = id;
 
 	verdict->subject = stream->session->subject;
-	scoped_guard(mutex, &stream->lock) {
+	scoped_guard(stream, stream) {
 		thread = xa_find(&stream->threads, &index, id ?: ULONG_MAX, XA_PRESENT);
 		if (!thread)
 			return;
@@ -184,7 +184,7 @@ static bool stall_is_real(struct mvx_stream *stream, const struct mvx_msg_mismat
 	u64 cpu_ns, timeout_ns = jiffies_to_nsecs(stream->session->timeout);
 	const struct mvx_thread *thread;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	thread = xa_load(&stream->threads, msg->thread);
 	if (!thread || leader_of(thread)->last_call > msg->position)
 		return false;
@@ -197,7 +197,7 @@ static void find_offset(struct mvx_stream *stream, struct mvx_msg_mismatch *acco
 {
 	struct sc_bytes ours;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	ours = mvx_held_payload(&outbox_of(stream)->holds, account->position);
 	if (account->offset >= 0 || !ours.len || (ours.len == len && !memcmp(ours.data, theirs, len)))
 		return;
@@ -211,7 +211,7 @@ static void find_client(struct mvx_stream *stream, struct verdict *verdict)
 	const struct mvx_msg_mismatch *account = &verdict->account;
 	const struct mvx_hold *hold;
 
-	scoped_guard(mutex, &stream->lock) {
+	scoped_guard(stream, stream) {
 		hold = mvx_hold_at(&outbox_of(stream)->holds, account->position);
 		if (hold && hold->sk && (account->flags & MVX_MISMATCH_PAYLOAD)) {
 			verdict->sk = hold->sk;

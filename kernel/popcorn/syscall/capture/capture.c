@@ -170,7 +170,7 @@ static int capture_pointer(struct sc_call *call, int i)
 
 static int capture_args(struct sc_call *call)
 {
-	int i, err;
+	int i, err, count = SC_MAX_ARGS;
 
 	sc_window_reset(call->window);
 	call->nr_fields = 0;
@@ -182,10 +182,12 @@ static int capture_args(struct sc_call *call)
 	call->wanted = 0;
 	call->len = 0;
 
-	for (i = 0; i < SC_MAX_ARGS; i++)
+	for (; count && sc_arg(call, count - 1)->kind == SC_UNUSED; count--)
+		call->run_args[count - 1] = 0;
+	for (i = 0; i < count; i++)
 		call->run_args[i] = scalar_to_run(call, i);
 
-	for (i = 0; i < SC_MAX_ARGS; i++) {
+	for (i = 0; i < count; i++) {
 		if (!kinds[sc_arg(call, i)->kind].capture) {
 			capture_scalar(call, i);
 			continue;

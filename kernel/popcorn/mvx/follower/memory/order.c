@@ -24,7 +24,7 @@ int mvx_await_stream(struct mvx_session *session, u32 id, u64 position)
 		return mvx_stopped(session) ? -EINTR : 0;
 
 	while (ret >= 0 && !has_passed(stream, position)) {
-		scoped_guard(mutex, &stream->lock)
+		scoped_guard(stream, stream)
 			WRITE_ONCE(in->wanted, min_not_zero(in->wanted, position));
 		ret = wait_event_killable_timeout(in->moved,
 						  has_passed(stream, position) ||

@@ -9,7 +9,7 @@ static u64 expect_data(struct mvx_thread *thread, void *buffer, u32 len, bool up
 {
 	struct mvx_fetch *fetch = &inbox_of(thread->stream)->fetch;
 
-	guard(mutex)(&thread->stream->lock);
+	guard(stream)(thread->stream);
 	*fetch = (struct mvx_fetch){ thread, fetch->tag + 1, buffer, len, up_to };
 	return fetch->tag;
 }
@@ -24,7 +24,7 @@ static int await_data(struct mvx_thread *thread)
 	err = wait_event_killable(thread->wait,
 				  !READ_ONCE(fetch->thread) || mvx_stopped(thread->session));
 	WRITE_ONCE(thread->held_up, false);
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	fetch->thread = NULL;
 	return err || mvx_stopped(thread->session) ? -EINTR : fetch->len;
 }
@@ -57,7 +57,7 @@ int mvx_receive_data(struct mvx_stream *stream, const struct mvx_msg_data *msg, 
 		return -EPROTO;
 	len -= sizeof(*msg);
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	thread = fetch->thread;
 	if (!thread || msg->tag != fetch->tag)
 		return 0;

@@ -28,7 +28,7 @@ static bool read_copy(struct mvx_thread *thread, struct file *file,
 	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
 	return file && !mvx_is_kernel_file(file) &&
 	       vfs_iter_read(file, &iter, &pos, 0) == source->len &&
-	       siphash(buffer, source->len, &thread->session->key) == source->digest;
+	       digest_matches(thread->session->hash, buffer, source->len, &source->digest);
 }
 
 static int fetch(struct mvx_thread *thread, const struct mvx_record *record, void *buffer)

@@ -24,8 +24,10 @@ static int update(struct mvx_thread *thread, struct mvx_origin *origin,
 
 	popcorn_assert(leader_of(thread)->has_token);
 	mvx_draft_init(&draft, MVX_REC_VIEW, 0, &body, sizeof(body));
-	if (change == MVX_VIEW_PAGE)
+	if (change == MVX_VIEW_PAGE) {
 		mvx_draft_add(&draft, bytes, PAGE_SIZE);
+		mvx_draft_from_file(&draft, origin->inode, (loff_t)index << PAGE_SHIFT);
+	}
 	if (mvx_outbox_write(thread, &draft, NULL) < 0)
 		return -EINTR;
 	return mvx_object_update(&origin->object, &body, bytes) ? mvx_out_of_memory(thread) : 0;

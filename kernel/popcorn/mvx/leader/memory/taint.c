@@ -15,7 +15,7 @@ static u64 token_id_of(struct mvx_stream *stream)
 	struct mvx_token *token;
 	unsigned long id;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	xa_for_each(&stream->threads, id, thread) {
 		token = READ_ONCE(shared_of(thread)->token);
 		if (token)
@@ -31,7 +31,7 @@ static bool has_token(struct mvx_stream *stream, u64 token_id, bool taints)
 	struct mvx_token *token;
 	unsigned long id;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	xa_for_each(&stream->threads, id, thread) {
 		token = READ_ONCE(shared_of(thread)->token);
 		if (!mvx_token_includes(token, token_id))

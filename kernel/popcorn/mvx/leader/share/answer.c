@@ -211,7 +211,7 @@ int mvx_serve_ask(struct mvx_stream *stream, unsigned int follower, const struct
 	request->session = session;
 	request->follower = follower;
 	request->msg = *msg;
-	scoped_guard(mutex, &stream->lock) {
+	scoped_guard(stream, stream) {
 		thread = xa_load(&stream->threads, msg->thread);
 		request->task = thread ? get_task_struct(thread->task) : NULL;
 	}

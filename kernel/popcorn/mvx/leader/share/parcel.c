@@ -239,7 +239,7 @@ bool mvx_pack_parcel(struct mvx_stream *stream, unsigned int follower,
 	if (!(account->flags & MVX_MISMATCH_PAYLOAD) || theirs.len < MIN_LABEL ||
 	    theirs.len > MVX_MAX_PARCEL || !mvx_has_rule(stream->session, POPCORN_RULE_PRIVATE_PIPES))
 		return false;
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	hold = mvx_hold_at(&outbox_of(stream)->holds, account->position);
 	if (!hold || !hold->file || hold->len != theirs.len)
 		return false;

@@ -43,7 +43,7 @@ static struct mvx_replica *find_replica(struct mvx_stream *stream, const struct 
 		if (replica->device == inode->i_sb->s_dev && replica->number == inode->i_ino)
 			return replica;
 	}
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	out->nr_replicas++;
 	out->replicas[out->nr_replicas % MVX_MAX_REPLICAS] = (struct mvx_replica){
 		.device = inode->i_sb->s_dev,
@@ -109,7 +109,7 @@ int mvx_name_source(struct mvx_thread *thread, const struct sc_bytes *bytes, lof
 
 	source = (struct mvx_source){
 		.offset = at,
-		.digest = siphash(bytes->data, bytes->len, &session->key),
+		.digest = digest_of(session->hash, bytes->data, bytes->len),
 		.id = replica->id,
 		.len = bytes->len,
 	};
@@ -133,7 +133,7 @@ void mvx_receive_copy(struct mvx_stream *stream, unsigned int follower,
 {
 	struct mvx_replica *replica;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	replica = replica_by_id(stream, msg->id);
 	if (replica)
 		WRITE_ONCE(replica->holders, replica->holders | BIT(follower));
@@ -148,7 +148,7 @@ int mvx_serve_source(struct mvx_stream *stream, unsigned int follower,
 	struct mvx_replica *replica;
 	struct sc_bytes bytes;
 
-	guard(mutex)(&stream->lock);
+	guard(stream)(stream);
 	replica = replica_by_id(stream, msg->id);
 	if (replica)
 		WRITE_ONCE(replica->holders, 0);
@@ -163,7 +163,8 @@ int mvx_serve_source(struct mvx_stream *stream, unsigned int follower,
 		return -ENOMEM;
 	*reply = (struct mvx_msg_data){ msg->msg, msg->tag };
 	memcpy(reply + 1, bytes.data, bytes.len);
-	link_send(session->links[follower], LINK_CHANNEL_MVX, MVX_MSG_DATA, reply,
-		  sizeof(*reply) + bytes.len);
+	link_queue(session->links[follower], LINK_CHANNEL_MVX, MVX_MSG_DATA, reply,
+		   sizeof(*reply) + bytes.len);
+	stream->queued = true;
 	return 0;
 }

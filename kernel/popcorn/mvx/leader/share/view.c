@@ -21,8 +21,10 @@ static int update(struct mvx_thread *thread, const struct mvx_view *view,
 	struct mvx_draft draft;
 
 	mvx_draft_init(&draft, MVX_REC_VIEW, hold ? MVX_OWED : 0, &body, sizeof(body));
-	if (change == MVX_VIEW_PAGE)
+	if (change == MVX_VIEW_PAGE) {
 		mvx_draft_add(&draft, page_address(page), PAGE_SIZE);
+		mvx_draft_from_file(&draft, file_inode(view->file->file), (loff_t)index << PAGE_SHIFT);
+	}
 	if (mvx_outbox_write(thread, &draft, hold) < 0)
 		return -EINTR;
 	return mvx_view_update(thread->process->views, &body, page) ? mvx_out_of_memory(thread) : 0;
