@@ -24,6 +24,7 @@ CASES = {
     },
     "NodeDown": {"popcorn_module_up": ("1x30", "1x30"), "popcorn_daemon_up": ("1x30", FLAT)},
     "PeerDown": {"popcorn_peer_up": ("1x30", FLAT)},
+    "LinkUnsteady": {"popcorn_link_resumes_total": ("0 1x29", RISING)},
     "FollowerLags": {"popcorn_follower_lag_seconds": ("0.01x30", "2x30")},
     "OutputDelayed": {
         BUCKET.format("0.25"): (RISING, FLAT),

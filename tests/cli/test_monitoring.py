@@ -7,7 +7,7 @@ import re
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from harness import PROGRAMS, mvx, wait_until
+from harness import PROGRAMS, mvx, outages, wait_until
 from harness.prometheus import RULES, promtool
 
 
@@ -88,6 +88,14 @@ def test_metrics_of_held_output_and_containment(lab):
     promtool("check", "metrics", input=text)
     for name in re.findall(r"popcorn_\w+", RULES.read_text()):
         assert f"# TYPE {name.removesuffix('_bucket')} " in text
+
+
+@pytest.mark.full
+def test_a_resumed_link_is_counted(lab):
+    node = lab["x86-64"]
+    before = value(node, "link_resumes_total", node="0")
+    assert outages.reset(node)
+    wait_until(lambda: value(node, "link_resumes_total", node="0") == before + 1, "the count")
 
 
 def test_a_cursor_gives_each_event_once(lab):

@@ -49,7 +49,7 @@ static void print_each(const char *name, const char *type, const char *help, con
 	}
 }
 
-enum peer_metric { PEER_UP, PEER_ENCRYPTED, PEER_LAG_BYTES, PEER_LAG_TIME };
+enum peer_metric { PEER_UP, PEER_ENCRYPTED, PEER_RESUMES, PEER_LAG_BYTES, PEER_LAG_TIME };
 
 static double peer_value(enum peer_metric metric, const struct peer *peer, const char *node,
 			 const struct json_object *stats)
@@ -59,6 +59,8 @@ static double peer_value(enum peer_metric metric, const struct peer *peer, const
 		return peer->online;
 	case PEER_ENCRYPTED:
 		return peer->encrypted;
+	case PEER_RESUMES:
+		return (double)peer->resumes;
 	case PEER_LAG_BYTES:
 		return (double)stats_get(stats, "lag_bytes", node);
 	default:
@@ -73,6 +75,8 @@ static void print_peers(const struct peers *peers, const struct json_object *sta
 	} metrics[] = {
 		[PEER_UP] = { "peer_up", "gauge", "Whether a node is linked with this one." },
 		[PEER_ENCRYPTED] = { "peer_encrypted", "gauge", "Whether that link is encrypted." },
+		[PEER_RESUMES] = { "link_resumes_total", "counter",
+				   "How often that link has gone on after a break." },
 		[PEER_LAG_BYTES] = { "follower_lag_bytes", "gauge",
 				     "Records that the followers on a node have yet to confirm." },
 		[PEER_LAG_TIME] = { "follower_lag_seconds", "gauge",

@@ -57,6 +57,13 @@ groups:
           summary: '{{ $labels.instance }} has no link to {{ $labels.address }}.'
           description: '"popcorn status" says why.'
 
+      - alert: PopcornLinkUnsteady
+        expr: increase(popcorn_link_resumes_total[1h]) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: The link from {{ $labels.instance }} to {{ $labels.address }} keeps breaking.
+          description: Programs wait during each break. Check the network.
+
       - alert: PopcornFollowerLags
         expr: popcorn_follower_lag_seconds > 1
         for: 2m
