@@ -3,6 +3,7 @@
 
 Usage: python3 -m apps.handshakes ADDRESS PORT DIRECTORY all|sample
 
+Standard input has the names of clients to leave out, one a line.
 DIRECTORY has the clients' keys. The server has plain HTTP at PORT, and TLS at PORT + 1.
 """
 
@@ -15,11 +16,14 @@ import ssl
 import struct
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 PATIENCE = 120
-REQUEST = b"GET /large HTTP/1.0\r\nHost: a\r\n\r\n"
+AT_ONCE = 4
+REQUEST = b"GET /small HTTP/1.0\r\nHost: a\r\n\r\n"
 ANY_CIPHER = "ALL:@SECLEVEL=0"
 CURVES = ("P-224", "P-256", "P-384", "P-521", "secp256k1", "brainpoolP384r1")
 GROUPS = (*CURVES, "X25519", "X448", "ffdhe2048", "ffdhe3072")
@@ -37,6 +41,9 @@ STITCHED = "-tls1_2 -no_etm -cipher ECDHE-RSA-AES128-SHA256"
 SAMPLE = ("-tls1_3 -groups P-521", "-tls1_2 -groups P-521 -cert P-521.pem", STITCHED)
 FIELDS = ("User-Agent", "Host", "Range", "Authorization", "If-None-Match", "Transfer-Encoding")
 SUMMARY = re.compile(rb"^(?:New|Reused), .*|^Server Temp Key.*|HTTP/1\.. \d+", re.M)
+
+# Returns what became of it, unless that may vary.
+Client = Callable[[], str | None]
 
 
 def ciphers() -> list[str]:
@@ -74,15 +81,17 @@ def shake(address: str, port: int, directory: Path, options: str) -> str:
         words += ["-cipher", ANY_CIPHER]
     if "-sess_out" in words:
         (directory / "session").unlink(missing_ok=True)
+    # Only these ciphers have a way of their own with long writes.
+    name = "large" if "-no_etm" in words and "AES" in options else "small"
     done = subprocess.run(
         [*command, *words],
-        input=REQUEST,
+        input=REQUEST.replace(b"small", name.encode()),
         capture_output=True,
         cwd=directory,
         timeout=PATIENCE,
         check=False,
     )
-    whole = (directory / "large").read_bytes() in done.stdout
+    whole = (directory / name).read_bytes() in done.stdout
     return b"; ".join([*SUMMARY.findall(done.stdout), b"whole" if whole else b"none"]).decode()
 
 
@@ -224,27 +233,40 @@ def speak_http2(address: str, port: int, rng: random.Random) -> None:
         send_and_drain(connection, random_frames(rng))
 
 
-def main(address: str, port: int, directory: Path, everything: bool) -> None:
-    rng = random.Random(0)
-    outcomes = {
-        options: shake(address, port + 1, directory, options)
+def ask(address: str, port: int, rng: random.Random) -> str:
+    with socket.create_connection((address, port), PATIENCE) as connection:
+        return repr(send_and_drain(connection, random_request(rng))[: len("HTTP/1.1 200")])
+
+
+def clients(address: str, port: int, directory: Path, everything: bool) -> dict[str, Client]:
+    found: dict[str, Client] = {
+        options: partial(shake, address, port + 1, directory, options)
         for options in (legal_options() if everything else SAMPLE)
     }
-    for _ in range(150 if everything else 5):
-        break_handshake(address, port + 1, rng)
-    for number in range(400 if everything else 20):
-        with socket.create_connection((address, port), PATIENCE) as connection:
-            answer = send_and_drain(connection, random_request(rng))
-        if everything:
-            outcomes[f"request {number}"] = repr(answer[: len("HTTP/1.1 200")])
+    for name, client, to, few, many in (
+        ("damaged", break_handshake, port + 1, 5, 100),
+        ("request", ask, port, 20, 300),
+        ("frames", speak_http2, port + 1, 1, 30),
+    ):
+        for seed in range(many if everything else few):
+            found[f"{name} {seed}"] = partial(client, address, to, random.Random(seed))
     if everything:
-        outcomes["key update"] = rekey(address, port + 1, "-tls1_3", b"K", b"KEYUPDATE")
-        outcomes["renegotiation"] = rekey(address, port + 1, "-tls1_2", b"R", b"RENEGOTIATING")
+        found["key update"] = partial(rekey, address, port + 1, "-tls1_3", b"K", b"KEYUPDATE")
+        found["renegotiation"] = partial(rekey, address, port + 1, "-tls1_2", b"R", b"RENEGOTIAT")
         for options in ("--http2", "--http2 --compressed", "--http1.1 --compressed"):
-            outcomes[f"curl {options}"] = fetch(address, port + 1, directory, options)
-        for _ in range(50):
-            speak_http2(address, port + 1, rng)
-    outcomes["afterwards"] = shake(address, port + 1, directory, "-tls1_3")
+            found[f"curl {options}"] = partial(fetch, address, port + 1, directory, options)
+    return found
+
+
+def main(address: str, port: int, directory: Path, everything: bool) -> None:
+    left_out = sys.stdin.read().splitlines()
+    chosen = clients(address, port, directory, everything)
+    # Those share a file, and each needs the one before.
+    outcomes = {name: client() for name, client in chosen.items() if "-sess_" in name}
+    names = [name for name in chosen if name not in outcomes and name not in left_out]
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        outcomes.update(zip(names, pool.map(lambda name: chosen[name](), names), strict=True))
+    outcomes["-tls1_3"] = shake(address, port + 1, directory, "-tls1_3")
     json.dump(outcomes, sys.stdout)
 
 

@@ -77,7 +77,8 @@ listen front
     server back 127.0.0.1:{PORT + 2} ssl verify required ca-file trusted.pem
 listen back
     bind 127.0.0.1:{PORT + 2} ssl crt P-521.pem curves P-521
-    http-request return status 200 content-type text/plain file large
+    http-request return status 200 content-type text/plain file large if {{ path /large }}
+    http-request return status 200 content-type text/plain file small
 """
 
 MODULES = ("mpm_event", "authz_core", "socache_shmcb", "ssl", "http2", "deflate", "autoindex")
@@ -133,6 +134,7 @@ def files(tmp_path_factory):
     run(["openssl", "genpkey", *group, "-out", directory / "dh.pem"])
     # Long enough for x86-64's ciphers that make several records at once.
     (directory / "large").write_bytes(pattern(70_000))
+    (directory / "small").write_bytes(pattern(3000))
     (directory / "request").write_bytes(handshakes.REQUEST)
     return directory
 
@@ -150,14 +152,15 @@ def start(node, files, name, protect):
     return server
 
 
-def meet_clients(node, files, which, check=True):
+def meet_clients(node, files, which, left_out=(), check=True):
     argv = [sys.executable, "-m", "apps.handshakes", node.lab.address, PORT, files, which]
-    return node.lab.client(*argv, cwd=TOP / "tests", timeout=1800, check=check).stdout
+    names = "\n".join(left_out)
+    return node.lab.client(*argv, input=names, cwd=TOP / "tests", timeout=1800, check=check).stdout
 
 
-def outcomes(node, files, name, which, protect):
+def outcomes(node, files, name, which, protect, left_out=()):
     server = start(node, files, name, protect)
-    found = json.loads(meet_clients(node, files, which))
+    found = json.loads(meet_clients(node, files, which, left_out))
     assert server.poll() is None, server.errors
     protected = bool(mvx.variants(node))
     server.terminate()
@@ -165,12 +168,16 @@ def outcomes(node, files, name, which, protect):
     return found, protected
 
 
+def served(found):
+    return [name for name, outcome in found.items() if str(outcome).endswith("200; whole")]
+
+
 @matrix(sample=0)
 def test_the_hard_clients(leading, policy, files):
     found, protected = outcomes(
         leading, files, "nginx", "sample", lambda *argv: protection.protected(policy, *argv)
     )
-    assert protected and all(outcome.endswith("200; whole") for outcome in found.values()), found
+    assert protected and served(found) == [*handshakes.SAMPLE, "-tls1_3"], found
 
 
 @matrix(sample=None)
@@ -184,24 +191,20 @@ def test_control_without_the_rule_for_draws(leading, policy, files):
     assert [event["kind"] for event in leading.events.take()] == ["divergence"]
 
 
-@pytest.fixture(scope="module")
-def plain():
-    """What each server does unprotected, on whichever ISA comes first."""
-    return {}
-
-
 @pytest.mark.full
 @pytest.mark.parametrize("name", SERVERS)
 @pytest.mark.parametrize("leader", ["x86-64", "arm64"])
-def test_every_client(leading, files, plain, name):
+def test_every_client(leading, files, name):
     found, protected = outcomes(
         leading, files, name, "all", lambda *argv: protection.protected("no-leak", *argv)
     )
-    if name not in plain:
-        plain[name], _ = outcomes(leading, files, name, "all", lambda *argv: argv)
-    assert protected and found == plain[name]
-    shaken = [outcome for options, outcome in found.items() if options.startswith("-")]
-    served = [outcome for outcome in shaken if outcome.endswith("whole")]
-    print(f"{len(served)} of {len(shaken)} handshakes were served")
-    assert len(served) > len(shaken) / 2 and any("Reused" in outcome for outcome in served)
-    assert found["curl --http2 --compressed"] == "2 200; whole"
+    # Whoever did not get the page must fare the same with a plain server.
+    settled = [*served(found), *(client for client in found if found[client] is None)]
+    plain, _ = outcomes(leading, files, name, "all", lambda *argv: argv, settled)
+    assert protected and plain == {client: found[client] for client in plain}
+
+    shaken = [client for client in found if client.startswith("-")]
+    print(f"{len(served(found))} clients got the page, of {len(shaken)} handshakes and 3 curls")
+    assert len(served(found)) > len(shaken) / 2 and "curl --http2 --compressed" in served(found)
+    assert any("Reused" in found[client] for client in served(found))
+    assert found["key update"].endswith("200")

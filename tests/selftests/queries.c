@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
+#include <sys/time.h>
 #include <sys/utsname.h>
 
 #include "scenario.h"
@@ -172,6 +173,33 @@ TEST(extra_draws_get_bytes_of_their_own)
 	expect_needs_rule(_metadata, "draws_alone", POPCORN_RULE_DRAWS);
 	expect_free(_metadata, "draws_alone", "strict", "leader");
 	expect_free(_metadata, "draws_alone", "strict", "follower");
+}
+
+static void tick(int number)
+{
+	MUST(write(STDOUT_FILENO, "tick\n", 5) == 5);
+}
+
+/* As in a handshake with a watchdog's timer: the signal comes due before the draw. */
+SCENARIO(blinds_before_a_signal)
+{
+	struct itimerval soon = { .it_value.tv_usec = 10000 };
+	struct timespec now;
+	char blinding[66];
+
+	signal(SIGALRM, tick);
+	MUST(!setitimer(ITIMER_REAL, &soon, NULL));
+	for (volatile int i = 0; i < 10000000; i++)
+		continue;
+	if (is_odd())
+		MUST(getrandom(blinding, sizeof(blinding), GRND_NONBLOCK | GRND_RANDOM) > 0);
+	MUST(!clock_gettime(CLOCK_REALTIME, &now));
+	printf("%ld\n", now.tv_nsec);
+}
+
+TEST(an_extra_draw_moves_no_signal)
+{
+	expect_needs_rule(_metadata, "blinds_before_a_signal", POPCORN_RULE_DRAWS);
 }
 
 SCENARIO(keeps_a_file_open)

@@ -47,5 +47,5 @@ unsigned int flags_for_draw(size_t len)
 	if (len != P224_BYTES && len != P384_BYTES && len != P521_BYTES)
 		return 0;
 	_Unwind_Backtrace(examine_frame, &search);
-	return search.for_key ? 0 : GRND_NONBLOCK;
+	return search.for_key ? 0 : GRND_NONBLOCK | GRND_RANDOM;
 }

@@ -23,6 +23,8 @@ enum { ARG_DRAW_FLAGS = 2 };
 enum { ARG_FD, ARG_PATH, ARG_OPEN_FLAGS, ARG_ACCESS = ARG_OPEN_FLAGS };
 
 #define PLAIN_OPEN_FLAGS	(O_CLOEXEC | O_LARGEFILE | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW)
+/* By these, our generator for OpenSSL marks the draws that one ISA may make alone. */
+#define BLINDING_FLAGS		(GRND_NONBLOCK | GRND_RANDOM)
 #define OWN_FOLDER		"/proc/self/"
 
 static long run_here(struct sc_call *call)
@@ -72,14 +74,22 @@ static bool is_own(const char *path)
 	       (strstarts(path, "/sys/devices/system/cpu/") && !strstr(path, ".."));
 }
 
-/* Whether it is a query that code for one ISA typically makes: for blinding, or about the CPU. */
-bool mvx_is_likely_alone(const struct sc_call *call)
+/*
+ * Whether @call is a query that code for one ISA typically makes, and is better answered than
+ * have @theirs passed over. The leader may have waited there, or taken a signal, which this
+ * variant has yet to come to. @quiet: it has not waited.
+ */
+bool mvx_is_likely_alone(const struct sc_call *call, const struct mvx_point *theirs, bool quiet)
 {
+	const struct sc_row *row = sc_row_by_id(theirs->id);
 	const struct sc_field *path = sc_path_of(call);
+	u32 flags = call->args[ARG_DRAW_FLAGS];
 
-	if (call->row->action == SC_DO_RANDOM)
-		return call->args[ARG_DRAW_FLAGS] & GRND_NONBLOCK;
-	return path && is_own(path->data);
+	if (call->row->action != SC_DO_RANDOM)
+		return !quiet && path && is_own(path->data);
+	if (!quiet)
+		return flags & GRND_NONBLOCK;
+	return flags == BLINDING_FLAGS && row && row->action != SC_DO_RANDOM;
 }
 
 /* What the leader would have to be asked, or a negative number. */

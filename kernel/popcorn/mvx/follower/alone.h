@@ -7,7 +7,7 @@
 
 void mvx_note_reading(struct mvx_thread *thread, const struct sc_bytes *outputs);
 long mvx_read_clock_alone(struct mvx_thread *thread);
-bool mvx_is_likely_alone(const struct sc_call *call);
+bool mvx_is_likely_alone(const struct sc_call *call, const struct mvx_point *theirs, bool quiet);
 bool mvx_answer_alone(struct mvx_thread *thread, bool strict, long *ret);
 
 #endif /* _POPCORN_MVX_FOLLOWER_ALONE_H */

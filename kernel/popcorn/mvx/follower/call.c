@@ -67,8 +67,7 @@ static enum match reconcile(struct mvx_thread *thread, const struct mvx_point *p
 	bool strict = record->flags & MVX_STRICT;
 	enum mvx_drift drift;
 
-	/* Or the thread would look past a wait that it has yet to come to. */
-	if (!quiet && query && mvx_is_likely_alone(&thread->call) &&
+	if (query && mvx_is_likely_alone(&thread->call, theirs, quiet) &&
 	    mvx_answer_alone(thread, strict, ret))
 		return ALONE;
 	drift = mvx_drift(thread, theirs, quiet, ret);
