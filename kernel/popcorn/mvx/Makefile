@@ -61,7 +61,7 @@ popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/changes.o mvx/memory/mapped.o mvx/me
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/mmap.o mvx/memory/object.o mvx/memory/shared.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/memory/shared_mapping.o mvx/memory/token.o mvx/memory/view.o
 
-popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/banner.o mvx/tolerate/cause.o mvx/tolerate/own_file.o
+popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/banner.o mvx/tolerate/greeting.o mvx/tolerate/cause.o mvx/tolerate/own_file.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/passed.o mvx/tolerate/relaxed.o mvx/tolerate/rules.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/size.o mvx/tolerate/stray.o mvx/tolerate/tempname.o
 popcorn-$(CONFIG_POPCORN_MVX) += mvx/tolerate/triplet.o

@@ -101,6 +101,11 @@
 /* Of the writes that a tree's banner has, and of each. */
 #define MVX_MAX_BANNER_WRITES	32
 #define MVX_MAX_BANNER_WRITE	SZ_4K
+/* Of the first send on a connection that may differ, and of the bytes in it that do. */
+#define MVX_MAX_GREETING	256
+#define MVX_MAX_CHALLENGE	32
+/* Of the bytes that may differ in a write to a new file. */
+#define MVX_MAX_STAMP		16
 /* Of the differences that a trial raises events for. */
 #define MVX_MAX_TRIAL_EVENTS	100
 /* Of a file that a follower alone reads. */

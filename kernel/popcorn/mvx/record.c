@@ -72,10 +72,10 @@ void mvx_draft_call(struct mvx_call_draft *to, const struct mvx_point *point,
 			.len = field->len,
 			.arg = field->arg,
 			.kind = field->kind,
-			.digest = mvx_is_digested(field),
+			.digest = mvx_is_digested(field) && !(flags & MVX_GREETING),
 			.cookie = field->cookie,
 		};
-		if (mvx_is_digested(field)) {
+		if (to->body.fields[i].digest) {
 			to->digest = digest_of(hash, field->data, field->len);
 			mvx_draft_add(&to->draft, &to->digest, sizeof(to->digest));
 		} else {

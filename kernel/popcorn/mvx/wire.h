@@ -231,6 +231,10 @@ struct mvx_variant_state {
 #define MVX_MISMATCH_ADDRESS	BIT(6)
 /* The rule for own files would let it through. */
 #define MVX_MISMATCH_OWN_FILE	BIT(7)
+/* The same for the rule for greetings, for stamps, and for addresses in logs. */
+#define MVX_MISMATCH_GREETING	BIT(8)
+#define MVX_MISMATCH_STAMP	BIT(9)
+#define MVX_MISMATCH_LOG	BIT(10)
 
 /*
  * Unless it has only stalled, the follower's thread then waits for a GO_ON, a KILL or an END.
@@ -317,6 +321,12 @@ enum mvx_record_type {
 #define MVX_TIMELESS	BIT(22)
 /* CALL: a write to a log, by a tree that has had nothing from the network yet. */
 #define MVX_EARLY_LOG	BIT(23)
+/* CALL: the first send on a connection, in full. The rule for those is on, or this is a trial. */
+#define MVX_GREETING	BIT(24)
+/* CALL: a write to a file that may have a stamp. */
+#define MVX_NEW_FILE	BIT(25)
+/* CALL: a write to a log. */
+#define MVX_LOG		BIT(26)
 
 /* A body follows, and then its pieces, each padded to MVX_ALIGN. */
 struct mvx_record {

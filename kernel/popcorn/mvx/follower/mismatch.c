@@ -13,6 +13,7 @@
 #include "mvx/report.h"
 #include "mvx/tolerate/banner.h"
 #include "mvx/tolerate/cause.h"
+#include "mvx/tolerate/greeting.h"
 #include "mvx/tolerate/relaxed.h"
 #include "mvx/tolerate/rules.h"
 
@@ -101,6 +102,23 @@ static bool is_banner(struct mvx_thread *thread, const struct mvx_point *ours,
 	       (record->flags & MVX_EARLY_LOG);
 }
 
+/* If so, @greetings are this variant's and the leader's. */
+static bool is_greeting(struct mvx_thread *thread, const struct mvx_point *ours,
+			const struct mvx_record *record, struct sc_bytes *greetings)
+{
+	const struct sc_field *own = sc_payload(&thread->call), *other;
+	struct sc_field fields[SC_MAX_FIELDS];
+
+	if (!(record->flags & MVX_GREETING) || !only_payload_differs(thread, ours, record))
+		return false;
+	mvx_read_point(record, fields);
+	other = &fields[own - ours->fields];
+	greetings[0] = (struct sc_bytes){ own->data, own->len };
+	greetings[1] = (struct sc_bytes){ other->data, other->len };
+	return !other->bulk && other->len <= MVX_MAX_GREETING &&
+	       mvx_differ_at_most(greetings[0], greetings[1], MVX_MAX_CHALLENGE);
+}
+
 /* More of MVX_MISMATCH_*. */
 static u32 classify(struct mvx_thread *thread, const struct mvx_point *ours,
 		    const struct mvx_record *record, const struct mvx_difference *difference)
@@ -108,6 +126,7 @@ static u32 classify(struct mvx_thread *thread, const struct mvx_point *ours,
 	const struct sc_field *own = difference->field, *other;
 	struct sc_field fields[SC_MAX_FIELDS];
 	struct mvx_point theirs = mvx_read_point(record, fields);
+	struct sc_bytes greetings[2];
 	u32 flags = 0;
 
 	if (!own)
@@ -116,6 +135,13 @@ static u32 classify(struct mvx_thread *thread, const struct mvx_point *ours,
 	if (ours->fields == thread->call.fields && ours->nr_fields == theirs.nr_fields &&
 	    !thread->call.cookie_at && thread->call.row->action != SC_DO_CLONE)
 		flags |= MVX_MISMATCH_IN_STEP;
+	/* The leader has both payloads, and takes these back if the rules do not fit them. */
+	if ((record->flags & MVX_NEW_FILE) && only_payload_differs(thread, ours, record))
+		flags |= MVX_MISMATCH_STAMP;
+	if ((record->flags & MVX_LOG) && only_payload_differs(thread, ours, record))
+		flags |= MVX_MISMATCH_LOG;
+	if (is_greeting(thread, ours, record, greetings))
+		flags |= MVX_MISMATCH_GREETING;
 	if (is_banner(thread, ours, &theirs, record) &&
 	    !mvx_has_rule(thread->session, POPCORN_RULE_BANNER))
 		flags |= MVX_MISMATCH_BANNER;
@@ -144,8 +170,16 @@ static bool passes_as_banner(struct mvx_thread *thread, const struct mvx_point *
 bool mvx_dispute(struct mvx_thread *thread, const struct mvx_point *point,
 		 const struct mvx_record *record, const struct mvx_difference *difference)
 {
-	return passes_as_banner(thread, point, record) ||
-	       mvx_report_mismatch(thread, point, record, difference);
+	struct sc_bytes greetings[2];
+
+	if (!is_greeting(thread, point, record, greetings))
+		return passes_as_banner(thread, point, record) ||
+		       mvx_report_mismatch(thread, point, record, difference);
+	if (!mvx_use_rule(thread->session, POPCORN_RULE_GREETING) &&
+	    !mvx_report_mismatch(thread, point, record, difference))
+		return false;
+	mvx_adopt_challenge(greetings[0], greetings[1]);
+	return true;
 }
 
 /* Any verdict but GO_ON kills the thread. */

@@ -29,6 +29,9 @@
 #include "mvx/leader/turn.h"
 #include "mvx/leader/verdict.h"
 #include "mvx/signal.h"
+#include "mvx/tolerate/greeting.h"
+#include "mvx/tolerate/rules.h"
+#include "mvx/tolerate/stamp.h"
 #include "syscall/native.h"
 
 static u32 flags_of(const struct mvx_plan *plan)
@@ -36,7 +39,9 @@ static u32 flags_of(const struct mvx_plan *plan)
 	return (plan->wait ? MVX_WAITED : 0) | (plan->held ? MVX_HELD : 0) |
 	       (plan->lags ? MVX_OWED : 0) | (plan->query ? MVX_QUERY : 0) |
 	       (plan->yields ? MVX_YIELDS : 0) | (plan->strict ? MVX_STRICT : 0) |
-	       (plan->early_log ? MVX_EARLY_LOG : 0) |
+	       (plan->early_log ? MVX_EARLY_LOG : 0) | (plan->greeting ? MVX_GREETING : 0) |
+	       (plan->file && mvx_is_new_file(plan->file) ? MVX_NEW_FILE : 0) |
+	       (plan->log ? MVX_LOG : 0) |
 	       (plan->relaxed ? MVX_RELAXED : 0) | (plan->any_write ? MVX_ANY_WRITE : 0) |
 	       (plan->of_memory ? MVX_OF_MEMORY : 0) | (plan->own_file ? MVX_OWN_FILE : 0);
 }
@@ -247,6 +252,14 @@ static void note_exposure(struct mvx_thread *thread, struct file *file, long ret
 		WRITE_ONCE(tree->exposed, true);
 }
 
+static bool watches_greetings(const struct mvx_session *session)
+{
+	const u32 trial = POPCORN_MVX_TRIAL | POPCORN_MVX_REPORT;
+
+	return mvx_has_rule(session, POPCORN_RULE_GREETING) ||
+	       (READ_ONCE(session->options) & trial) == trial;
+}
+
 static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long ret)
 {
 	bool signalled = thread->signal_state == MVX_SIGNAL_TAKEN;
@@ -261,6 +274,8 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 	if (err)
 		return -EINTR;
 	note_exposure(thread, plan->file, ret);
+	if (call->row->action == SC_DO_ACCEPT && ret >= 0 && watches_greetings(thread->session))
+		mvx_expect_greeting(ret);
 	if (plan->any_write)
 		flags |= MVX_ANY_WRITE | (ret == call->wanted ? MVX_WHOLE : 0);
 	if (call->len && plan->file && mvx_is_signalfd(plan->file))
@@ -306,6 +321,8 @@ long mvx_lead(struct mvx_thread *thread)
 	if (ret)
 		return ret;
 	mvx_plan_call(thread);
+	if (unlikely(watches_greetings(thread->session)) && plan->file)
+		plan->greeting = mvx_is_greeting(&thread->call, plan->file);
 	if (thread->call.cookie_at)
 		mvx_plan_cookie(thread);
 	ret = enter(thread, plan);

@@ -13,10 +13,16 @@ static void add(struct event *event, const char *cause, const char *hint)
 /* @flags are MVX_MISMATCH_*. */
 void mvx_add_hint(struct event *event, struct mvx_session *session, u32 flags)
 {
-	if (flags & MVX_MISMATCH_OWN_FILE)
+	if (flags & MVX_MISMATCH_LOG)
+		event_text(event, "rule", "log-addresses");
+	else if (flags & MVX_MISMATCH_STAMP)
+		event_text(event, "rule", "stamps");
+	else if (flags & MVX_MISMATCH_OWN_FILE)
 		event_text(event, "rule", "own-files");
 	else if (flags & MVX_MISMATCH_BANNER)
 		event_text(event, "rule", "banner");
+	else if (flags & MVX_MISMATCH_GREETING)
+		event_text(event, "rule", "greeting");
 	if (READ_ONCE(tree_of(session)->interrupted))
 		add(event, "interrupted",
 		    "a thread that computed without system calls was interrupted after the timeout, and had got further in one variant than in the other");

@@ -176,7 +176,9 @@ struct mvx_outbox {
  * @any_write: it is a write that is not compared.
  * @relaxed: that is the policy.
  * @strict: that is.
- * @early_log: it is a write that may be part of a banner.
+ * @log: it is a write to one.
+ * @early_log: that may be part of a banner.
+ * @greeting: it is one; see greeting.c.
  * @query: it needs no partner; see query.c.
  * @yields: other threads may run during that query.
  * @timeless: it is a random draw, at which nothing else happens.
@@ -203,7 +205,9 @@ struct mvx_plan {
 	bool any_write;
 	bool relaxed;
 	bool strict;
+	bool log;
 	bool early_log;
+	bool greeting;
 	bool query;
 	bool of_memory;
 	bool own_file;

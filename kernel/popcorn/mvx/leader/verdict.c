@@ -15,6 +15,7 @@
 #include "mvx/report.h"
 #include "mvx/stop.h"
 #include "mvx/tolerate/cause.h"
+#include "mvx/tolerate/rules.h"
 
 /**
  * struct verdict - all that is known of a divergence
@@ -280,6 +281,28 @@ static struct verdict *new_verdict(struct mvx_session *session, const struct lin
 	return verdict;
 }
 
+/* The flags of @msg, without those of rules that the two payloads do not fit. */
+static u32 check_payloads(struct mvx_stream *stream, const struct mvx_msg_mismatch *msg,
+			  struct sc_bytes theirs)
+{
+	struct sc_bytes ours;
+	u32 flags = msg->flags;
+
+	guard(stream)(stream);
+	ours = mvx_held_payload(&outbox_of(stream)->holds, msg->position);
+	if (!ours.len || !mvx_differ_at_most(ours, theirs, MVX_MAX_STAMP))
+		flags &= ~MVX_MISMATCH_STAMP;
+	if ((flags & MVX_MISMATCH_LOG) && (!ours.len || !mvx_differ_in_addresses(ours, theirs)))
+		flags &= ~MVX_MISMATCH_LOG;
+	return flags;
+}
+
+static bool is_tolerated(struct mvx_session *session, u32 flags)
+{
+	return ((flags & MVX_MISMATCH_LOG) && mvx_use_rule(session, POPCORN_RULE_LOG_ADDRESSES)) ||
+	       ((flags & MVX_MISMATCH_STAMP) && mvx_use_rule(session, POPCORN_RULE_STAMPS));
+}
+
 /* A trial has REPORT, so the leader's call would have had its effect in any case. */
 static bool go_on_with_trial(struct mvx_stream *stream, struct verdict *verdict)
 {
@@ -300,14 +323,17 @@ static bool go_on_with_trial(struct mvx_stream *stream, struct verdict *verdict)
 int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 		       const struct mvx_msg_mismatch *msg, size_t len)
 {
+	struct sc_bytes theirs = { msg + 1, len - sizeof(*msg) };
 	struct verdict *verdict;
+	u32 flags;
 
 	if (!account_is_valid(msg, len))
 		return -EPROTO;
 	if ((msg->flags & MVX_MISMATCH_STALLED) && !stall_is_real(stream, msg))
 		return 0;
-	if (mvx_pack_parcel(stream, mvx_link_index(stream->session, link), msg,
-			    (struct sc_bytes){ msg + 1, len - sizeof(*msg) })) {
+	flags = check_payloads(stream, msg, theirs);
+	if (is_tolerated(stream->session, flags) ||
+	    mvx_pack_parcel(stream, mvx_link_index(stream->session, link), msg, theirs)) {
 		mvx_let_follower_go_on(stream, link, msg->thread);
 		return 0;
 	}
@@ -316,6 +342,7 @@ int mvx_judge_mismatch(struct mvx_stream *stream, const struct link *link,
 		return 0;
 
 	verdict->account = *msg;
+	verdict->account.flags = flags;
 	if (len > sizeof(*msg))
 		find_offset(stream, &verdict->account, msg + 1, len - sizeof(*msg));
 	identify(stream, msg->thread, verdict);

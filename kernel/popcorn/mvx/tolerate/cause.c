@@ -47,6 +47,40 @@ static bool spells_address(struct sc_bytes bytes, size_t offset)
 	return end - start >= ADDRESS_DIGITS && end - start <= 2 * sizeof(u64);
 }
 
+/* Whether they have one length, and differ in no more than @count places. */
+bool mvx_differ_at_most(struct sc_bytes a, struct sc_bytes b, size_t count)
+{
+	if (a.len != b.len)
+		return false;
+	for (size_t i = 0; i < a.len; i++)
+		if (((const u8 *)a.data)[i] != ((const u8 *)b.data)[i] && !count--)
+			return false;
+	return true;
+}
+
+static size_t digits_at(struct sc_bytes bytes, size_t at)
+{
+	size_t end = at;
+
+	while (end < bytes.len && isxdigit(((const u8 *)bytes.data)[end]))
+		end++;
+	return end - at;
+}
+
+/* Whether they have one length, and differ only in numbers that could be addresses. */
+bool mvx_differ_in_addresses(struct sc_bytes a, struct sc_bytes b)
+{
+	if (a.len != b.len)
+		return false;
+	for (size_t at = 0, len; at < a.len; at += len) {
+		len = digits_at(a, at) ?: 1;
+		if (memcmp(a.data + at, b.data + at, len) &&
+		    (len < ADDRESS_DIGITS || len > 2 * sizeof(u64) || digits_at(b, at) != len))
+			return false;
+	}
+	return true;
+}
+
 /* They first differ at @offset. Returns MVX_MISMATCH_ISA_NAME, MVX_MISMATCH_ADDRESS or 0. */
 u32 mvx_guess_cause(struct sc_bytes a, struct sc_bytes b, size_t offset)
 {

@@ -5,6 +5,8 @@
 
 #include "syscall/call.h"
 
+bool mvx_differ_at_most(struct sc_bytes a, struct sc_bytes b, size_t count);
+bool mvx_differ_in_addresses(struct sc_bytes a, struct sc_bytes b);
 u32 mvx_guess_cause(struct sc_bytes a, struct sc_bytes b, size_t offset);
 
 #endif /* _POPCORN_MVX_TOLERATE_CAUSE_H */

@@ -56,35 +56,49 @@ bool mvx_adopt_name(const struct sc_call *call, const struct mvx_point *point,
 			     b + start, end - start);
 }
 
-/* The length of a path without the long number that it ends in, or 0 if it has none. */
-static size_t stem_length(const struct sc_field *path)
+/* The length of what follows the number in which two paths last differ. */
+static size_t tail_length(const struct sc_field *ours, const struct sc_field *theirs)
+{
+	const char *a = ours->data + ours->len, *b = theirs->data + theirs->len;
+	size_t tail = 0;
+
+	while (tail < min(ours->len, theirs->len) && *(a - tail - 1) == *(b - tail - 1))
+		tail++;
+	while (tail && isxdigit(*(a - tail)))
+		tail--;
+	return tail;
+}
+
+/* The length of a path up to the long number before its @tail, or 0 if its last name has none. */
+static size_t stem_length(const struct sc_field *path, size_t tail)
 {
 	const char *text = path->data;
-	size_t stem = path->len;
+	size_t end = path->len - tail, stem = end;
 
-	while (stem && isdigit(text[stem - 1]))
+	while (stem && isxdigit(text[stem - 1]))
 		stem--;
-	return path->len - stem >= ADDRESS_DIGITS ? stem : 0;
+	return end - stem >= ADDRESS_DIGITS && !memchr(text + end, '/', tail) ? stem : 0;
 }
 
 /*
- * A program may also put an address at the end of a name, and pass the kernel a
+ * A program may also put an address in a name, and pass the kernel a
  * copy that it never reads back. Two new names that differ only in such a number
- * are a pair, and stand for each other in the process's later calls.
+ * are a pair, and stand for each other in the process's later calls, with any ending.
  */
 bool mvx_pair_names(struct mvx_thread *thread, const struct mvx_point *point,
 		    const struct sc_field *ours, const struct sc_field *theirs)
 {
 	const siphash_key_t *key = &thread->session->key;
-	size_t a = stem_length(ours), b = stem_length(theirs);
+	size_t tail = tail_length(ours, theirs);
+	size_t a = stem_length(ours, tail), b = stem_length(theirs, tail);
 	struct mvx_process *process = thread->process;
 	u64 pair;
 	int i;
 
 	if (!a || !b || !mvx_same_but_for_isa(ours->data, a, theirs->data, b))
 		return false;
-	pair = siphash_2u64(siphash(ours->data, ours->len, key),
-			    siphash(theirs->data, theirs->len, key), key);
+	pair = siphash_2u64(siphash(ours->data, ours->len - tail, key),
+			    siphash(theirs->data, theirs->len - tail, key), key);
 	for (i = 0; i < MVX_MAX_NUMBERED_NAMES; i++)
 		if (process->numbered[i] == pair)
 			return true;

@@ -191,6 +191,10 @@ static void zero_cmsg_padding(void *control, size_t size)
 		/* The handler refuses this; the bytes are compared as they are. */
 		if (cmsg->cmsg_len < sizeof(*cmsg) || cmsg->cmsg_len > size - offset)
 			return;
+		/* Only a receiver is told this address, so senders leave it unset. */
+		if (cmsg->cmsg_level == SOL_IP && cmsg->cmsg_type == IP_PKTINFO &&
+		    cmsg->cmsg_len == CMSG_LEN(sizeof(struct in_pktinfo)))
+			((struct in_pktinfo *)CMSG_DATA(cmsg))->ipi_addr.s_addr = 0;
 		end = offset + cmsg->cmsg_len;
 		offset = min_t(size_t, CMSG_ALIGN(end), size);
 		memset(control + end, 0, offset - end);

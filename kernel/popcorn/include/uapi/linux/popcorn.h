@@ -66,16 +66,21 @@ enum popcorn_rule {
 	POPCORN_RULE_LOCK_FILES,
 	POPCORN_RULE_BANNER,
 	POPCORN_RULE_OWN_FILES,
+	POPCORN_RULE_GREETING,
+	POPCORN_RULE_STAMPS,
+	POPCORN_RULE_LOG_ADDRESSES,
 	POPCORN_NR_RULES
 };
 
 #define POPCORN_RULE_NAMES \
 	"queries", "draws", "lock-order", "triplet", "temp-names", "private-pipes", \
-	"sizes", "lock-files", "banner", "own-files"
+	"sizes", "lock-files", "banner", "own-files", "greeting", "stamps", "log-addresses"
 
 #define POPCORN_ALL_RULES	((1U << POPCORN_NR_RULES) - 1)
 #define POPCORN_DEFAULT_RULES \
-	(POPCORN_ALL_RULES & ~(1U << POPCORN_RULE_BANNER | 1U << POPCORN_RULE_OWN_FILES))
+	(POPCORN_ALL_RULES & ~(1U << POPCORN_RULE_BANNER | 1U << POPCORN_RULE_OWN_FILES | \
+			       1U << POPCORN_RULE_GREETING | 1U << POPCORN_RULE_STAMPS | \
+			       1U << POPCORN_RULE_LOG_ADDRESSES))
 
 /**
  * struct popcorn_mvx_options - how the caller's next MVX session is to run

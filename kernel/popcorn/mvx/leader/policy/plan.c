@@ -187,9 +187,9 @@ void mvx_plan_call(struct mvx_thread *thread)
 		plan->hold = mvx_hold_private_write(thread, plan->file);
 	else if (plan->wait && payload)
 		plan->hold = mvx_hold_waiting(holds_of(thread), call, plan->file);
-	plan->early_log = !READ_ONCE(tree_of(thread->session)->exposed) && payload && plan->file &&
-			  mvx_is_log(call, plan->file) &&
-			  !mvx_channel_is_private(plan->file, thread->session->id);
+	plan->log = payload && plan->file && mvx_is_log(call, plan->file) &&
+		    !mvx_channel_is_private(plan->file, thread->session->id);
+	plan->early_log = plan->log && !READ_ONCE(tree_of(thread->session)->exposed);
 
 	plan->atomic = call->row->flags & SC_ATOMIC;
 	if (call->row->action == SC_DO_CLOSE) {
