@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An event in words: what happened, why, and what to do. */
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,6 +38,14 @@ static const struct advice by_kind[] = {
 	{ "unprotected", "Restart the program to protect it again." },
 	{ "sharing-refused", "Run both processes in one protected tree, or stop one of them first." },
 	{ "write-failed", "Check the disk or the reader. The bytes of that write are lost." },
+};
+
+/* By a pattern for one variant's call. The numbers are PROT_EXEC and SIGURG. */
+static const struct advice by_call[] = {
+	{ "mprotect(*, [4-7])",
+	  "One variant makes memory executable. A JIT compiler does, and makes other code for each ISA: turn it off." },
+	{ "tgkill(*, 23)",
+	  "One variant preempts a thread of its own. Go's runtime does, at points that differ between the ISAs." },
 };
 
 static const char *look_up(const struct advice *table, size_t count, const char *name)
@@ -84,11 +93,9 @@ void diagnosis_print_facts(FILE *out, const struct json_object *event)
 		fprintf(out, "  They first differ at byte %s.\n", json_text(event, "offset"));
 }
 
-/* Returns whether any differ. */
-static bool print_versions(FILE *out, const char *program)
+static void print_versions(FILE *out, const char *program)
 {
 	char *self = command_own_path(), *output = NULL, *rest;
-	bool differ = false;
 
 	spawn_for_output(ARGV(self, "check", "--", program), &output);
 	rest = output;
@@ -96,11 +103,19 @@ static bool print_versions(FILE *out, const char *program)
 		if (!strstr(line, SAME_VERSION) && !strstr(line, "both binaries of one pair"))
 			continue;
 		print_line(out, format("  Likely cause: on %s.", line + strlen("FAIL  ")));
-		differ = true;
 	}
 	free(output);
 	free(self);
-	return differ;
+}
+
+static bool either_called(const struct json_object *event, const char *pattern)
+{
+	const struct json_object *variants = json_object_object_get(event, "variants");
+
+	for (size_t i = 0; variants && i < json_object_array_length(variants); i++)
+		if (!fnmatch(pattern, json_text(json_object_array_get_idx(variants, i), "call"), 0))
+			return true;
+	return false;
 }
 
 static void print_guess(FILE *out, const struct json_object *event)
@@ -110,9 +125,12 @@ static void print_guess(FILE *out, const struct json_object *event)
 	if (!strcmp(json_text(event, "syscall"), "fatal-fault"))
 		fputs("  The variants did not crash alike, which is how most exploits show.\n", out);
 	else if (!*json_text(event, "argument"))
-		fputs("  The variants took different paths. Code for one ISA does that, such as a JIT compiler or a check of the CPU; so does an exploit.\n",
+		fputs("  The variants took different paths. Code for one ISA does that, such as a check of the CPU; so does an exploit.\n",
 		      out);
-	fputs("  No harmless cause is known. If the same harmless input brings it back, it is a false alarm; otherwise treat it as an attack.\n",
+	for (size_t i = 0; i < ARRAY_SIZE(by_call); i++)
+		if (either_called(event, by_call[i].name))
+			fprintf(out, "  %s\n", by_call[i].text);
+	fputs("  If the same harmless input brings it back, it is a false alarm; otherwise treat it as an attack.\n",
 	      out);
 }
 
@@ -120,10 +138,10 @@ void diagnosis_print_advice(FILE *out, const struct json_object *event)
 {
 	const char *cause = json_text(event, "likely_cause"), *program = json_text(event, "program");
 	const char *advice = look_up(by_kind, ARRAY_SIZE(by_kind), json_text(event, "kind"));
-	bool differ;
 
 	if (!advice && !strcmp(json_text(event, "kind"), "divergence")) {
-		differ = *program && !geteuid() && print_versions(out, program);
+		if (*program && !geteuid())
+			print_versions(out, program);
 		advice = look_up(by_cause, ARRAY_SIZE(by_cause), cause);
 		if (*cause)
 			print_line(out, format("  Likely cause: %s.", json_text(event, "hint")));
@@ -132,7 +150,7 @@ void diagnosis_print_advice(FILE *out, const struct json_object *event)
 					       json_text(event, "rule")));
 			return;
 		}
-		if (!advice && !differ)
+		if (!advice)
 			print_guess(out, event);
 	}
 	if (advice)

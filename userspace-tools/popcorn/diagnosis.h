@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 void diagnosis_print_facts(FILE *out, const struct json_object *event);
-/* This asks the other nodes for their versions of the program, if nothing else explains it. */
+/* This asks the other nodes for their versions of the program. */
 void diagnosis_print_advice(FILE *out, const struct json_object *event);
 
 #endif
