@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's stock programs do real work under protection. Each has a recipe in stock/."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from apps.protection import TIMEOUT
+from harness import mvx
+
+RECIPES = Path(__file__).with_name("stock")
+SAMPLE = ("xz", "arm64")
+CASES = [
+    pytest.param(path.stem, leader, marks=[] if (path.stem, leader) == SAMPLE else pytest.mark.full)
+    for leader in ("arm64", "x86-64")
+    for path in sorted(RECIPES.glob("*.sh"))
+]
+
+
+def words_after(key, recipe):
+    return " ".join(re.findall(rf"^# {key}: (.*)", recipe, re.MULTILINE)).split()
+
+
+@pytest.mark.parametrize(("name", "leader"), CASES)
+def test_stock(leading, name):
+    recipe = (RECIPES / f"{name}.sh").read_text()
+    leading.lab.add(*words_after("packages", recipe))
+    leading.write("/tmp/recipes/run", (RECIPES / "run").read_text(), mode=0o755)
+    leading.write("/tmp/recipes/recipe", recipe)
+    prefix = mvx.protected(timeout=str(TIMEOUT), options=words_after("options", recipe))
+    done = leading.run("/tmp/recipes/run", "/tmp/recipes/recipe", *prefix, timeout=1200)
+    assert done.stdout.endswith("the work is done\n")
