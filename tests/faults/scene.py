@@ -20,6 +20,8 @@ CLIENTS = 2
 LATEST_MOMENT = 0.5
 LOOK_SECONDS = 0.02
 MVX_TIMEOUT = 10
+# On a busy host, a debug kernel can need all of that to end a cut and make a handshake.
+DEBUG_MVX_TIMEOUT = 25
 PATIENCE = 300
 
 
@@ -35,7 +37,8 @@ class Scene:
         self.expected, self.resets = [], 0
         self.faulty, self._stop = threading.Event(), threading.Event()
         if mode == "mvx":
-            command = mvx.protected(*self.server.argv, timeout=MVX_TIMEOUT, options=options)
+            timeout = DEBUG_MVX_TIMEOUT if "--debug" in lab.up_arguments else MVX_TIMEOUT
+            command = mvx.protected(*self.server.argv, timeout=timeout, options=options)
         else:
             triggers = ["--rate", "20", "--per-input", "50"]
             command = programs.switching(*self.server.argv, options=triggers)
