@@ -124,17 +124,24 @@ def main():
     options, _ = parser.parse_known_args()
 
     results = {name: measure(name, options.rounds) for name in options.only if name != "builds"}
-    lines = [__doc__]
+    lines, targets = [__doc__], []
     if results:
         mean = statistics.geometric_mean(row["ratio"]["median"] for row in results.values())
         lines += [
             f"Native, on {os.uname().machine}. Ratios of CPU time: median (lowest to highest) "
             f"of {options.rounds} interleaved rounds.\n",
             compare.table(results),
-            f"\ngeometric mean: {mean:.3f}",
         ]
-    costs = links.costs() if "builds" in options.only else {}
-    lines += [f"{name}: {json.dumps(figures)}" for name, figures in costs.items()]
+        targets += [("the code's time over clang's, geometric mean", round(mean, 3), 1.06)]
+    costs = {}
+    if "builds" in options.only:
+        costs = links.costs(min(options.rounds, compare.ENOUGH_ROUNDS))
+        lines += links.describe(**costs)
+        targets += links.targets(**costs)
+    cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[1]
+    lines += [f"\nTargets, for 2 idle cores. This host has {cores}, and a load of {load:.1f}:"]
+    for name, figure, most in targets:
+        lines += [f"{name}: {figure:.4g}; at most {most}: {'met' if figure <= most else 'MISSED'}"]
 
     report = TOP / "build/bench/compiler.txt"
     report.parent.mkdir(exist_ok=True)

@@ -1,18 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a developer waits for: links with an empty cache, and builds after a change."""
 
+import itertools
 import os
+import shutil
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+from bench import compare
+from compiler import recipes
 from compiler.recipes import ports
-from compiler.tools import CC, LLVM
+from compiler.tools import CC, HOME, LLVM
+from popcorn_build import cache
 
-HELLO = '#include <stdio.h>\nint main(int n) { printf("hello %d\\n", n + ROUND); }\n'
+TLS_CLIENT = """
+    #include <openssl/ssl.h>
+    int main(int argc, char **argv) {
+        BIO *bio = BIO_new_ssl_connect(SSL_CTX_new(TLS_client_method()));
+        BIO_set_conn_hostname(bio, argv[1]);
+        return BIO_do_handshake(bio) == 1 ? 0 : CHANGE;
+    }"""
 # A message in a file of middling size, which each change makes longer.
 REDIS_FILE, REDIS_TEXT = "src/t_string.c", "offset is out of range"
+CLANG = f"{LLVM}/clang"
 
 
 def cost(command, folder, **settings):
@@ -27,52 +39,90 @@ def cost(command, folder, **settings):
         log.seek(0)
         assert process.returncode == 0, (command, log.read()[-3000:])
     return {
-        "wall_s": round(time.monotonic() - start, 1),
-        "cpu_s": round(usage.ru_utime + usage.ru_stime, 1),
+        "wall_s": time.monotonic() - start,
+        "cpu_s": usage.ru_utime + usage.ru_stime,
         "largest_process_mib": usage.ru_maxrss // 1024,
     }
 
 
-def small_program(name, text, folder, *options):
-    """The second time, the program has changed."""
+def openssl_user(folder):
+    """Returns a function that builds the program, changed each time."""
     folder.mkdir()
-    (folder / "app.c").write_text(text)
-    for number, when in enumerate(("the first time", "the second time"), 1):
-        command = [CC, "-w", "-O2", f"-DROUND={number}", "app.c", *options]
-        yield f"{name}, {when}", cost(command, folder)
+    (folder / "app.c").write_text(TLS_CLIENT)
+    command = [CC, "-O2", "app.c", *recipes.folders("openssl"), "-lssl", "-lcrypto"]
+    changes = itertools.count(1)
+    return lambda: cost([*command, f"-DCHANGE={next(changes)}"], folder)
 
 
-def redis(scratch):
+def make_redis(tree, compiler, flags):
     (recipe,) = ports.load("redis").steps
+    return cost(["sh", "-ec", f"{recipe} {flags}"], tree, CC=compiler)
 
-    def make(tree, compiler, flags=""):
-        return cost(["sh", "-ec", f"{recipe} {flags}"], tree, CC=compiler)
 
-    def after_a_change(tree, *how):
-        text = (tree / REDIS_FILE).read_text()
+def compiled_redis(compiler):
+    """Everything but the link, which "true" stands in for."""
+    source, name = ports.source_tree("redis"), f"compiler/bench/redis-{Path(compiler).name}"
+
+    def fill(into):
+        make_redis(ports.unpack(source, into / "tree"), compiler, "-j2 REDIS_LD=true")
+
+    version = Path(CLANG) if compiler == CLANG else HOME / "stamp"
+    folder = cache.entry(f"{name}/{cache.key(source.name, version)}", fill)
+    folder.touch()
+    cache.prune(name, 2)
+    return folder / "tree"
+
+
+def redis(folder, compiler, flags=""):
+    """Returns a function that changes one file, and runs make."""
+    shutil.copytree(compiled_redis(compiler), folder, symlinks=True)
+
+    def after_a_change():
+        text = (folder / REDIS_FILE).read_text()
         assert REDIS_TEXT in text
-        (tree / REDIS_FILE).write_text(text.replace(REDIS_TEXT, REDIS_TEXT + "!"))
-        return make(tree, *how)
+        (folder / REDIS_FILE).write_text(text.replace(REDIS_TEXT, REDIS_TEXT + "!"))
+        return make_redis(folder, compiler, flags)
 
-    ours, stock = (ports.unpack(ports.source_tree("redis"), scratch / name) for name in "ab")
-    # Everything but the link, which "true" stands in for.
-    make(ours, CC.name, "-j2 REDIS_LD=true")
-    yield "Redis's link, the first time", make(ours, CC.name)
-    yield "Redis after a change to one file", after_a_change(ours, CC.name)
-
-    # In LDFLAGS, Redis would compile everything again.
-    host_only = CC.name, f"REDIS_LD='{CC.name} -fpopcorn-host-only'"
-    yield "the same with -fpopcorn-host-only, the first time", after_a_change(ours, *host_only)
-    yield "the same with -fpopcorn-host-only", after_a_change(ours, *host_only)
-
-    make(stock, f"{LLVM}/clang", "-j2")
-    yield "the same with clang", after_a_change(stock, f"{LLVM}/clang")
+    return after_a_change
 
 
-def costs():
+def costs(rounds):
+    """Each kind of build's first time, with an empty cache, and a summary of its later ones."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        return {
-            **dict(small_program("hello world", HELLO, scratch / "hello")),
-            **dict(redis(scratch)),
+        # In LDFLAGS, Redis would compile everything again.
+        host_only = f"REDIS_LD='{CC.name} -fpopcorn-host-only'"
+        builds = {
+            "Redis, clang": redis(scratch / "clang", CLANG),
+            "Redis, host only": redis(scratch / "host", CC.name, host_only),
+            "Redis": redis(scratch / "pair", CC.name),
+            "OpenSSL's user": openssl_user(scratch / "openssl"),
         }
+        first = {kind: build() for kind, build in builds.items()}
+        later = compare.interleave(list(builds), rounds, lambda kind: builds[kind]())
+    return {"first": first, "later": compare.summarise(later, "wall_s")}
+
+
+def targets(first, later):
+    """Each one's name, what was measured, and the most that it may be."""
+    runs = [*first.values(), *(run for kind in later.values() for run in kind["runs"])]
+    largest = max(run["largest_process_mib"] for run in runs)
+    rows = [("MiB of a link's largest process", largest, 1024)]
+    # Other work on the host stretches the wall time. The CPU time is what one idle core would take.
+    for metric, clock in (("wall_s", "wall"), ("cpu_s", "CPU")):
+        summary = compare.summarise({kind: later[kind]["runs"] for kind in later}, metric)
+        seconds = {kind: figures[metric]["median"] for kind, figures in summary.items()}
+        ratio = summary["Redis, host only"]["ratio"]["median"]
+        rows += [
+            (f"{clock} seconds to link OpenSSL's user again", seconds["OpenSSL's user"], 15),
+            (f"{clock} seconds for Redis after a change", seconds["Redis"], 20),
+            (f"{clock} time for the same, host only, over clang's", ratio, 5),
+        ]
+    return rows
+
+
+def describe(first, later):
+    lines = ["\nAfter a change to one file. Ratios are of wall time.\n", compare.table(later)]
+    lines += ["\nThe first time, with an empty cache:"]
+    shown = "{wall_s:.1f} s, {cpu_s:.1f} s of CPU, {largest_process_mib} MiB"
+    return [*lines, *(f"{kind}: {shown.format(**figures)}" for kind, figures in first.items())]
