@@ -13,8 +13,8 @@ IN_NEW_DIRECTORY = 'd=$(mktemp -d) && cd "$d" && "$@"; s=$?; cd / && rm -rf "$d"
 PAIRINGS = [(isa, policy) for isa in ("arm64", "x86-64") for policy in ("no-leak", "strict")]
 
 
-def protected(policy):
-    return ["popcorn", "run", "--mvx", "--policy", policy, "--"]
+def protected(policy, *options):
+    return ["popcorn", "run", "--mvx", "--policy", policy, *options, "--"]
 
 
 def isolated():

@@ -19,6 +19,8 @@ CASES = {
 COMPARED = [name for name, facts in CASES.items() if facts[3] != "never-compared"]
 UNCOMPARED = [name for name in CASES if name not in COMPARED]
 ONE_OF_EACH_KIND = list({CASES[name][0]: name for name in reversed(COMPARED)}.values())
+# A call that needs no partner may differ in anything.
+ALL_PAIRED = ["--no-tolerate", "queries,draws,lock-order,private-pipes"]
 
 
 def witness(node, prefix, name, mode):
@@ -44,7 +46,7 @@ def test_every_kind_has_a_case():
 def test_a_real_difference_is_caught_before_any_effect(lab, name, leader, policy):
     _, call, argument, _ = CASES[name]
     assert witness(lab["x86-64"], [], name, "real") == (0, traces_of(name))
-    assert witness(lab[leader], protected(policy), name, "real") == (DIVERGED, set())
+    assert witness(lab[leader], protected(policy, *ALL_PAIRED), name, "real") == (DIVERGED, set())
     event = events(lab[leader])[-1]
     assert (event["kind"], event["syscall"]) == ("divergence", call)
     assert event["argument"] == argument + 1

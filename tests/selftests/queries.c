@@ -177,7 +177,8 @@ TEST(extra_draws_get_bytes_of_their_own)
 
 static void tick(int number)
 {
-	MUST(write(STDOUT_FILENO, "tick\n", 5) == 5);
+	if (write(STDOUT_FILENO, "tick\n", 5) != 5)
+		_exit(EXIT_FAILURE);
 }
 
 /* As in a handshake with a watchdog's timer: the signal comes due before the draw. */
