@@ -139,6 +139,9 @@ def test_worn_keys_are_renewed_without_an_event(pair):
 
     assert pair[1].run(*mvx.protected(*COPY), text=False).stdout == data
     assert link_port(pair[0]) == first
+    # The same bytes would not cross the link again.
+    data = data[::-1]
+    pair[1].node.write("/tmp/data", data)
     assert pair[1].run(*mvx.protected(*COPY), text=False).stdout == data
     wait_until(lambda: link_port(pair[0]) not in ([], first), "a new connection")
     echo.ask()

@@ -105,7 +105,7 @@ static void expect_names_differ(struct __test_metadata *_metadata, const char *l
 TEST(only_a_temporary_name_may_differ)
 {
 	expect_names_differ(_metadata, "/tmp/aaaaaa", "/tmp/bbbbbb", 0);
-	expect_names_differ(_metadata, "/tmp/aaaaaaa", "/tmp/bbbbbbb", O_EXCL);
+	expect_names_differ(_metadata, "/tmp/yyyyyyy", "/tmp/zzzzzzz", O_EXCL);
 	expect_names_differ(_metadata, "/tmp/name", "/run/name", O_EXCL);
 	expect_names_differ(_metadata, "/tmp/.aaaaa", "/tmp/bbbbbb", O_EXCL);
 }
