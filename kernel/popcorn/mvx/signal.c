@@ -61,7 +61,8 @@ bool mvx_signal_dooms(void)
 	int bit;
 
 	for_each_set_bit(bit, &pending, _NSIG)
-		if (sig_fatal(current, bit + 1))
+		if (!(BIT(bit) & (SIG_KERNEL_IGNORE_MASK | SIG_KERNEL_STOP_MASK)) &&
+		    READ_ONCE(current_sighand()->action[bit].sa.sa_handler) == SIG_DFL)
 			return true;
 	return false;
 }

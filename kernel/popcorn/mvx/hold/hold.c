@@ -6,7 +6,6 @@
 #include <linux/memcontrol.h>
 
 #include "mvx/hold/hold.h"
-#include "mvx/record.h"
 
 static const struct mvx_hold_kind no_effect;
 
@@ -32,7 +31,7 @@ struct mvx_hold *mvx_hold_new(struct mvx_holds *holds, const void *data, u32 len
 /* The same for a call, which need not have a @payload. */
 struct mvx_hold *mvx_hold_payload(struct mvx_holds *holds, const struct sc_field *payload)
 {
-	if (payload && mvx_is_digested(payload) && payload->len <= MVX_MAX_HELD_BYTES)
+	if (payload && payload->len <= MVX_MAX_HELD_BYTES)
 		return mvx_hold_new(holds, payload->data, payload->len, 0);
 	return mvx_hold_new(holds, NULL, 0, 0);
 }

@@ -74,19 +74,17 @@ const struct mvx_hold_kind mvx_hold_tcp = {
 static const struct mvx_hold_kind waiting_send = { .free = tcp_free };
 
 /*
- * What a verdict needs of a call with a payload that waits, and so has not run: the bytes, if
- * its record has only their digest, and its connection. NULL if neither. @file may be NULL.
+ * What a verdict needs of a call with a payload that waits, and so has not run: the bytes, and
+ * its connection. NULL without memory. @file may be NULL.
  */
 struct mvx_hold *mvx_hold_waiting(struct mvx_holds *holds, const struct sc_call *call,
 				  struct file *file)
 {
 	const struct socket *sock = file ? sock_from_file(file) : NULL;
-	const struct sc_field *payload = sc_payload(call);
 	bool sends = sock && sk_is_tcp(sock->sk) && (call->row->flags & SC_SEND) &&
 		     inet_sk_state_load(sock->sk) != TCP_LISTEN;
-	struct mvx_hold *hold;
+	struct mvx_hold *hold = mvx_hold_payload(holds, sc_payload(call));
 
-	hold = sends || mvx_is_digested(payload) ? mvx_hold_payload(holds, payload) : NULL;
 	if (hold && sends) {
 		hold->kind = &waiting_send;
 		hold->sk = sock->sk;

@@ -100,6 +100,11 @@ int sw_connect(struct sw_process *process)
 	if (READ_ONCE(process->link))
 		return 0;
 	link = sw_pick_peer();
+	/* It goes down only once its last user has noticed. */
+	if (link && link_is_lost(link, msecs_to_jiffies(SW_TIMEOUT_MS))) {
+		link_put(link);
+		link = NULL;
+	}
 	if (!link)
 		return refuse(process, -ENOLINK,
 			      "no node of the other ISA is linked; \"popcorn status\" says why");
