@@ -84,7 +84,7 @@ def test_own_files_are_those_of_a_user_alone_and_only_on_request(node):
     events, rule = Events(node), ["--tolerate", "own-files"]
     assert outcome("own_file", []) == (DIVERGED, 0)
     assert events.one("divergence")["rule"] == "own-files"
-    assert outcome("own_file", rule) == (0, 8)
+    assert outcome("own_file", rule) == (0, 256)
     assert outcome("public_file", rule) == (DIVERGED, 0)
     assert outcome("own_file", rule, user=None) == (DIVERGED, 0)
     node.errand("rm", "/tmp/table")

@@ -208,11 +208,15 @@ static void endless_banner(void)
 
 static void write_a_struct(mode_t mode)
 {
+	void *pointers[32];
 	int fd;
 
+	/* Too many for the rule for stamps. */
+	for (size_t i = 0; i < sizeof(pointers) / sizeof(*pointers); i++)
+		pointers[i] = &pointers[i];
 	unlink("table");
 	fd = (int)MUST(creat("table", mode));
-	MUST(write(fd, &(void *){ &fd }, sizeof(void *)));
+	MUST(write(fd, pointers, sizeof(pointers)));
 }
 
 static void own_file(void)
