@@ -146,7 +146,7 @@ SCENARIO(logs_more)
 {
 	char text[100];
 
-	fprintf(stderr, "client @%p%d\n", text, leads());
+	fprintf(stderr, "client @%p %d\n", text, leads());
 }
 
 TEST(a_log_may_have_addresses)
