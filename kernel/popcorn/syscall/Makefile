@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 popcorn-y += syscall/call.o syscall/format.o syscall/listing.o
-popcorn-y += syscall/lookup.o syscall/native.o syscall/window.o
+popcorn-y += syscall/lookup.o syscall/native.o syscall/rights.o syscall/window.o
 
 popcorn-y += syscall/abi/abi.o syscall/abi/legacy.o
 

@@ -254,10 +254,7 @@ static void note_exposure(struct mvx_thread *thread, struct file *file, long ret
 
 static bool watches_greetings(const struct mvx_session *session)
 {
-	const u32 trial = POPCORN_MVX_TRIAL | POPCORN_MVX_REPORT;
-
-	return mvx_has_rule(session, POPCORN_RULE_GREETING) ||
-	       (READ_ONCE(session->options) & trial) == trial;
+	return mvx_has_rule(session, POPCORN_RULE_GREETING) || mvx_is_trial(session);
 }
 
 static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long ret)

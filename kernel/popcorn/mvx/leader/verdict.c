@@ -303,13 +303,19 @@ static bool is_tolerated(struct mvx_session *session, u32 flags)
 	       ((flags & MVX_MISMATCH_STAMP) && mvx_use_rule(session, POPCORN_RULE_STAMPS));
 }
 
+bool mvx_is_trial(const struct mvx_session *session)
+{
+	const u32 trial = POPCORN_MVX_TRIAL | POPCORN_MVX_REPORT;
+
+	return (READ_ONCE(session->options) & trial) == trial;
+}
+
 /* A trial has REPORT, so the leader's call would have had its effect in any case. */
 static bool go_on_with_trial(struct mvx_stream *stream, struct verdict *verdict)
 {
-	const u32 trial = POPCORN_MVX_TRIAL | POPCORN_MVX_REPORT;
 	struct mvx_session *session = stream->session;
 
-	if ((READ_ONCE(session->options) & trial) != trial ||
+	if (!mvx_is_trial(session) ||
 	    !(verdict->account.flags & MVX_MISMATCH_IN_STEP) || verdict->never_ran ||
 	    atomic_inc_return(&tree_of(session)->trial_events) > MVX_MAX_TRIAL_EVENTS)
 		return false;

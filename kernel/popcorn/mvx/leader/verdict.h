@@ -13,5 +13,6 @@ void mvx_judge_outsider(struct mvx_stream *stream);
 void mvx_judge_timeout(struct mvx_stream *stream, const struct link *link);
 void mvx_judge_stores(struct mvx_stream *stream, const struct link *link, const char *file,
 		      loff_t offset);
+bool mvx_is_trial(const struct mvx_session *session);
 
 #endif /* _POPCORN_MVX_LEADER_VERDICT_H */

@@ -10,6 +10,7 @@
 #include <linux/string.h>
 
 #include "mvx/tolerate/stray.h"
+#include "syscall/rights.h"
 
 bool mvx_is_stray(const struct mvx_strays *strays, int fd)
 {
@@ -68,23 +69,9 @@ static bool path_names(const struct mvx_strays *strays, const char *path)
 	return false;
 }
 
-static bool passes(const struct mvx_strays *strays, const struct sc_bytes *control)
+static bool is_passed_stray(void *strays, int fd)
 {
-	struct msghdr msg = { .msg_control = (void *)control->data, .msg_controllen = control->len };
-	struct cmsghdr *cmsg;
-
-	for_each_cmsghdr(cmsg, &msg) {
-		const int *fds = CMSG_DATA(cmsg);
-
-		if (!CMSG_OK(&msg, cmsg))
-			break;
-		if (cmsg->cmsg_level != SOL_SOCKET || cmsg->cmsg_type != SCM_RIGHTS)
-			continue;
-		for (size_t i = 0; i < (cmsg->cmsg_len - sizeof(*cmsg)) / sizeof(*fds); i++)
-			if (mvx_is_stray(strays, fds[i]))
-				return true;
-	}
-	return false;
+	return mvx_is_stray(strays, fd);
 }
 
 /* As dup3() does, which closes its second. */
@@ -93,7 +80,7 @@ static bool replaces(const struct sc_call *call)
 	return call->row->action == SC_DO_CLOSE_MANY && call->row->args[0].kind == SC_FD;
 }
 
-static bool names(const struct mvx_strays *strays, const struct sc_call *call,
+static bool names(struct mvx_strays *strays, const struct sc_call *call,
 		  const struct sc_field *field)
 {
 	if (field->kind == SC_FD)
@@ -101,7 +88,7 @@ static bool names(const struct mvx_strays *strays, const struct sc_call *call,
 	if (field->kind == SC_PATH)
 		return field->len && path_names(strays, field->data);
 	return call->control.len && field->data == call->control.data &&
-	       passes(strays, &call->control);
+	       sc_visit_passed_fds(call, is_passed_stray, strays);
 }
 
 /* The variants agree on @point. Returns its field that names a stray, if it does not close it. */

@@ -20,6 +20,7 @@
 #include "mvx/leader/share/cookie.h"
 #include "mvx/report.h"
 #include "mvx/stop.h"
+#include "syscall/rights.h"
 
 /* In place of a position: a record that has keys is yet to be written. */
 #define UNWRITTEN	U64_MAX
@@ -153,7 +154,7 @@ static bool leads_out_of_tree(const struct mvx_session *session, struct sock *sk
 	return outside;
 }
 
-static bool is_own_set(struct mvx_cookies *cookies, int fd)
+static bool is_own_set(void *cookies, int fd)
 {
 	struct file *file __free(fput) = fget(fd);
 
@@ -163,24 +164,10 @@ static bool is_own_set(struct mvx_cookies *cookies, int fd)
 /* The call has sent its control data, which the handler has found to be well-formed. */
 static void report_passed_sets(struct mvx_thread *thread, struct sock *sk)
 {
-	const struct sc_bytes *control = &thread->call.control;
-	struct msghdr msg = { .msg_control = (void *)control->data, .msg_controllen = control->len };
-	struct cmsghdr *cmsg;
-
-	if (sk->sk_family != AF_UNIX || !leads_out_of_tree(thread->session, sk))
-		return;
-	for_each_cmsghdr(cmsg, &msg) {
-		const int *fd = CMSG_DATA(cmsg), *end = (void *)cmsg + cmsg->cmsg_len;
-
-		if (!CMSG_OK(&msg, cmsg))
-			return;
-		if (cmsg->cmsg_level != SOL_SOCKET || cmsg->cmsg_type != SCM_RIGHTS)
-			continue;
-		for (; fd + 1 <= end; fd++)
-			if (is_own_set(thread->session->cookies, *fd))
-				mvx_report_unsupported(thread, thread->call.nr, "epoll_wait",
-						       "a process outside the tree has been sent an epoll set, and cannot get its user data");
-	}
+	if (sk->sk_family == AF_UNIX && leads_out_of_tree(thread->session, sk) &&
+	    sc_visit_passed_fds(&thread->call, is_own_set, thread->session->cookies))
+		mvx_report_unsupported(thread, thread->call.nr, "epoll_wait",
+				       "a process outside the tree has been sent an epoll set, and cannot get its user data");
 }
 
 /* The thread's call has ended with @ret, whether or not it ran. */

@@ -20,6 +20,7 @@
 #include "mvx/leader/share/parcel.h"
 #include "mvx/stop.h"
 #include "mvx/tolerate/rules.h"
+#include "syscall/rights.h"
 
 /* So many bytes of a label are not found by chance. A shorter write must be the same. */
 #define MIN_LABEL	8
@@ -292,27 +293,17 @@ static bool give_away(struct mvx_session *session, int fd)
 	return false;
 }
 
+static bool give_away_passed(void *session, int fd)
+{
+	return give_away(session, fd);
+}
+
 static bool passes_parcel(struct mvx_thread *thread, struct file *carrier)
 {
-	const struct sc_bytes *control = &thread->call.control;
-	struct msghdr msg = { .msg_control = (void *)control->data, .msg_controllen = control->len };
-	struct cmsghdr *cmsg;
-	bool found = false;
-
 	if (!thread->call.address.len && carrier &&
 	    mvx_channel_is_private(carrier, thread->session->id))
 		return false;
-	for_each_cmsghdr(cmsg, &msg) {
-		const int *fds = CMSG_DATA(cmsg);
-
-		if (!CMSG_OK(&msg, cmsg))
-			break;
-		if (cmsg->cmsg_level != SOL_SOCKET || cmsg->cmsg_type != SCM_RIGHTS)
-			continue;
-		for (size_t i = 0; i < (cmsg->cmsg_len - sizeof(*cmsg)) / sizeof(*fds); i++)
-			found |= give_away(thread->session, fds[i]);
-	}
-	return found;
+	return sc_visit_passed_fds(&thread->call, give_away_passed, thread->session);
 }
 
 /* The thread's call has been agreed, and is about to run. Returns whether it lets a parcel out. */
