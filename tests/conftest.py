@@ -18,6 +18,7 @@ FAILED = pytest.StashKey[bool]()
 def pytest_addoption(parser):
     parser.addoption("--no-link", action="store_true", help="start labs without the module")
     parser.addoption("--lab-debug", action="store_true", help="start labs on the debug kernels")
+    parser.addoption("--lab-packaged", action="store_true", help="or on the packaged kernels")
     parser.addoption("--lab-release", default="12", help="the labs' release of Debian")
     parser.addoption("--no-fast-paths", action="store_true", help="turn MVX's fast paths off")
 
@@ -50,6 +51,8 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup(item):
     if item.config.getoption("--no-fast-paths") and item.get_closest_marker("fast_paths"):
         pytest.skip("it tests a fast path")
+    if item.get_closest_marker("packaged") and not item.config.getoption("--lab-packaged"):
+        pytest.skip("only the packaged kernels have what it needs")
 
 
 @pytest.fixture(scope="session")
@@ -58,10 +61,11 @@ def new_lab(request, tmp_path_factory):
 
     def make(nodes=ISAS, *, options=(), **arguments):
         arguments.setdefault("link", not request.config.getoption("--no-link"))
-        debug = ["--debug"] if request.config.getoption("--lab-debug") else []
+        kinds = ("debug", "packaged")
+        kernels = [f"--{kind}" for kind in kinds if request.config.getoption(f"--lab-{kind}")]
         arguments.setdefault("release", request.config.getoption("--lab-release"))
         arguments.setdefault("fast_paths", not request.config.getoption("--no-fast-paths"))
-        return Lab(tmp_path_factory.mktemp("lab"), nodes, options=[*options, *debug], **arguments)
+        return Lab(tmp_path_factory.mktemp("lab"), nodes, options=[*options, *kernels], **arguments)
 
     return make
 

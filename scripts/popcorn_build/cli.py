@@ -21,13 +21,14 @@ from . import (
     release,
     repository,
     rootfs,
+    server_boot,
     server_kernel,
     toolchain,
 )
 from .steps import Error, say
 
 LINUX_HEADERS = ("kselftest.h", "kselftest_harness.h")
-PATHS = ("path", "kernel", "module", "tree", "objects")
+PATHS = ("path", "kernel", "module", "tree", "objects", "base")
 
 
 def absolute(text: str) -> Path:
@@ -75,6 +76,13 @@ def make_server_kernel(args: argparse.Namespace) -> None:
     """Build the kernel of DEB_RELEASE and DEB_FLAVOUR, and link PATH to it."""
     choice = server_kernel.chosen_release(), server_kernel.chosen_flavour()
     files.symlink(args.path, server_kernel.ServerKernel(isa.named(args.isa), *choice).build())
+
+
+def make_server_boot(args: argparse.Namespace) -> None:
+    """Link PATH to what a lab with the root BASE needs to boot that KERNEL."""
+    version = server_kernel.chosen_release()
+    source = kernel.source(server_kernel.tree_name(version), version)
+    files.symlink(args.path, server_boot.make(isa.named(args.isa), args.kernel, source, args.base))
 
 
 def check_nohooks(args: argparse.Namespace) -> None:
@@ -152,6 +160,7 @@ def main() -> int:
         ("headers", make_headers, ["path"]),
         ("kernel", make_kernel, ["isa", "flavour", "path"]),
         ("server-kernel", make_server_kernel, ["isa", "path"]),
+        ("server-boot", make_server_boot, ["isa", "kernel", "base", "path"]),
         ("nohooks", check_nohooks, ["isa"]),
         ("module", make_module, ["isa", "kernel", "path"]),
         ("patch-kernel", patch_kernel, ["tree"]),

@@ -31,6 +31,11 @@ def chosen_flavour() -> str:
     return flavour
 
 
+def tree_name(version: release.Release) -> str:
+    """These kernels take hours, and should keep no other build waiting."""
+    return f"linux-{version.suite}"
+
+
 def check_differences(debians: dict[str, str], ours: dict[str, str], allowed: str) -> None:
     """An option that Debian has off can be a defence too, so a change either way counts."""
     patterns = [word for line in allowed.splitlines() for word in line.partition("#")[0].split()]
@@ -52,8 +57,7 @@ class ServerKernel(kernel.Kernel):
         super().__init__(isa, flavour)
         self.release = version
         self.name = f"{isa.name}-{version.suite}-{flavour}"
-        # These take hours, and should keep no other build waiting.
-        self._tree_name = f"linux-{version.suite}"
+        self._tree_name = tree_name(version)
 
     @property
     def debians(self) -> dict[str, str]:

@@ -3,7 +3,7 @@
 DEB_DIR ?= $(BUILD)/deb
 COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 
-.PHONY: deb deb-compiler lint-deb test-install patch-kernel own-kernel install-completion
+.PHONY: deb deb-compiler lint-deb packaged test-packaged test-install patch-kernel own-kernel install-completion
 
 deb: $(if $(CONFIG_POPCORN_COMPILER),deb-compiler) ## Build Debian packages and their apt repository, in build/deb
 
@@ -21,6 +21,16 @@ $(BUILD)/%/kernel-server: always
 
 $(BUILD)/%/module-server/popcorn.ko: $(BUILD)/%/kernel-server always
 	@$(STEP) module $* $< $(@D)
+
+$(BUILD)/%/boot-server: $(BUILD)/%/kernel-server $(BUILD)/%/base-12
+	@$(STEP) server-boot $* $^ $@
+
+packaged: nodes $(call each,kernel-server module-server/popcorn.ko boot-server) ## Build the packages' kernels for the lab
+
+test-packaged: export DEB_FLAVOUR ?= cloud
+test-packaged: all packaged ## Run the tests on those kernels
+	@$(PYTEST) $(IN_PARALLEL) --lab-packaged --lab-release=$(or $(DEB_RELEASE),12) \
+		-m 'machine or not (full or soak or stress or lab_kernel)'
 
 lint-deb: deb ## Run lintian on those packages
 	@$(STEP) needs lintian

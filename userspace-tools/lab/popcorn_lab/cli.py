@@ -135,7 +135,9 @@ def add_up_options(parser: ArgumentParser) -> None:
         metavar="MIB",
         help="a node (1024, or 2048 with --debug)",
     )
-    option("--debug", action="store_true", help="boot kernels with KASAN and lockdep")
+    kernels = parser.add_mutually_exclusive_group().add_argument
+    kernels("--debug", action="store_true", help="boot kernels with KASAN and lockdep")
+    kernels("--packaged", action="store_true", help="boot the kernels of 'make packaged'")
     option("--kvm", action="store_true", help="use KVM for nodes of the host's ISA")
     option("--qemu", action="append", default=[], metavar="ARG", help="add ARG for each QEMU")
     option("--encrypt", action="store_true", help="do not mark the links as trusted")

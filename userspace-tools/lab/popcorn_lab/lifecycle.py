@@ -163,8 +163,8 @@ def up(state: State, spec: Spec, *, with_link: bool, timeout: float, owner: int 
         state.save(spec)
         try:
             for each in map(isa.named, set(spec.nodes)):
-                images.kernel(each, spec.debug)
-                images.make_root(state, each, spec.debug, need_module=with_link)
+                images.kernel(each, spec)
+                images.make_root(state, each, spec, need_module=with_link)
             with supervised(state, lock, owner):
                 boot(state, spec, with_link, timeout)
         except BaseException as error:

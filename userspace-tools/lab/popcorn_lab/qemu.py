@@ -57,7 +57,9 @@ def command(state: State, spec: Spec, node: int, agent: int, links: Mapping[int,
         words += ["-machine", "q35,sata=off,smbus=off,smm=off"]
         # A busy host fails the kernel's checks of its timers against each other.
         arguments += " console=ttyS0 tsc=reliable no_timer_check"
-    words += ["-kernel", str(images.kernel(target, spec.debug)), "-append", arguments]
+    words += ["-kernel", str(images.kernel(target, spec)), "-append", arguments]
+    if spec.packaged:
+        words += ["-initrd", str(images.initrd(target))]
 
     words += ["-chardev", f"file,id=console,path={quoted(state.console(node))}"]
     words += ["-serial", "chardev:console", "-device", f"virtio-rng-{bus}"]

@@ -35,6 +35,7 @@ class Spec(NamedTuple):
     forwards: list[Forward]
     tap: Tap | None
     debug: bool
+    packaged: bool
     kvm: bool
     encrypt: bool
     capture: bool
