@@ -29,11 +29,14 @@ _Static_assert(sizeof(struct poll_page) == -POPCORN_STATE_CHOSEN &&
 	       "abi.h is out of step");
 _Static_assert(sizeof(struct landing) <= POPCORN_LANDING_SIZE, "abi.h is out of step");
 
-/* @size writable bytes, of which the first GRANULE is a guard. NULL on failure. */
+/*
+ * @size writable bytes, of which the first GRANULE is a guard. NULL on failure.
+ * MAP_STACK keeps huge pages out: the pin on a poll page would hold all of one at home.
+ */
 char *__popcorn_map_stack(size_t size)
 {
 	long start = SYSCALL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
 
 	if (start < 0)
 		return NULL;

@@ -33,6 +33,7 @@ static long (*const handlers[SC_NR_ACTIONS])(struct mvx_thread *thread) = {
 	[SC_DO_SELECT]		= mvx_select,
 	[SC_DO_MMAP]		= mvx_mmap,
 	[SC_DO_MPROTECT]	= mvx_mprotect,
+	[SC_DO_MADVISE]		= mvx_madvise,
 	[SC_DO_MSYNC]		= mvx_msync,
 	[SC_DO_SHMAT]		= mvx_shmat,
 	[SC_DO_SHMDT]		= mvx_shmdt,

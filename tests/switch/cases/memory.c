@@ -2,6 +2,7 @@
 /* Every node sees one address space, whatever is done to its mappings. */
 #include "cases.h"
 #include <setjmp.h>
+#include <sys/prctl.h>
 #include <sys/shm.h>
 
 static sigjmp_buf escape;
@@ -67,6 +68,34 @@ CASE(pages_settle_and_travel_again)
 		hop();
 		CHECK(*words == expected && OPAQUE(data[0]) == 5 && OPAQUE(data[1]) == expected);
 	}
+}
+
+/* One would put zeroes over the pages around it that are away. */
+CASE(no_huge_page_is_to_be_had)
+{
+	const size_t huge = 512, count = 3;
+	char *room = map_pages((count + 1) * huge, MAP_PRIVATE);
+
+	room += -(uintptr_t)room % (huge * PAGE);
+	CHECK(!prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0));
+	CHECK(!madvise(room, count * huge * PAGE, MADV_HUGEPAGE));
+	go_away();
+	for (size_t i = 0; i < count; i++)
+		fill((long *)(room + i * huge * PAGE), huge / 2, 1);
+	go_home();
+	for (size_t i = 0; i < count; i++) {
+		OPAQUE(room)[(i + 1) * huge * PAGE - 1] = 1;
+		verify((long *)(room + i * huge * PAGE), huge / 2, 1);
+	}
+}
+
+SCENE(store_across_pages)
+{
+	char *file = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, open(args[0], O_RDWR), 0);
+
+	CHECK(file != MAP_FAILED);
+	go_away();
+	memset(file + PAGE - 4, -1, 8);
 }
 
 CASE(unmapped_memory_comes_back_empty)

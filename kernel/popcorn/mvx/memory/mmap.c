@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * mmap(), mprotect() and msync(). Anonymous memory is each variant's own business, until
- * it becomes executable. A file is mapped through a view, or an object if stores are to
+ * mmap(), mprotect(), madvise() and msync(). Anonymous memory is each variant's own business,
+ * until it becomes executable. A file is mapped through a view, or an object if stores are to
  * reach it; see view.c and object.c.
  */
 
@@ -21,15 +21,39 @@ static int meet_if_executable(struct mvx_thread *thread)
 	return thread->call.args[MMAP_ARG_PROT] & PROT_EXEC ? mvx_meet_at_call(thread, true) : 0;
 }
 
-/* Huge pages and populating would only make it faster. */
+/*
+ * One node may have huge pages to spare when the other has none, so MAP_HUGETLB gives ordinary
+ * ones. The program will still unmap a whole number of the size that it asked for.
+ */
+static u64 anonymous_length(const u64 *args, u32 flags)
+{
+	unsigned int shift = (flags >> MAP_HUGE_SHIFT) & MAP_HUGE_MASK;
+
+	if (!(flags & MAP_HUGETLB) || args[MMAP_ARG_LEN] > TASK_SIZE)
+		return args[MMAP_ARG_LEN];
+	return ALIGN(args[MMAP_ARG_LEN], BIT_ULL(shift ?: PMD_SHIFT));
+}
+
+static long map_anonymous_private(struct mvx_thread *thread, u32 flags)
+{
+	u64 args[SC_MAX_ARGS];
+
+	memcpy(args, thread->call.args, sizeof(args));
+	args[MMAP_ARG_LEN] = anonymous_length(args, flags);
+	args[MMAP_ARG_FLAGS] &= ~MAP_HUGETLB;
+	return sc_native(thread->call.nr, args);
+}
+
+/* Populating would only make it faster. */
 static long map_anonymous_shared(struct mvx_thread *thread, u32 flags)
 {
 	struct mvx_shared *shared = shared_of(thread);
 	const u64 *args = thread->call.args;
+	u64 len = anonymous_length(args, flags);
 	struct file *file;
 	long ret;
 
-	if (args[MMAP_ARG_LEN] > TASK_SIZE)
+	if (len > TASK_SIZE)
 		return -ENOMEM;
 	if (mvx_is_parallel(thread))
 		return mvx_refuse_to_share(thread);
@@ -39,10 +63,10 @@ static long map_anonymous_shared(struct mvx_thread *thread, u32 flags)
 			return mvx_out_of_memory(thread);
 	}
 
-	file = mvx_anonymous_file(PAGE_ALIGN(args[MMAP_ARG_LEN]), !(flags & MAP_NORESERVE));
+	file = mvx_anonymous_file(PAGE_ALIGN(len), !(flags & MAP_NORESERVE));
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	ret = vm_mmap(file, args[MMAP_ARG_ADDRESS], args[MMAP_ARG_LEN], args[MMAP_ARG_PROT],
+	ret = vm_mmap(file, args[MMAP_ARG_ADDRESS], len, args[MMAP_ARG_PROT],
 		      flags & ~(MAP_ANONYMOUS | MAP_HUGETLB | MAP_POPULATE), 0);
 	fput(file);
 	return ret;
@@ -121,7 +145,7 @@ long mvx_mmap(struct mvx_thread *thread)
 		return mvx_meet_at_call(thread, args[MMAP_ARG_PROT] & PROT_EXEC) ?:
 		       map_file(thread);
 	if ((flags & MAP_TYPE) != MAP_SHARED || offset_in_page(args[MMAP_ARG_AT]))
-		return meet_if_executable(thread) ?: sc_native(thread->call.nr, args);
+		return meet_if_executable(thread) ?: map_anonymous_private(thread, flags);
 	return meet_if_executable(thread) ?: map_anonymous_shared(thread, flags);
 }
 
@@ -165,6 +189,19 @@ bool mvx_next_attachment(unsigned long *address, unsigned long end, u32 *id)
 			return true;
 	}
 	return false;
+}
+
+/* An object's mapping must keep VM_NOHUGEPAGE. */
+long mvx_madvise(struct mvx_thread *thread)
+{
+	const u64 *args = thread->call.args;
+	unsigned long address = untagged_addr(args[MMAP_ARG_ADDRESS]);
+	u32 id;
+
+	if ((int)args[2] == MADV_HUGEPAGE &&
+	    mvx_next_attachment(&address, address + args[MMAP_ARG_LEN], &id))
+		return 0;
+	return sc_native(thread->call.nr, args);
 }
 
 /* It is local, unless there are stores to a file that it could be about. */

@@ -34,6 +34,7 @@ struct file *mvx_find_mapping(struct mvx_thread *thread, struct mvx_finding *fin
 long mvx_mmap(struct mvx_thread *thread);
 u32 mvx_view_to_upgrade(const struct mvx_thread *thread);
 long mvx_mprotect(struct mvx_thread *thread);
+long mvx_madvise(struct mvx_thread *thread);
 long mvx_msync(struct mvx_thread *thread);
 bool mvx_next_attachment(unsigned long *address, unsigned long end, u32 *id);
 

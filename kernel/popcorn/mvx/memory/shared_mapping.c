@@ -124,6 +124,8 @@ static int shared_mmap(struct file *file, struct vm_area_struct *vma)
 
 	vma->vm_ops = lower_32_bits(data) ? &object_vm_ops : &anonymous_vm_ops;
 	vma->vm_private_data = (void *)(MVX_SHARED_TAG | lower_32_bits(data));
+	/* Each page has to fault by itself. */
+	vm_flags_set(vma, VM_NOHUGEPAGE);
 	if (!(data & MAY_EXECUTE))
 		vm_flags_clear(vma, VM_MAYEXEC);
 	return 0;

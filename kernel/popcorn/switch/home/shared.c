@@ -69,7 +69,11 @@ static int give_frame(struct sw_process *process, u32 thread, unsigned long inde
 		return -EAGAIN;
 	if (folio_test_anon(folio) || !shmem_mapping(folio->mapping))
 		return -EFAULT;
-	unmap_mapping_pages(folio->mapping, folio->index, folio_nr_pages(folio), false);
+	/* The lock is a whole folio's, and an instruction may need two of its pages. */
+	if (folio_test_large(folio) && split_huge_page(frame))
+		return -EBUSY;
+	folio = page_folio(frame);
+	unmap_mapping_pages(folio->mapping, folio->index, 1, false);
 	if (folio_maybe_dma_pinned(folio))
 		return -EBUSY;
 
