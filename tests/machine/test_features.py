@@ -3,6 +3,7 @@
 
 import errno
 import re
+from pathlib import Path
 
 import pytest
 
@@ -12,13 +13,15 @@ from isolate.subjects import SUBJECT, Subject, assert_exposed, assert_isolated, 
 from parallel import program
 from popcorn_build import isa
 from popcorn_lab.qemu import EMULATED_CPU
+from switch import programs
 
-pytestmark = pytest.mark.stress
+pytestmark = [pytest.mark.machine, pytest.mark.stress]
 
 PATIENCE = 600
 TWO_NUMA_NODES = [
     "--cpus=2",
     "--memory=2048",
+    *("--qemu=-smp", "--qemu=sockets=2"),
     *(
         f"--qemu={word}"
         for node in range(2)
@@ -76,7 +79,7 @@ def test_an_isolated_program_gets_no_huge_page(node):
 
 def test_huge_pages_hold_their_contents_under_mvx(node):
     node.run("echo 4 >/proc/sys/vm/nr_hugepages")
-    node.peer.run("echo 4 >/proc/sys/vm/nr_hugepages")
+    node.peer.run("echo 0 >/proc/sys/vm/nr_hugepages")
     commands = ["hugetlb=2", "huge=4", "rewrite", "verify"]
     assert node.run(*mvx.protected(SUBJECT, *commands, timeout=60)).stdout == "0\n" * len(commands)
 
@@ -121,3 +124,16 @@ def test_audit_sees_the_files_that_a_protected_program_opens(node):
     assert node.run(*mvx.protected("cat", "/tmp/watched", timeout=60)).stdout == "text"
     record = r'success=yes .* comm="cat" .* key="watched"(?s:.*) name="/tmp/watched"'
     wait_until(lambda: re.search(record, node.run("dmesg").stdout), "the audit's records")
+
+
+@pytest.mark.parametrize("mode", ["--mvx", "--switch"])
+def test_a_rule_of_audit_on_the_other_node_keeps_nothing_from_starting(node, mode):
+    cases = programs.build("cases", programs.CASES, "-g")
+    node.lab.add("auditd")
+    for each in node.lab:
+        each.write("/tmp/cases", Path(programs.half(each, cases)).read_bytes(), 0o755)
+    node.peer.run("auditctl -e 1 && auditctl -D && auditctl -w /etc/passwd -p w")
+    command = ["env", "true"] if mode == "--mvx" else ["/tmp/cases", "heap_survives_churn"]
+    events = mvx.Events(node)
+    node.run("popcorn", "run", mode, "--", *command)
+    assert not events.all()

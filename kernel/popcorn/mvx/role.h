@@ -50,7 +50,7 @@ typedef long mvx_question_t(struct mvx_thread *thread, void *data);
  * @read_clock: capture and run a reading of a clock, or of the time of day.
  * @meet: come to a point that has no result. @wait: the leader may not pass it first.
  * @share: give every variant the leader's answer to @ask, and its @size bytes of @data.
- * @may_load: a confined loader's attempt to open @path gave @err. Returns what it is to get.
+ * @may_load: the loader's attempt to open @path gave @err. Returns what it is to get.
  * @get_page: find out what page @index of a view has. The mapping stops before @end.
  * @get_shared: the thread has touched shared memory: page @index of @object, if that is set.
  * @examine_mapping: what an mmap(), mprotect() or shmat() is to map. Only a leader can tell.

@@ -79,7 +79,8 @@ static long open_library(struct mvx_thread *thread, const char __user *user_path
 
 	file = mvx_private_open(path);
 	err = PTR_ERR_OR_ZERO(file);
-	if (thread->process->confined)
+	/* A security module may deny it too. The variants are about to meet in any case. */
+	if (thread->process->confined || !thread->process->loading)
 		err = thread->role->may_load(thread, path, err);
 	if (!err && mvx_is_kernel_file(file))
 		err = -EACCES;

@@ -25,8 +25,8 @@ struct file *mvx_private_open(const char *name)
 	err = kern_path(name, LOOKUP_FOLLOW, &path);
 	if (err)
 		return ERR_PTR(err);
-	err = d_is_reg(path.dentry) ? path_permission(&path, MAY_READ | MAY_OPEN) : -EACCES;
-	file = err ? ERR_PTR(err) : dentry_open(&path, O_RDONLY | O_LARGEFILE, current_cred());
+	file = d_is_reg(path.dentry) ? file_open_root(&path, "", O_RDONLY | O_LARGEFILE, 0) :
+				       ERR_PTR(-EACCES);
 	path_put(&path);
 	return file;
 }

@@ -192,7 +192,7 @@ long sw_away_syscall(struct pt_regs *regs, int nr, bool compat)
 	thread->repeats = false;
 	row = row_of(nr, args);
 	action = row ? row->action : SC_ORDINARY;
-	if (action == SC_DO_SIGRETURN || action == SC_DO_YIELD)
+	if (action == SC_DO_SIGRETURN || action == SC_DO_YIELD || action == SC_DO_PROBE_RETURN)
 		return popcorn_native_syscall(regs, nr);
 	/* Only this node can tell whether the thread is on its signal stack. */
 	if (action == SC_DO_ALTSTACK && on_sig_stack(user_stack_pointer(regs)))
@@ -201,7 +201,7 @@ long sw_away_syscall(struct pt_regs *regs, int nr, bool compat)
 		return ret;
 	/* Home's barrier reaches only the threads that are there. */
 	if (action == SC_DO_BARRIER)
-		synchronize_rcu();
+		kick_all_cpus_sync();
 	ret = call_at_home(thread, row, nr, args);
 	exit_if_ended(thread);
 	return ret;

@@ -45,7 +45,8 @@ static long exec_other_half(struct sw_process *process)
 	err = !path || IS_ERR_VALUE(memory) ? -ENOMEM : exec_path(memory, path);
 	if (err == -ENOENT) {
 		path[len] = '\0';
-		err = exec_path(memory, path);
+		/* Audit would take a path at the same address for the one that it has seen. */
+		err = exec_path(memory + sizeof(long), path);
 		/* That is home's half, on a file system that the nodes share. */
 		err = err == -ENOEXEC ? -ENOENT : err;
 	}

@@ -261,6 +261,8 @@ const struct sc_row sc_legacy_rows[] = {
 	LEGACY(vfork),
 
 	MULTIPLEX(arch_prctl, EINVAL, by_arg0, arch_prctl_commands),
+	/* A tracer's return probe calls this, and any other caller gets SIGILL. */
+	CALL(uretprobe, LOCAL, DOES(PROBE_RETURN)),
 
 	REFUSE(getdents, ENOSYS, 0, "arm64 has no call with its layout; libc uses getdents64"),
 	REFUSE(ustat, ENOSYS, 0, ONE_ISA),
@@ -268,7 +270,6 @@ const struct sc_row sc_legacy_rows[] = {
 	REFUSE(modify_ldt, ENOSYS, 0, "it would let a variant run 16-bit and 32-bit code"),
 	REFUSE(iopl, EPERM, 0, "port I/O needs no system call, so nothing would compare it"),
 	REFUSE(ioperm, EPERM, 0, "port I/O needs no system call, so nothing would compare it"),
-	REFUSE(uretprobe, ENOSYS, 0, "only the kernel's own trampoline may call it"),
 	REFUSE(uselib, ENOSYS, SC_QUIET, REMOVED),
 	REFUSE(_sysctl, ENOSYS, SC_QUIET, REMOVED),
 	REFUSE(create_module, ENOSYS, SC_QUIET, REMOVED),

@@ -19,9 +19,13 @@
 /* How the exec hook ends a dry run that would have worked. */
 #define WOULD_HAVE_RUN	(-ECANCELED)
 
-/* The arguments of execve(), in the window. */
+/* The directory, and two names with and without a suffix */
+#define MAX_PATHS	5
+
+/* The arguments of execve(), in the window. @path is worked on, and @passed is a copy. */
 struct exec_args {
 	char *path;
+	char *passed;
 	void __user **argv;
 	void __user **envp;
 };
@@ -37,6 +41,7 @@ static int lay_out(struct sc_window *window, const struct mvx_exec *exec,
 	sc_window_reset(window);
 	text = sc_area_take(area, strings->len, 1);
 	args->path = sc_area_take(area, PATH_MAX, 1);
+	args->passed = sc_area_take(area, PATH_MAX + MAX_PATHS, 1);
 	args->argv = sc_area_take(area, array_size(exec->argc + exec->envc + 2,
 						   sizeof(*slot)), sizeof(*slot));
 	if (!args->argv)
@@ -53,11 +58,18 @@ static int lay_out(struct sc_window *window, const struct mvx_exec *exec,
 	return 0;
 }
 
-static long exec_path(struct mvx_thread *thread, const struct exec_args *args)
+/* Within a system call, audit takes a path at a known address for the one that it saw there. */
+static uintptr_t pass_path(struct mvx_thread *thread, struct exec_args *args, const char *path)
+{
+	strscpy(++args->passed, path, PATH_MAX);
+	return (uintptr_t)sc_area_user(&thread->window.in, args->passed);
+}
+
+static long exec_path(struct mvx_thread *thread, struct exec_args *args)
 {
 	const struct sc_area *area = &thread->window.in;
 
-	return sc_execve((uintptr_t)sc_area_user(area, args->path),
+	return sc_execve(pass_path(thread, args, args->path),
 			 (uintptr_t)sc_area_user(area, args->argv),
 			 (uintptr_t)sc_area_user(area, args->envp));
 }
@@ -73,8 +85,7 @@ static int without_suffix(const char *path, int len, enum link_isa isa)
 }
 
 /* NAME_ISA where that exists, else NAME. */
-static long exec_by_name(struct mvx_thread *thread, const char *name,
-			 const struct exec_args *args)
+static long exec_by_name(struct mvx_thread *thread, const char *name, struct exec_args *args)
 {
 	const char *isa = link_isa_name(LINK_THIS_ISA);
 	long err;
@@ -96,14 +107,13 @@ static long exec_by_name(struct mvx_thread *thread, const char *name,
 }
 
 static long try_names(struct mvx_thread *thread, const struct sc_bytes *pieces,
-		      const struct exec_args *args)
+		      struct exec_args *args)
 {
 	const char *name = pieces[MVX_EXEC_NAME].data;
 	long err;
 
 	/* This also serves a later dlopen() of a relative path. */
-	memcpy(args->path, pieces[MVX_EXEC_DIRECTORY].data, pieces[MVX_EXEC_DIRECTORY].len);
-	err = sc_chdir((uintptr_t)sc_area_user(&thread->window.in, args->path));
+	err = sc_chdir(pass_path(thread, args, pieces[MVX_EXEC_DIRECTORY].data));
 	if (!err || *name == '/')
 		err = exec_by_name(thread, name, args);
 	if (err == -ENOENT)

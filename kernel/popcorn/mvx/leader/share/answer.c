@@ -89,10 +89,7 @@ static int read_contents(const struct path *path, void *to)
 
 	if (!d_is_reg(path->dentry) || !mvx_opens_quietly(d_inode(path->dentry)))
 		return -EREMOTE;
-	got = path_permission(path, MAY_READ | MAY_OPEN);
-	if (got)
-		return got;
-	file = dentry_open(path, O_RDONLY | O_LARGEFILE, current_cred());
+	file = file_open_root(path, "", O_RDONLY | O_LARGEFILE, 0);
 	if (IS_ERR(file))
 		return PTR_ERR(no_free_ptr(file));
 	if (file->f_op->read || !file->f_op->read_iter)
