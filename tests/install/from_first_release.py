@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """make test-install: an upgrade from the packages of the first release, which knew Debian 12."""
 
+import os
+import shutil
+
 import pytest
 
 from harness import BUILD, TOP
@@ -14,12 +17,15 @@ STORED = "/etc/popcorn/nodes /etc/popcorn/key /etc/systemd/system/nginx.service.
 
 def first_packages():
     def fill(into):
-        tree = cache.root() / "first-release"
+        tree = cache.root() / "first-release/source"
+        # In ours, its patches would make every kernel compile anew.
+        env = {**os.environ, "POPCORN_CACHE": str(tree.with_name("cache"))}
         if not tree.exists():
             run(["git", "clone", "--no-checkout", TOP, tree])
         run(["git", "-C", tree, "checkout", FIRST_RELEASE])
         goals = [f"deb-{part}-{isa}" for part in ("kernel", "tools") for isa in ("arm64", "x86-64")]
-        run(["make", "-C", tree, *goals, f"DEB_DIR={into}"], timeout=pair.BUILD_PATIENCE)
+        run(["make", "-C", tree, *goals, f"DEB_DIR={into}"], env=env, timeout=pair.BUILD_PATIENCE)
+        shutil.rmtree(tree.parent)
 
     return cache.entry(f"packages-{FIRST_RELEASE}", fill)
 

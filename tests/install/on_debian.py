@@ -17,7 +17,7 @@ from harness.lab import run
 from install import guide, image, pair
 from install.machine import PATIENCE
 from install.pair import BUILD_PATIENCE
-from popcorn_build import deb
+from popcorn_build import deb, release
 
 STEPS = ("Build the packages", "Install them", "Pair the nodes", "Trial the service", "Protect it")
 DEFENCES = Path(__file__).with_name("defences")
@@ -51,7 +51,8 @@ def test_the_machines_have_defences_of_their_own(site):
         machine.copy(DEFENCES, "defences")
     site.x86.run("apt-get install -y nftables && cp defences/nftables.conf /etc")
     site.x86.run("systemctl enable --now nftables")
-    site.arm.run("apt-get install -y apparmor ufw && cp defences/usr.sbin.nginx /etc/apparmor.d")
+    site.on_both(lambda m: m.run("apt-get install -y apparmor && cp defences/usr* /etc/apparmor.d"))
+    site.arm.run("apt-get install -y ufw")
     site.arm.run("ufw allow 22,80,9100,30467/tcp && ufw --force enable")
 
 
@@ -70,6 +71,16 @@ def test_the_packages_install_and_their_kernel_boots(site):
         assert machine.output("systemctl is-system-running --wait") == "running"
         assert "set it up with 'popcorn pair'" in machine.output("popcorn status")
         machine.run("modprobe ena && ip link add wg0 type wireguard && ip link del wg0")
+
+
+@pytest.mark.skipif(image.RELEASE == release.BOOKWORM, reason="its kernels are older than ours")
+def test_a_newer_kernel_of_debians_does_not_become_the_default(site):
+    def default(before="true"):
+        return site.x86.output(f"{before}; grub-mkconfig | grep -m1 -o '/boot/vmlinuz-[^ ]*'")
+
+    assert default("cp /boot/vmlinuz-*-cloud-* /boot/vmlinuz-6.12.999").endswith("-popcorn")
+    assert default("export GRUB_TOP_LEVEL=/boot/vmlinuz-6.12.999").endswith("999")
+    site.x86.run("rm /boot/vmlinuz-6.12.999")
 
 
 def test_under_secure_boot_only_signed_modules_load(site):
