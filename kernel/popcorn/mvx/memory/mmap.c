@@ -191,15 +191,14 @@ bool mvx_next_attachment(unsigned long *address, unsigned long end, u32 *id)
 	return false;
 }
 
-/* An object's mapping must keep VM_NOHUGEPAGE. */
+/* Only MADV_HUGEPAGE comes here. An object's mapping must keep VM_NOHUGEPAGE. */
 long mvx_madvise(struct mvx_thread *thread)
 {
 	const u64 *args = thread->call.args;
 	unsigned long address = untagged_addr(args[MMAP_ARG_ADDRESS]);
 	u32 id;
 
-	if ((int)args[2] == MADV_HUGEPAGE &&
-	    mvx_next_attachment(&address, address + args[MMAP_ARG_LEN], &id))
+	if (mvx_next_attachment(&address, address + args[MMAP_ARG_LEN], &id))
 		return 0;
 	return sc_native(thread->call.nr, args);
 }
