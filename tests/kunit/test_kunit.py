@@ -3,6 +3,8 @@
 
 import re
 
+import pytest
+
 from harness import BUILD, TOP
 
 MODULE = "/tmp/popcorn_kunit.ko"
@@ -11,6 +13,7 @@ CASE = re.compile(r"^\s*KUNIT_CASE\w*\((\w+)", re.MULTILINE)
 PASSED = re.compile(r"^(?:\[[^]]*\] )? {4}ok \d+ (\w+)$", re.MULTILINE)
 
 
+@pytest.mark.lab_kernel
 def test_every_case_passes(node, request):
     sources = (TOP / "kernel/popcorn/kunit").glob("*.c")
     cases = [name for source in sources for name in CASE.findall(source.read_text())]
