@@ -52,3 +52,14 @@ def test_a_return_probe_on_either_variant_changes_nothing(node, tmp_path):
     hits = node.errand(f"cd {TRACING}; echo 0 >events/uprobes/enable; cat trace; : >uprobe_events")
     assert sorted_ == ["a\nb\n"] * 2
     assert len({*re.findall(r"sort-(\d+)", hits.stdout)}) == 2
+
+
+def test_the_security_modules_are_asked_about_a_deferred_shutdown(node):
+    program = ("perl", "-e", "socketpair(A, B, 1, 1, 0); shutdown(A, 1) or die")
+    node.lab.add("perl-base")
+    node.errand(f"cd {TRACING}; echo p:asked security_socket_shutdown >kprobe_events; : >trace")
+    node.errand(f"echo 1 >{TRACING}/events/kprobes/enable")
+    node.run(*program)
+    node.run(*mvx.protected(*program))
+    hits = node.errand(f"cd {TRACING}; echo 0 >events/kprobes/enable; cat trace; : >kprobe_events")
+    assert len(re.findall(r"perl-\d+", hits.stdout)) == 2

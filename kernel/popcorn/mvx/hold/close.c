@@ -2,6 +2,7 @@
 /* The end of a connection: a close keeps its file open, and a shutdown is made later. */
 
 #include <linux/file.h>
+#include <linux/security.h>
 
 #include "mvx/hold/connection.h"
 #include "mvx/hold/kinds.h"
@@ -75,7 +76,8 @@ static struct mvx_hold *shutdown_claim(const struct mvx_output *output)
 
 	if (!sk || output->call->row->action != SC_DO_SHUTDOWN ||
 	    (int)output->call->args[1] != SHUT_WR ||
-	    !(mvx_is_tcp_connection(sk) || mvx_unix_peer(sk)))
+	    !(mvx_is_tcp_connection(sk) || mvx_unix_peer(sk)) ||
+	    security_socket_shutdown(sock_from_file(output->file), SHUT_WR))
 		return NULL;
 	hold = hold_end(output, sk);
 	if (!hold)
