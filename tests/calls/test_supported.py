@@ -46,4 +46,5 @@ def test_every_supported_row_runs_protected(lab, leader, policy):
     for node in lab:
         table.forget_uses(node)
     assert_all_pass(lab[leader], protected(policy))
-    assert {node.isa: table.unused(node) for node in lab} == {"arm64": [], "x86-64": []}
+    # Only a tracer's trampoline may make that call, as one does in machine/test_defences.py.
+    assert {node.isa: table.unused(node) for node in lab} == {"arm64": [], "x86-64": ["uretprobe"]}
