@@ -90,3 +90,8 @@ def test_forward_carries_udp(start_lab):
     with socket.socket(type=socket.SOCK_DGRAM) as client:
         client.sendto(b"hello", ("127.0.0.1", port))
     assert wait_until(arrived, "the datagram") == 1
+
+
+def test_a_lone_node_starts_with_its_daemon(start_lab):
+    (node,) = start_lab(["arm64"], link=True)
+    assert "this node" in node.run("popcorn status").stdout

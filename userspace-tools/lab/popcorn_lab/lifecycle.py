@@ -113,6 +113,9 @@ def configure(state: State, spec: Spec, node: int, key: str) -> None:
 
 
 def link(state: State, spec: Spec, node: int, deadline: float) -> None:
+    if len(spec.nodes) == 1:
+        # It has no link to carry the address that the nodes file names.
+        command.output(state, node, ["ip", "address", "add", network.address(node), "dev", "lo"])
     command.output(state, node, ["insmod", images.MODULE])
     command.output(state, node, ["sh", "-c", "exec popcornd --daemon >/dev/console 2>&1"])
     while True:
