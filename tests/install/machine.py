@@ -119,23 +119,26 @@ class Machine:
         wait_until(lambda: self._logins() >= logins, f"{self} to boot", PATIENCE)
         wait_until(lambda: not self.run("true", check=False).returncode, f"{self}'s sshd", PATIENCE)
 
-    def _answer(self, prompt, keys, seen):
-        """Wait for PROMPT beyond the console's first SEEN characters. Returns their new count."""
-        wait_until(lambda: prompt in self.console()[seen:], f"{self} to ask {prompt!r}", PATIENCE)
-        seen = len(self.console())
-        with socket.socket(socket.AF_UNIX) as keyboard:
-            keyboard.connect(f"{self.path}/console.keys")
-            keyboard.sendall(keys.encode())
-            wait_until(lambda: self.console()[seen:], f"{self} to react", PATIENCE)
-        return seen
+    def _answer(self, dialogue):
+        """It has what the console asks, each with the keys that answer it."""
+        # What the machine prints while we hang up is lost, so one connection serves for all.
+        with socket.socket(socket.AF_UNIX) as terminal:
+            terminal.settimeout(PATIENCE)
+            terminal.connect(f"{self.path}/console.keys")
+            for prompt, keys in dialogue:
+                shown = b""
+                while prompt.encode() not in shown:
+                    shown += (more := terminal.recv(4096))
+                    assert more, f"{self} stopped before it asked {prompt!r}"
+                terminal.sendall(keys.encode())
+            assert terminal.recv(4096)
 
     def reboot(self, command="reboot", dialogue=()):
-        """DIALOGUE has what the console asks on the way, each with the keys that answer it."""
-        before, seen = self._logins(), len(self.console())
+        before = self._logins()
         # The connection may close before the command's status is sent.
         assert self.run(command, check=False).returncode in (0, 255)
-        for prompt, keys in dialogue:
-            seen = self._answer(prompt, keys, seen)
+        if dialogue:
+            self._answer(dialogue)
         self.wait_booted(before + 1)
 
     def captured(self):
