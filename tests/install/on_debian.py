@@ -86,10 +86,10 @@ def test_a_newer_kernel_of_debians_does_not_become_the_default(site):
 def test_under_secure_boot_only_signed_modules_load(site):
     assert site.x86.output("mokutil --sb-state") == "SecureBoot enabled"
     assert "[integrity]" in site.x86.output("cat /sys/kernel/security/lockdown")
-    spoilt = "head -c -1 $(modinfo -n popcorn) >unsigned.ko && modprobe -r popcorn"
-    refused = site.x86.run(f"{spoilt} && insmod unsigned.ko", check=False)
-    assert "Key was rejected" in refused.stderr
-    site.x86.run("modprobe popcorn")
+    # Ours is loaded already, which the kernel finds only once the signature has passed.
+    for cut, answer in ((0, "File exists"), (1, "Key was rejected")):
+        load = f"head -c -{cut} $(modinfo -n popcorn) >copy.ko && insmod copy.ko"
+        assert answer in site.x86.run(load, check=False).stderr
 
 
 def test_the_printed_command_pairs_the_nodes(site):
