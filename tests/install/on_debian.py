@@ -60,7 +60,7 @@ def test_the_packages_install_and_their_kernel_boots(site):
     assert sum(len(guide.commands("install", step)) for step in STEPS) == 10
     site.follow("Build the packages")
     install, reboot = guide.commands("install", "Install them")
-    said = site.on_both(lambda machine: machine.run(install.text, input="y\n").stderr)
+    said = site.on_both(lambda machine: machine.run(install.text, input="y\n").stdout)
     assert ["mokutil --import" in text for text in said] == [m is site.x86 for m in site.both]
     (enrol,) = guide.commands("install", "Secure Boot")
     site.x86.run(enrol.text, input=f"{PASSWORD}\n" * 2)
