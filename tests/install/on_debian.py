@@ -122,9 +122,10 @@ def test_protected_nginx_reloads_and_outlives_an_attack(site):
 
     site.corrupt_worker()
     assert site.get() is None
-    assert site.wait_protected() == before
+    assert [p["pid"] for p in site.nginx() if p["mode"] == "mvx"] == before
     assert wait_until(lambda: site.events("divergence")[1:], "the event")[0]["POPCORN_CONTAINED"]
 
+    # The worker is still corrupt.
     site.arm.run(f"echo stop >/proc/{master}/popcorn/on_divergence")
     assert site.get() is None
     site.wait_protected(unless=before)
