@@ -29,7 +29,7 @@ def huge_kib(subject):
     return int(text.split()[1])
 
 
-def test_every_kind_of_private_page_is_guarded(node):
+def test_every_kind_of_private_page_is_guarded(node, pytestconfig):
     subject, control = Subject(node), Subject(node, ())
     for each in (subject, control):
         each.do(*EVERY_KIND, "verify")
@@ -42,7 +42,9 @@ def test_every_kind_of_private_page_is_guarded(node):
     audit, status = audit_of(node, subject.pid), subject.status()
     assert audit["data_pages"] == found["pages"] == status["isolated_data_kib"] // 4
     linux = node.run("grep", "VmPTE", f"/proc/{subject.pid}/status").stdout.split()[1]
-    assert status["isolated_tables_kib"] == int(linux) + 4, "Linux leaves out the pgd"
+    # Debian builds x86-64 with page table isolation, which doubles the pgd.
+    pgd = 8 if node.isa == "x86-64" and pytestconfig.getoption("--lab-packaged") else 4
+    assert status["isolated_tables_kib"] == int(linux) + pgd, "Linux leaves out the pgd"
     assert 200 < audit["table_pages"] <= status["isolated_tables_kib"] // 4
 
     assert huge_kib(control) and not huge_kib(subject)

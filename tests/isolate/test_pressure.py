@@ -26,6 +26,7 @@ from isolate.subjects import (
 SET_UP = f"""
     set -e
     insmod {MODULE}
+    [ -e /sys/block/zram0 ] || modprobe zram
     echo 256M >/sys/block/zram0/disksize
     mkswap /dev/zram0
     swapon /dev/zram0
@@ -46,7 +47,9 @@ def small(request, start_lab):
 
 def churn(node, mib, rounds):
     other = f"{SUBJECT} huge={mib} grow=2 advise={MADV_MERGEABLE} sparse=50 fork verify reap"
+    # Debian's multi-gen LRU would take the files that the boot read, and swap nothing.
     loop = f"""
+        echo 3 >/proc/sys/vm/drop_caches
         for i in $(seq {rounds}); do
             {other} >/dev/null & {other} >/dev/null &
             echo 32M 2>/dev/null >/sys/fs/cgroup/memory.reclaim
