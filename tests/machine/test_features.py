@@ -108,6 +108,7 @@ def test_memory_goes_offline_around_an_isolated_program(start_lab):
 def test_a_virtual_machine_is_isolated_and_is_no_way_round_mvx(start_lab):
     cpu = ["--qemu=-cpu", f"--qemu={EMULATED_CPU[isa.X86_64]},+svm,+npt"]
     node = start_lab(["x86-64", "x86-64"], options=cpu)[0]
+    node.run("[ -e /dev/kvm ] || modprobe kvm-amd")
     subject, control = Subject(node), Subject(node, ())
     assert (subject.ask("guest"), control.ask("guest")) == (42, 42)
     assert_isolated(node, subject.pid)

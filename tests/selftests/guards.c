@@ -121,7 +121,7 @@ SCENARIO(uses_a_vsyscall)
 #endif
 }
 
-TEST(other_entries_are_refused)
+TEST(the_32_bit_entry_is_refused)
 {
 	bool x86 = !strcmp(THIS_ISA, "x86-64");
 	struct run run;
@@ -131,6 +131,11 @@ TEST(other_entries_are_refused)
 	EXPECT_EXIT(0, &run, run_scenario(&run, "uses_the_32_bit_entry", "no-leak"));
 	EXPECT_STREQ("", run.output);
 	EXPECT_EQ(x86, strstr(run.events, "32-bit") != NULL);
+}
+
+TEST(a_vsyscall_is_refused)
+{
+	struct run run;
 
 	EXPECT_EXIT(0, &run, run_scenario(&run, "uses_a_vsyscall", NULL));
 	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_scenario(&run, "uses_a_vsyscall", "no-leak"));

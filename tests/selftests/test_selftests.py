@@ -10,17 +10,23 @@ from harness import PROGRAMS, kselftest
 
 # A quarter of their cases get two CPUs a node, for the races that one CPU hides.
 CONCURRENT = ("held", "processes", "sharing", "signals", "threads")
+# Debian's kernels have these features off.
+LAB_ONLY = ("quota", "vsyscall", "x32")
 
 
 def marks(isa, program, case):
     """Both nodes take part in either case, so "make test" has each case on one of them."""
     if case.endswith("_in_full"):
-        return pytest.mark.full
+        return [pytest.mark.full]
     having = [each for each in kselftest.EMULATOR if case in LISTED[each, program]]
     rest, place = divmod(zlib.crc32(case.encode()), len(having))
     if isa != having[place]:
-        return pytest.mark.full
-    return pytest.mark.two_cpus if program in CONCURRENT and rest % 4 == 1 else []
+        return [pytest.mark.full]
+    return [pytest.mark.two_cpus] if program in CONCURRENT and rest % 4 == 1 else []
+
+
+def needs(case):
+    return [pytest.mark.lab_kernel] if any(feature in case for feature in LAB_ONLY) else []
 
 
 LISTED = {
@@ -29,7 +35,13 @@ LISTED = {
     for isa in kselftest.EMULATOR
 }
 CASES = [
-    pytest.param(isa, program, case, id=f"{program}-{case}-{isa}", marks=marks(isa, program, case))
+    pytest.param(
+        isa,
+        program,
+        case,
+        id=f"{program}-{case}-{isa}",
+        marks=[*marks(isa, program, case), *needs(case)],
+    )
     for (isa, program), cases in LISTED.items()
     for case in cases
 ]
