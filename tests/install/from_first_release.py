@@ -13,6 +13,13 @@ from popcorn_build import cache, release
 
 FIRST_RELEASE = "866d880"
 STORED = "/etc/popcorn/nodes /etc/popcorn/key /etc/systemd/system/nginx.service.d/*"
+# What "popcorn refresh" adds to a drop-in of that release.
+APPENDED = """[Unit]
+StartLimitIntervalSec=0
+
+[Service]
+ExecStartPre=+/usr/bin/popcorn refresh -- %n
+"""
 
 
 def first_packages():
@@ -54,11 +61,11 @@ def test_an_upgrade_keeps_what_was_stored_and_the_protection(tmp_path_factory):
         site.x86.run(site.type(guide.commands("install", "Pair the nodes")[0]))
         site.arm.run("popcorn enable nginx --now")
         site.wait_protected()
-        before = stored()
+        follower, leader = stored()
 
         site.on_both(upgrade)
         site.wait_protected()
-        assert stored() == before
+        assert stored() == [follower, leader + APPENDED]
         assert site.events("divergence") == []
         for machine in site.both:
             assert "landlock" in machine.output("cat /sys/kernel/security/lsm")
