@@ -12,6 +12,8 @@ from harness import PROGRAMS, kselftest
 CONCURRENT = ("held", "processes", "sharing", "signals", "threads")
 # Debian's kernels have these features off.
 LAB_ONLY = ("quota", "vsyscall", "x32")
+# Only on x86-64 can a case show what these do without protection.
+X86_FEATURES = ("32_bit_entry", "vsyscall")
 
 
 def marks(isa, program, case):
@@ -19,6 +21,8 @@ def marks(isa, program, case):
     if case.endswith("_in_full"):
         return [pytest.mark.full]
     having = [each for each in kselftest.EMULATOR if case in LISTED[each, program]]
+    if any(feature in case for feature in X86_FEATURES):
+        having = ["x86-64"]
     rest, place = divmod(zlib.crc32(case.encode()), len(having))
     if isa != having[place]:
         return [pytest.mark.full]
