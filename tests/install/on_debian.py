@@ -122,7 +122,7 @@ def test_protected_nginx_reloads_and_outlives_an_attack(site):
 
     site.corrupt_worker()
     assert site.get() is None
-    assert [p["pid"] for p in site.nginx() if p["mode"] == "mvx"] == before
+    assert site.protected() == before
     assert wait_until(lambda: site.events("divergence")[1:], "the event")[0]["POPCORN_CONTAINED"]
 
     # The worker is still corrupt.

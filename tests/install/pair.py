@@ -58,11 +58,14 @@ class Site:
         processes = json.loads(self.arm.output("popcorn status --json"))["processes"]
         return [process for process in processes if process["comm"] == "nginx"]
 
+    def protected(self):
+        return [process["pid"] for process in self.nginx() if process["mode"] == "mvx"]
+
     def wait_protected(self, unless=()):
         def ready():
             active = self.arm.run("systemctl is-active nginx", check=False).returncode == 0
-            found = [p for p in self.nginx() if p["mode"] == "mvx" and p["pid"] not in unless]
-            return active and len(found) == 2 and [process["pid"] for process in found]
+            found = [pid for pid in self.protected() if pid not in unless]
+            return active and len(found) == 2 and found
 
         pids = wait_until(ready, "a protected master and worker", PATIENCE)
         assert b"Welcome to nginx" in self.get()[1]
