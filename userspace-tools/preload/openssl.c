@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Having OpenSSL use our generator, and the same record layer on both ISAs. */
+/* Having OpenSSL use our generator, and make the same records on both ISAs. */
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/ssl.h>
 
 #include "preload/preload.h"
 
@@ -17,15 +18,16 @@
 #endif
 
 #define LIBCRYPTO	"libcrypto.so.3"
+#define LIBSSL		"libssl.so.3"
 #define OUR_CONF	PKGLIBDIR "/openssl.cnf"
 
-#define REAL(function)	((__typeof__(function) *)real_in_libcrypto(#function, CALLER))
+#define REAL(soname, function)	((__typeof__(function) *)real_in(soname, #function, CALLER))
 
 /* A function that was reached by a jump has another library's code for its caller. */
-static void *real_in_libcrypto(const char *name, const void *caller)
+static void *real_in(const char *soname, const char *name, const void *caller)
 {
 	void *function = real_function(name, caller);
-	void *library = function ? NULL : dlopen(LIBCRYPTO, RTLD_LAZY | RTLD_NOLOAD);
+	void *library = function ? NULL : dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
 
 	return library ? dlsym(library, name) : function;
 }
@@ -76,7 +78,7 @@ static void select_generator(const void *function, OSSL_LIB_CTX *context)
 /* A program may ask for no configuration, or for a file of its own. */
 EXPORTED int OPENSSL_init_crypto(uint64_t options, const OPENSSL_INIT_SETTINGS *settings)
 {
-	__typeof__(OPENSSL_init_crypto) *real = REAL(OPENSSL_init_crypto);
+	__typeof__(OPENSSL_init_crypto) *real = REAL(LIBCRYPTO, OPENSSL_init_crypto);
 
 	if (!real || !real(options, settings))
 		return 0;
@@ -87,7 +89,7 @@ EXPORTED int OPENSSL_init_crypto(uint64_t options, const OPENSSL_INIT_SETTINGS *
 
 EXPORTED OSSL_LIB_CTX *OSSL_LIB_CTX_new(void)
 {
-	__typeof__(OSSL_LIB_CTX_new) *real = REAL(OSSL_LIB_CTX_new);
+	__typeof__(OSSL_LIB_CTX_new) *real = REAL(LIBCRYPTO, OSSL_LIB_CTX_new);
 	OSSL_LIB_CTX *context = real ? real() : NULL;
 
 	if (context)
@@ -106,6 +108,35 @@ EXPORTED EVP_CIPHER *EVP_CIPHER_fetch(OSSL_LIB_CTX *context, const char *name,
 
 	if (name && strcasestr(name, "-CBC-HMAC-") && is_in_library(CALLER, "libssl"))
 		return NULL;
-	real = REAL(EVP_CIPHER_fetch);
+	real = REAL(LIBCRYPTO, EVP_CIPHER_fetch);
 	return real ? real(context, name, properties) : NULL;
+}
+
+/* Whether @bytes are a pointer into the heap, the stack or a position-independent file. */
+static bool is_address(const unsigned char *bytes, unsigned int len)
+{
+	uintptr_t value;
+
+	if (len != sizeof(value))
+		return false;
+	memcpy(&value, bytes, len);
+	return value >> 32 && !(value >> 48);
+}
+
+/*
+ * The name of a context is in each of its tickets, and some servers take an address for it. Such a
+ * name only has to be unlike any other, which a random one is too.
+ */
+EXPORTED int SSL_CTX_set_session_id_context(SSL_CTX *ctx, const unsigned char *sid_ctx,
+					    unsigned int sid_ctx_len)
+{
+	__typeof__(SSL_CTX_set_session_id_context) *real;
+	unsigned char name[sizeof(uintptr_t)];
+
+	if (is_address(sid_ctx, sid_ctx_len)) {
+		arc4random_buf(name, sizeof(name));
+		sid_ctx = name;
+	}
+	real = REAL(LIBSSL, SSL_CTX_set_session_id_context);
+	return real ? real(ctx, sid_ctx, sid_ctx_len) : 0;
 }
