@@ -11,12 +11,6 @@
 
 #define LARGE (1000 * 1000 + 1)
 
-#ifdef __aarch64__
-#define TRIPLET "aarch64-linux-gnu"
-#else
-#define TRIPLET "x86_64-linux-gnu"
-#endif
-
 static unsigned char pattern[LARGE], copy[LARGE];
 
 static int patterned_file(void)

@@ -240,6 +240,41 @@ TEST(variants_must_load_the_same_library)
 	expect_divergence(_metadata, "loads_another_library", "load-library");
 }
 
+SCENARIO(leader_loads_libgcc)
+{
+	MUST(puts("before") >= 0 && !fflush(stdout));
+	MUST(!leads() || dlopen("libgcc_s.so.1", RTLD_NOW));
+	puts("after");
+}
+SAME_AS_PLAIN(leader_loads_libgcc)
+
+SCENARIO(follower_loads_libgcc)
+{
+	MUST(puts("before") >= 0 && !fflush(stdout));
+	MUST(leads() || dlopen("libgcc_s.so.1", RTLD_NOW));
+	puts("after");
+}
+SAME_AS_PLAIN(follower_loads_libgcc)
+
+SCENARIO(loads_libgcc_from_elsewhere)
+{
+	MUST(!leads() || dlopen("/lib/../lib/" TRIPLET "/libgcc_s.so.1", RTLD_NOW));
+	puts("effect");
+}
+
+SCENARIO(loads_libgcc_in_a_chroot)
+{
+	MUST(!chroot("/usr"));
+	MUST(!leads() || dlopen("/lib/" TRIPLET "/libgcc_s.so.1", RTLD_NOW));
+	puts("effect");
+}
+
+TEST(only_the_systems_libgcc_may_be_loaded_alone)
+{
+	expect_divergence(_metadata, "loads_libgcc_from_elsewhere", "load-library");
+	expect_divergence(_metadata, "loads_libgcc_in_a_chroot", "load-library");
+}
+
 SCENARIO(diverges_in_a_grandchild)
 {
 	if (fork()) {

@@ -32,8 +32,10 @@
 
 #ifdef __aarch64__
 #define THIS_ISA "aarch64"
+#define TRIPLET "aarch64-linux-gnu"
 #else
 #define THIS_ISA "x86-64"
+#define TRIPLET "x86_64-linux-gnu"
 #endif
 
 #define SCENARIO(name)							\

@@ -4,7 +4,7 @@
  * ISA, so its calls cannot be compared. A call that comes from its code and can
  * only look at files is local. Once the program has made a compared call, and so
  * may have met an attacker, the variants must also agree on the name of each
- * file that the loader gets open.
+ * file that the loader gets open, but for the system's copies of GCC's helpers.
  */
 
 #include <linux/file.h>
@@ -20,6 +20,18 @@
 
 #define LOADER_OPEN_FLAGS	(O_CLOEXEC | O_LARGEFILE)
 #define OWN_MAPS		"/proc/self/maps"
+
+/* A plug-in may need one on one ISA alone. In a chroot, a client could have put it there. */
+static bool is_gcc_helper(const struct mvx_thread *thread, const char *path)
+{
+	static const char *const helpers[] = {
+		"/lib/" MVX_THIS_TRIPLET "/libatomic.so.1",
+		"/lib/" MVX_THIS_TRIPLET "/libgcc_s.so.1",
+	};
+
+	path += str_has_prefix(path, "/usr");
+	return !thread->process->jailed && match_string(helpers, ARRAY_SIZE(helpers), path) >= 0;
+}
 
 static int agree_on_library(struct mvx_thread *thread, const char *path)
 {
@@ -84,7 +96,7 @@ static long open_library(struct mvx_thread *thread, const char __user *user_path
 		err = thread->role->may_load(thread, path, err);
 	if (!err && mvx_is_kernel_file(file))
 		err = -EACCES;
-	if (!err && !thread->process->loading)
+	if (!err && !thread->process->loading && !is_gcc_helper(thread, path))
 		err = agree_on_library(thread, path);
 	return install_unless(thread, file, err);
 }
