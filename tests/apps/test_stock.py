@@ -40,14 +40,14 @@ def test_stock(leading, name):
     [
         ("age", "age-keygen | age -e -i /dev/stdin /etc/passwd", "written in Go"),
         ("nodejs", "node -e 1", "A JIT compiler"),
-        ("openjdk-17-jre-headless", "java -Xmx64m -version", "loads a library"),
+        ("default-jre-headless", "java -Xmx64m -version", "loads a library"),
     ],
     ids=["go", "node", "jvm"],
 )
 def test_a_trial_says_why_a_runtime_cannot_run(leading, package, command, reason):
     leading.lab.add(package)
     for node in leading.lab:
-        node.run("ln -sf /usr/lib/jvm/java-17-*/bin/java /usr/bin/java")
+        node.run("ln -sf /usr/lib/jvm/default-java/bin/java /usr/bin/java")
     trial = ["popcorn", "trial", "--timeout", TIMEOUT, "--", "sh", "-c", f"({command}) >/dev/null"]
     done = leading.run(*trial, check=False, timeout=600)
     assert done.returncode == mvx.DIVERGED and leading.events.take()

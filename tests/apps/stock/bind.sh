@@ -7,7 +7,7 @@ serve()
 {
 	cat >conf <<-END
 		options { directory "$PWD"; listen-on port 5353 { 127.0.0.1; }; dnssec-validation no; };
-		zone "example" { type primary; file "zone"; };
+		zone "example" { type primary; file "zone"; allow-transfer { 127.0.0.1; }; };
 	END
 	printf '%s\n' '@ 60 SOA a a 1 1 1 1 1' '@ 60 NS a' 'a 60 A 192.0.2.1' >zone
 	become named -g -c conf

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
-# packages: imagemagick-6.q16
+# packages: imagemagick
 
 work()
 {
+	convert=$(ls /usr/bin/convert-im[0-9].q16)
 	head -c 27648 numbers >in.rgb
-	convert-im6.q16 -size 96x96 -depth 8 in.rgb in.png
-	shielded convert-im6.q16 in.png -resize 50% out.jpg
-	shielded convert-im6.q16 out.jpg out.png
-	convert-im6.q16 in.png -resize 50% plain.jpg
-	compare-im6.q16 -metric AE out.png plain.jpg null:
+	"$convert" -size 96x96 -depth 8 in.rgb in.png
+	shielded "$convert" in.png -resize 50% out.jpg
+	shielded "$convert" out.jpg out.png
+	"$convert" in.png -resize 50% plain.jpg
+	/usr/bin/compare-im[0-9].q16 -metric AE out.png plain.jpg null:
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
-# packages: php8.2-fpm libfcgi-bin
+# packages: php-fpm libfcgi-bin
 
 serve()
 {
@@ -14,7 +14,7 @@ serve()
 		pm.max_children = 2
 	END
 	echo '<?php echo json_encode([array_sum(file("numbers")), bin2hex(random_bytes(8))]);' >a.php
-	become php-fpm8.2 -F -y conf -d zend_extension=opcache
+	become /usr/sbin/php-fpm[0-9]* -F -y conf -d zend_extension=opcache
 }
 
 work()
