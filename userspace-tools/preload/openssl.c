@@ -112,28 +112,18 @@ EXPORTED EVP_CIPHER *EVP_CIPHER_fetch(OSSL_LIB_CTX *context, const char *name,
 	return real ? real(context, name, properties) : NULL;
 }
 
-/* Whether @bytes are a pointer into the heap, the stack or a position-independent file. */
-static bool is_address(const unsigned char *bytes, unsigned int len)
-{
-	uintptr_t value;
-
-	if (len != sizeof(value))
-		return false;
-	memcpy(&value, bytes, len);
-	return value >> 32 && !(value >> 48);
-}
-
 /*
- * The name of a context is in each of its tickets, and some servers take an address for it. Such a
- * name only has to be unlike any other, which a random one is too.
+ * The name of a context is in each of its tickets, and some servers take its address for it. Such
+ * a name only has to be unlike any other, which a random one is too.
  */
 EXPORTED int SSL_CTX_set_session_id_context(SSL_CTX *ctx, const unsigned char *sid_ctx,
 					    unsigned int sid_ctx_len)
 {
 	__typeof__(SSL_CTX_set_session_id_context) *real;
-	unsigned char name[sizeof(uintptr_t)];
+	uintptr_t address = (uintptr_t)ctx;
+	unsigned char name[sizeof(address)];
 
-	if (is_address(sid_ctx, sid_ctx_len)) {
+	if (sid_ctx_len == sizeof(address) && !memcmp(sid_ctx, &address, sizeof(address))) {
 		arc4random_buf(name, sizeof(name));
 		sid_ctx = name;
 	}
