@@ -29,18 +29,22 @@ echo json_encode([digest($_GET["text"]), getmypid(), $script["hits"]]);
 
 
 @matrix(sample=None)
-def test_php_fpm_with_opcache(leading, policy):
+def test_php_fpm_with_opcache(request, leading, policy):
     def ask(number):
-        request = [f"SCRIPT_FILENAME={HOME}/index.php", "REQUEST_METHOD=GET"]
-        request += [f"QUERY_STRING=text={number}", "cgi-fcgi", "-bind"]
-        answer = leading.run("env", *request, "-connect", f"127.0.0.1:{PORT}").stdout
+        fields = [f"SCRIPT_FILENAME={HOME}/index.php", "REQUEST_METHOD=GET"]
+        fields += [f"QUERY_STRING=text={number}", "cgi-fcgi", "-bind"]
+        answer = leading.run("env", *fields, "-connect", f"127.0.0.1:{PORT}").stdout
         digest, pid, hits = json.loads(answer.partition("\r\n\r\n")[2])
         assert digest == hashlib.sha256(b"%d" % number * 100).hexdigest()
         return pid, hits
 
     version = VERSIONS[leading.lab.release]
     program = f"php-fpm{version}"
-    leading.lab.add(f"php{version}-fpm", f"php{version}-opcache", "libfcgi-bin")
+    leading.lab.add(f"php{version}-fpm", f"php{version}-opcache", "libfcgi-bin", "libc-bin")
+    # A real node has the loader's cache.
+    for node in leading.lab:
+        node.run("ldconfig")
+        request.addfinalizer(lambda node=node: node.run("rm", "/etc/ld.so.cache"))
     leading.run("mkdir", "-p", HOME)
     leading.write(f"{HOME}/fpm.conf", CONFIG)
     leading.write(f"{HOME}/index.php", SCRIPT)

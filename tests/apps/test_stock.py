@@ -45,6 +45,9 @@ def test_stock(leading, name):
     ids=["go", "node", "jvm"],
 )
 def test_a_trial_says_why_a_runtime_cannot_run(leading, package, command, reason):
+    if (package, leading.lab.release) == ("nodejs", "13"):
+        # Before it compiles anything, it reads its own mappings on x86-64 alone.
+        reason = "Code for one ISA"
     leading.lab.add(package)
     for node in leading.lab:
         node.run("ln -sf /usr/lib/jvm/default-java/bin/java /usr/bin/java")

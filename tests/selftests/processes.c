@@ -240,13 +240,22 @@ TEST(variants_must_load_the_same_library)
 	expect_divergence(_metadata, "loads_another_library", "load-library");
 }
 
+#define LIBGCC "/lib/" TRIPLET "/libgcc_s.so.1"
+
 SCENARIO(leader_loads_libgcc)
 {
 	MUST(puts("before") >= 0 && !fflush(stdout));
 	MUST(!leads() || dlopen("libgcc_s.so.1", RTLD_NOW));
 	puts("after");
 }
-SAME_AS_PLAIN(leader_loads_libgcc)
+
+/* The lab's nodes have no cache. The loader opens an empty one as it would any other. */
+TEST(the_leader_alone_may_load_libgcc)
+{
+	ASSERT_EQ(0, write_file("/etc/ld.so.cache", ""));
+	expect_same_as_plain(_metadata, "leader_loads_libgcc");
+	unlink("/etc/ld.so.cache");
+}
 
 SCENARIO(follower_loads_libgcc)
 {
@@ -256,23 +265,36 @@ SCENARIO(follower_loads_libgcc)
 }
 SAME_AS_PLAIN(follower_loads_libgcc)
 
+SCENARIO(loads_libgcc_as_nobody)
+{
+	MUST(!setuid(NOBODY));
+	MUST(!leads() || dlopen(LIBGCC, RTLD_NOW));
+	puts("effect");
+}
+
 SCENARIO(loads_libgcc_from_elsewhere)
 {
-	MUST(!leads() || dlopen("/lib/../lib/" TRIPLET "/libgcc_s.so.1", RTLD_NOW));
+	MUST(!leads() || dlopen("/." LIBGCC, RTLD_NOW));
 	puts("effect");
 }
 
 SCENARIO(loads_libgcc_in_a_chroot)
 {
 	MUST(!chroot("/usr"));
-	MUST(!leads() || dlopen("/lib/" TRIPLET "/libgcc_s.so.1", RTLD_NOW));
+	MUST(!leads() || dlopen(LIBGCC, RTLD_NOW));
 	puts("effect");
 }
 
 TEST(only_the_systems_libgcc_may_be_loaded_alone)
 {
+	struct stat before;
+
 	expect_divergence(_metadata, "loads_libgcc_from_elsewhere", "load-library");
 	expect_divergence(_metadata, "loads_libgcc_in_a_chroot", "load-library");
+	ASSERT_EQ(0, stat(LIBGCC, &before));
+	ASSERT_EQ(0, chown(LIBGCC, NOBODY, -1));
+	expect_divergence(_metadata, "loads_libgcc_as_nobody", "load-library");
+	EXPECT_EQ(0, chown(LIBGCC, before.st_uid, -1));
 }
 
 SCENARIO(diverges_in_a_grandchild)

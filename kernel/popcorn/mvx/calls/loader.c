@@ -7,6 +7,7 @@
  * file that the loader gets open, but for the system's copies of GCC's helpers.
  */
 
+#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/mm.h>
@@ -21,16 +22,25 @@
 #define LOADER_OPEN_FLAGS	(O_CLOEXEC | O_LARGEFILE)
 #define OWN_MAPS		"/proc/self/maps"
 
-/* A plug-in may need one on one ISA alone. In a chroot, a client could have put it there. */
-static bool is_gcc_helper(const struct mvx_thread *thread, const char *path)
+/*
+ * A plug-in may need one of GCC's helpers on one ISA alone, and the loader looks for it in its
+ * cache. A file that is in a chroot, or is a service user's own, could have come from a client.
+ */
+static bool may_open_alone(const struct mvx_thread *thread, const char *path, struct file *file)
 {
-	static const char *const helpers[] = {
+	static const char *const paths[] = {
+		"/etc/ld.so.cache",
 		"/lib/" MVX_THIS_TRIPLET "/libatomic.so.1",
 		"/lib/" MVX_THIS_TRIPLET "/libgcc_s.so.1",
+		"/usr/lib/" MVX_THIS_TRIPLET "/libatomic.so.1",
+		"/usr/lib/" MVX_THIS_TRIPLET "/libgcc_s.so.1",
 	};
+	kuid_t owner = file_inode(file)->i_uid;
 
-	path += str_has_prefix(path, "/usr");
-	return !thread->process->jailed && match_string(helpers, ARRAY_SIZE(helpers), path) >= 0;
+	if (thread->process->jailed ||
+	    (uid_eq(owner, current_fsuid()) && !uid_eq(owner, GLOBAL_ROOT_UID)))
+		return false;
+	return match_string(paths, ARRAY_SIZE(paths), path) >= 0;
 }
 
 static int agree_on_library(struct mvx_thread *thread, const char *path)
@@ -96,7 +106,7 @@ static long open_library(struct mvx_thread *thread, const char __user *user_path
 		err = thread->role->may_load(thread, path, err);
 	if (!err && mvx_is_kernel_file(file))
 		err = -EACCES;
-	if (!err && !thread->process->loading && !is_gcc_helper(thread, path))
+	if (!err && !thread->process->loading && !may_open_alone(thread, path, file))
 		err = agree_on_library(thread, path);
 	return install_unless(thread, file, err);
 }
