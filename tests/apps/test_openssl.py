@@ -119,7 +119,7 @@ def test_making_a_certificate(openssl, key):
     assert context.cert_store_stats()["x509_ca"] == 1
 
 
-@matrix(sample=None)
+@matrix(sample=0)
 def test_set_id_program(leading, policy, openssl):
     for node in leading.lab:
         node.run("install -m 4755 -o nobody /usr/bin/openssl /usr/bin/openssl-set-id")
@@ -144,7 +144,7 @@ print(*(key.private_numbers().private_value for key in keys))
 
 @matrix(sample=None)
 def test_the_systems_preloads_and_the_environment_stay(leading, policy):
-    assert leading.run(*protected(policy, "env")).stdout == leading.run("env").stdout
+    assert leading.run(*protected(policy, "env")).stdout == leading.run("env", "--").stdout
     script = 'test "$(grep -c libresolv /proc/$$/maps)" -gt 0'
     for node in leading.lab:
         node.write("/etc/ld.so.preload", "libresolv.so.2")

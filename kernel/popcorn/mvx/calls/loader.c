@@ -171,9 +171,24 @@ static bool run_locally(struct mvx_thread *thread, struct pt_regs *regs, int nr,
 	return true;
 }
 
+/* The loader of a set-id program starts by asking whether the standard descriptors are open. */
+static bool checks_descriptor(struct mvx_thread *thread, struct pt_regs *regs)
+{
+	const struct sc_call *call = &thread->call;
+
+	return thread->process->loading && mvx_in_loader(thread, regs) && call->nr == __NR_fcntl &&
+	       (u32)call->args[0] <= 2 && (int)call->args[1] == F_GETFD;
+}
+
 /* Returns whether the call was the loader's or on a private file, and has run. */
 bool mvx_loader_call(struct mvx_thread *thread, struct pt_regs *regs, int nr, long *ret)
 {
+	if (checks_descriptor(thread, regs)) {
+		*ret = mvx_compared_call(thread);
+		/* No attacker speaks through that answer, and the preloads are yet to come. */
+		thread->process->loading = true;
+		return true;
+	}
 	if (!run_locally(thread, regs, nr, ret))
 		return false;
 	*ret = stop_if_out_of_memory(thread, *ret);
