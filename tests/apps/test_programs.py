@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import random
+import re
 import subprocess
 import tarfile
 from pathlib import Path
@@ -156,4 +157,4 @@ def test_python3(leading, compare, tmp_path):
     output, files = compare("python3", ["python3", "workload.py"], TEXT, sources)
     assert output.startswith(f"8000 {hashlib.sha256(TEXT).hexdigest()} ")
     assert output.endswith("TLSv1.3 b'over TLS'\n[0, 1, 2]\n")
-    assert "./__pycache__/words.cpython-311.pyc f" in files
+    assert re.search(r"__pycache__/words.cpython-3\d+.pyc f", files)
