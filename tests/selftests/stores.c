@@ -310,6 +310,35 @@ TEST(a_store_is_there_before_the_next_output_or_exit)
 	expect_stores_in_time(_metadata, FILE_PATH, 128 + SIGKILL);
 }
 
+SCENARIO(stores_between_queries)
+{
+	int fd = OK(open("/etc/passwd", O_RDONLY));
+	volatile char *page = share_given_file();
+
+	puts("ready");
+	for (;;)
+		*page = lseek(fd, 0, SEEK_END) > 0 ? 'a' : 'X';
+}
+
+/* Under strict, it spends most of its time in the query, waiting for the follower. */
+TEST(a_process_killed_in_a_query_does_not_run_on)
+{
+	for (int i = 0; i < 5; i++) {
+		struct watched file = watch(FILE_PATH);
+		struct run run;
+
+		start_patiently(&run, "stores_between_queries", "strict");
+		ASSERT_TRUE(run_read(&run, "ready"));
+		usleep(50 * 1000);
+		kill(run.pid, SIGKILL);
+		EXPECT_EXIT(128 + SIGKILL, &run, run_finish(&run));
+		EXPECT_NE('X', *file.bytes);
+		EXPECT_STREQ("", run.events);
+		unwatch(file);
+		unlink(FILE_PATH);
+	}
+}
+
 SCENARIO(stores_other_bytes)
 {
 	const char *then = setting("STORES_THEN");

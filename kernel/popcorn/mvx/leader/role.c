@@ -6,7 +6,6 @@
 #include <linux/slab.h>
 
 #include "mvx/calls/futex.h"
-#include "mvx/dispatch.h"
 #include "mvx/hold/queue.h"
 #include "mvx/leader/call.h"
 #include "mvx/leader/drop.h"
@@ -189,7 +188,7 @@ static void hook_exit(void)
 
 static const struct popcorn_task_ops task_ops = {
 	MVX_SHARED_HOOKS,
-	.syscall = mvx_syscall,
+	.syscall = mvx_lead_syscall,
 	.forked = mvx_lead_forked,
 	.start = hook_start,
 	.exec = hook_exec,

@@ -8,6 +8,7 @@
  */
 
 #include "mvx/calls/futex.h"
+#include "mvx/dispatch.h"
 #include "mvx/leader/memory/order.h"
 #include "mvx/leader/outbox.h"
 #include "mvx/leader/turn.h"
@@ -147,6 +148,18 @@ void __mvx_park_token(struct mvx_thread *thread, bool keep)
 	leader_of(thread)->has_token = false;
 	mvx_token_release(shared_of(thread)->token, READ_ONCE(outbox_of(thread->stream)->written),
 			  keep);
+}
+
+/* A call that a kill has ended has no RESULT, so no follower would run on with that error. */
+long mvx_lead_syscall(struct pt_regs *regs, int nr, bool compat)
+{
+	long ret = mvx_syscall(regs, nr, compat);
+	struct mvx_thread *thread = mvx_current();
+
+	if (unlikely(ret == -EINTR) && __fatal_signal_pending(current) &&
+	    leader_of(thread)->has_token && !mvx_signal_is_armed(thread))
+		WRITE_ONCE(thread->process->cut_short, true);
+	return ret;
 }
 
 /* For a sample of a thread that has the token. */

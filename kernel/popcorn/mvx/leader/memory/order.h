@@ -23,6 +23,7 @@ static inline bool mvx_keeps_token_waiting(const struct mvx_thread *thread)
 	return leader_of(thread)->has_token && mvx_token_is_wanted(shared_of(thread)->token);
 }
 
+long mvx_lead_syscall(struct pt_regs *regs, int nr, bool compat);
 void mvx_limit_last_stretch(struct mvx_thread *thread);
 void mvx_keep_token_to_end(struct mvx_thread *thread);
 void mvx_take_last_token(struct mvx_thread *thread);
