@@ -220,7 +220,7 @@ static void *nap_and_speak(void *text)
 }
 
 /* As when free() first shrinks a heap, which it does at another point in each variant. */
-SCENARIO(looks_after_computing)
+static void look_after_computing(void)
 {
 	for (int round = 0; round < 3; round++) {
 		pthread_t other;
@@ -240,9 +240,33 @@ SCENARIO(looks_after_computing)
 	}
 }
 
+SCENARIO(looks_after_computing)
+{
+	look_after_computing();
+}
+
+static void *fill(void *fd)
+{
+	static char bytes[4096];
+
+	for (;;)
+		MUST(write(*(int *)fd, bytes, sizeof(bytes)) > 0);
+}
+
+SCENARIO(looks_during_a_write)
+{
+	static int ends[2];
+	pthread_t writer;
+
+	MUST(!pipe(ends) && !pthread_create(&writer, NULL, fill, &ends[1]));
+	usleep(200000);
+	look_after_computing();
+}
+
 TEST(a_few_queries_let_no_other_thread_run)
 {
 	expect_free(_metadata, "looks_after_computing", "no-leak", "leader");
+	expect_free(_metadata, "looks_during_a_write", "no-leak", "leader");
 }
 
 SCENARIO(keeps_a_file_open)

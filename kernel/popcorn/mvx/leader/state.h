@@ -267,6 +267,7 @@ struct mvx_plan {
  * @yielded_at: when it last came back from a call in which others could run.
  * @quiet_draws: how many random draws it has made since.
  * @late_queries: how many queries, after its time was up.
+ * @opened: 1 + the descriptor that it last opened, if it has had the turn from before that; or 0.
  * @epoll_fd: the epoll set that it last used.
  * @plan: for its call. Not on the stack, since a thread can exit from the middle of one.
  */
@@ -292,6 +293,7 @@ struct mvx_leader {
 	unsigned long yielded_at;
 	unsigned int quiet_draws;
 	unsigned int late_queries;
+	u64 opened;
 	int epoll_fd;
 	struct mvx_plan plan;
 };

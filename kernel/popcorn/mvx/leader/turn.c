@@ -158,6 +158,7 @@ static int wait_in_line(struct mvx_thread *thread, unsigned int flags)
 		out->turn_taken = local_clock();
 	out->turn_last = thread;
 	WRITE_ONCE(out->turn, thread);
+	leader_of(thread)->opened = 0;
 	return 0;
 }
 

@@ -53,6 +53,20 @@ static bool must_not_be_redirected(const struct sc_call *call, const struct mvx_
 	       mvx_depends_on_target(call);
 }
 
+/*
+ * No other thread's call can be about a file that was opened in this turn. And malloc() reads
+ * one in a single variant, where a wait would let others run at a point that no follower has.
+ */
+static bool redirects(struct mvx_thread *thread, const struct mvx_plan *plan)
+{
+	const struct sc_call *call = &thread->call;
+
+	if ((call->row->flags & SC_QUERY) && plan->file &&
+	    leader_of(thread)->opened == (int)call->args[0] + 1ULL)
+		return false;
+	return mvx_redirects(call, plan->file);
+}
+
 static struct mvx_hold *try_to_hold(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
@@ -81,7 +95,7 @@ static void plan_no_leak(struct mvx_thread *thread, struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
 
-	if (atomic_read(&outbox_of(thread->stream)->unfinished) && mvx_redirects(call, plan->file))
+	if (atomic_read(&outbox_of(thread->stream)->unfinished) && redirects(thread, plan))
 		return;
 	if (mvx_would_miss(holds_of(thread), call, plan->file, plan->source))
 		return;
@@ -125,7 +139,7 @@ static void plan_no_exec(struct mvx_thread *thread, struct mvx_plan *plan)
 	if (mvx_is_privileged(call) || (process->first && process->loading))
 		return;
 	if (atomic_read(&outbox_of(thread->stream)->unfinished) &&
-	    (!input || mvx_redirects(call, plan->file)))
+	    (!input || redirects(thread, plan)))
 		return;
 	/* Nothing may overtake what was deferred under another policy. */
 	if (mvx_any_pending(holds_of(thread)))
