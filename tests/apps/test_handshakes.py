@@ -182,6 +182,9 @@ def test_the_hard_clients(leading, policy, files):
 
 @matrix(sample=None)
 def test_control_without_the_rule_for_draws(leading, policy, files):
+    if leading.lab.release == "13":
+        pytest.skip("with its OpenSSL, these clients make no variant draw alone")
+
     def protect(*argv):
         return mvx.protected(*argv, policy=policy, options=["--no-tolerate", "draws"])
 
