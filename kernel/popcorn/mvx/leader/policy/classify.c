@@ -77,7 +77,7 @@ static bool close_is_input(const struct file *file)
 }
 
 /* One reference is the descriptor's, and one the plan's. */
-static bool is_unshared(struct file *file)
+bool mvx_is_unshared(struct file *file)
 {
 	return file_count(file) == 2;
 }
@@ -92,14 +92,14 @@ static bool seek_is_input(const struct sc_call *call, struct file *file)
 
 	if (!file || (!call->args[1] && (int)call->args[2] == SEEK_CUR))
 		return true;
-	return is_unshared(file) && (!(file->f_mode & FMODE_WRITE) ||
-				     (S_ISREG(inode->i_mode) && sc_is_local(inode->i_sb)));
+	return mvx_is_unshared(file) && (!(file->f_mode & FMODE_WRITE) ||
+					 (S_ISREG(inode->i_mode) && sc_is_local(inode->i_sb)));
 }
 
 /* Whether the call only says if a socket that no other process has is to block. */
 static bool sets_own_blocking(const struct sc_call *call, struct file *file)
 {
-	if (!file || !S_ISSOCK(file_inode(file)->i_mode) || !is_unshared(file))
+	if (!file || !S_ISSOCK(file_inode(file)->i_mode) || !mvx_is_unshared(file))
 		return false;
 	return call->row->action == SC_DO_SET_BLOCKING ||
 	       !(((u32)call->args[2] ^ file->f_flags) & ~(O_NONBLOCK | O_ACCMODE | O_LARGEFILE));
@@ -120,7 +120,7 @@ static bool input_stays_one(const struct sc_call *call, struct file *file)
 	/* Another thread could open a missing descriptor before the call runs. */
 	if (!file)
 		return (int)call->args[0] < 0;
-	return call->row->flags & SC_TUNES_FILE ? is_unshared(file) : answers_quietly(file);
+	return call->row->flags & SC_TUNES_FILE ? mvx_is_unshared(file) : answers_quietly(file);
 }
 
 /* Whether mvx_is_input() goes by what the call's path or descriptor leads to. */
@@ -168,7 +168,8 @@ bool mvx_leaves_file_alone(const struct sc_call *call, struct file *file)
 	switch (call->row->action) {
 	case SC_DO_READ:
 	case SC_DO_LIST:
-		return is_unshared(file) && !(file->f_mode & FMODE_WRITE) && mvx_opens_quietly(inode);
+		return mvx_is_unshared(file) && !(file->f_mode & FMODE_WRITE) &&
+		       mvx_opens_quietly(inode);
 	case SC_DO_PREAD:
 		return !(file->f_mode & FMODE_WRITE) && mvx_opens_quietly(inode);
 	case SC_DO_SEEK:
@@ -183,7 +184,7 @@ bool mvx_is_public(const struct sc_call *call, struct file *file)
 {
 	if (call->row->action == SC_DO_OPEN)
 		return open_is_input(call, 0004, NULL);
-	return mvx_is_input(call, file) && (!file || is_unshared(file));
+	return mvx_is_input(call, file) && (!file || mvx_is_unshared(file));
 }
 
 bool mvx_is_privileged(const struct sc_call *call)

@@ -15,6 +15,7 @@ static inline bool is_file_or_directory(const struct inode *inode)
 bool mvx_is_input(const struct sc_call *call, struct file *file);
 bool mvx_open_is_input(const struct sc_call *call, struct path *found);
 bool mvx_depends_on_target(const struct sc_call *call);
+bool mvx_is_unshared(struct file *file);
 bool mvx_redirects(const struct sc_call *call, const struct file *file);
 bool mvx_opens_quietly(const struct inode *inode);
 bool mvx_leaves_file_alone(const struct sc_call *call, struct file *file);

@@ -61,7 +61,7 @@ static bool redirects(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
 
-	if ((call->row->flags & SC_QUERY) && plan->file &&
+	if ((call->row->flags & SC_QUERY) && plan->file && mvx_is_unshared(plan->file) &&
 	    leader_of(thread)->opened == (int)call->args[0] + 1ULL)
 		return false;
 	return mvx_redirects(call, plan->file);
