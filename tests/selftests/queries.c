@@ -2,6 +2,7 @@
 /* Queries and random draws need no partner, and a variant gains nothing by making them alone. */
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/sendfile.h>
@@ -220,21 +221,27 @@ static void *nap_and_speak(void *text)
 }
 
 /* As when free() first shrinks a heap, which it does at another point in each variant. */
+static void look_alone(void)
+{
+	char setting;
+	int fd;
+
+	if (is_odd()) {
+		fd = open("/proc/sys/vm/overcommit_memory", O_RDONLY);
+		MUST(read(fd, &setting, 1) == 1 && !close(fd));
+	}
+}
+
 static void look_after_computing(void)
 {
 	for (int round = 0; round < 3; round++) {
 		pthread_t other;
-		char setting;
-		int fd;
 
 		MUST(!pthread_create(&other, NULL, nap_and_speak, "b"));
 		usleep(10000);
 		for (volatile int i = 0; i < 20000000; i++)
 			continue;
-		if (is_odd()) {
-			fd = open("/proc/sys/vm/overcommit_memory", O_RDONLY);
-			MUST(read(fd, &setting, 1) == 1 && !close(fd));
-		}
+		look_alone();
 		speak("a");
 		MUST(!pthread_join(other, NULL));
 	}
@@ -267,6 +274,28 @@ TEST(a_few_queries_let_no_other_thread_run)
 {
 	expect_free(_metadata, "looks_after_computing", "no-leak", "leader");
 	expect_free(_metadata, "looks_during_a_write", "no-leak", "leader");
+}
+
+static void *await_and_speak(void *go)
+{
+	MUST(!sem_wait(go));
+	return speak("b");
+}
+
+SCENARIO(looks_before_a_wake)
+{
+	pthread_t other;
+	sem_t go;
+
+	MUST(!sem_init(&go, 0, 0) && !pthread_create(&other, NULL, await_and_speak, &go));
+	usleep(100000);
+	look_alone();
+	MUST(!sem_post(&go) && !pthread_join(other, NULL));
+}
+
+TEST(the_followers_query_does_not_displace_a_wake)
+{
+	expect_free(_metadata, "looks_before_a_wake", "no-leak", "follower");
 }
 
 SCENARIO(keeps_a_file_open)

@@ -27,6 +27,8 @@ enum { ARG_FD, ARG_PATH, ARG_OPEN_FLAGS, ARG_ACCESS = ARG_OPEN_FLAGS };
 /* By these, our generator for OpenSSL marks the draws that one ISA may make alone. */
 #define BLINDING_FLAGS		(GRND_NONBLOCK | GRND_RANDOM)
 #define OWN_FOLDER		"/proc/self/"
+/* glibc's free() reads this when it first shrinks a thread's heap, and holds that heap's lock. */
+#define HEAP_SETTING		"/proc/sys/vm/overcommit_memory"
 
 static long run_here(struct sc_call *call)
 {
@@ -91,8 +93,8 @@ static bool is_own(const char *path)
 }
 
 /*
- * Whether @call is a query that code for one ISA typically makes, and is better answered than
- * have @theirs passed over. The leader may have waited there, or taken a signal, which this
+ * Whether @call is a query that one variant typically makes alone, and is better answered
+ * than have @theirs passed over. The leader may have waited there, or taken a signal, which this
  * variant has yet to come to. @quiet: it has not waited.
  */
 bool mvx_is_likely_alone(const struct sc_call *call, const struct mvx_point *theirs, bool quiet)
@@ -102,7 +104,7 @@ bool mvx_is_likely_alone(const struct sc_call *call, const struct mvx_point *the
 	u32 flags = call->args[ARG_DRAW_FLAGS];
 
 	if (call->row->action != SC_DO_RANDOM)
-		return !quiet && path && is_own(path->data);
+		return !quiet && path && (is_own(path->data) || !strcmp(path->data, HEAP_SETTING));
 	if (!quiet)
 		return flags & GRND_NONBLOCK;
 	return flags == BLINDING_FLAGS && row && row->action != SC_DO_RANDOM;
