@@ -7,8 +7,6 @@
  * that has locks to mark as abandoned has the token until its last thread is gone.
  */
 
-#include <asm/unistd.h>
-
 #include "mvx/calls/futex.h"
 #include "mvx/dispatch.h"
 #include "mvx/leader/memory/order.h"
@@ -158,9 +156,12 @@ long mvx_lead_syscall(struct pt_regs *regs, int nr, bool compat)
 	long ret = mvx_syscall(regs, nr, compat);
 	struct mvx_thread *thread = mvx_current();
 
+	if (likely(ret != -EINTR) || !__fatal_signal_pending(current))
+		return ret;
 	/* What rt_sigreturn() gives is the recorded result of an earlier call. */
-	if (unlikely(ret == -EINTR) && nr != __NR_rt_sigreturn && __fatal_signal_pending(current) &&
-	    leader_of(thread)->has_token && !mvx_signal_is_armed(thread))
+	if (thread->call.row && thread->call.row->action == SC_DO_SIGRETURN)
+		return ret;
+	if (leader_of(thread)->has_token && !mvx_signal_is_armed(thread))
 		WRITE_ONCE(thread->process->cut_short, true);
 	return ret;
 }
