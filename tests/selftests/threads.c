@@ -357,8 +357,12 @@ static void *open_fifo(void *entered)
 static void close_beside(bool in_thread)
 {
 	int *entered = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int fds[CLOSES];
 	pthread_t thread;
 
+	/* No call of the sibling's could be about a file that was opened after it. */
+	for (int i = 0; i < CLOSES; i++)
+		fds[i] = open("/etc/passwd", O_RDONLY);
 	unlink(FIFO);
 	MUST(entered != MAP_FAILED && !mkfifo(FIFO, 0600));
 	if (in_thread) {
@@ -370,7 +374,7 @@ static void close_beside(bool in_thread)
 	while (!*(volatile int *)entered)
 		getppid();
 	for (int i = 0; i < CLOSES; i++)
-		MUST(!close(open("/etc/passwd", O_RDONLY)));
+		MUST(!close(fds[i]));
 	MUST(open(FIFO, O_RDONLY) >= 0);
 	MUST(in_thread ? !pthread_join(thread, NULL) : wait(NULL) > 0);
 	puts("done");
