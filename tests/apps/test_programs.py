@@ -5,7 +5,6 @@ import gzip
 import hashlib
 import io
 import random
-import re
 import subprocess
 import tarfile
 from pathlib import Path
@@ -157,4 +156,5 @@ def test_python3(leading, compare, tmp_path):
     output, files = compare("python3", ["python3", "workload.py"], TEXT, sources)
     assert output.startswith(f"8000 {hashlib.sha256(TEXT).hexdigest()} ")
     assert output.endswith("TLSv1.3 b'over TLS'\n[0, 1, 2]\n")
-    assert re.search(r"__pycache__/words.cpython-3\d+.pyc f", files)
+    version = {"12": "311", "13": "313"}[leading.lab.release]
+    assert f"./__pycache__/words.cpython-{version}.pyc f" in files

@@ -242,28 +242,27 @@ TEST(variants_must_load_the_same_library)
 
 #define LIBGCC "/lib/" TRIPLET "/libgcc_s.so.1"
 
-SCENARIO(leader_loads_libgcc)
+SCENARIO(loads_gccs_helpers)
 {
 	MUST(puts("before") >= 0 && !fflush(stdout));
-	MUST(!leads() || dlopen("libgcc_s.so.1", RTLD_NOW));
+	MUST(!is_odd() || (dlopen("libgcc_s.so.1", RTLD_NOW) && dlopen("libatomic.so.1", RTLD_NOW)));
 	puts("after");
 }
 
 /* The lab's nodes have no cache. The loader opens an empty one as it would any other. */
-TEST(the_leader_alone_may_load_libgcc)
+TEST(the_leader_alone_may_load_gccs_helpers)
 {
+	setenv("ODD", "leader", 1);
 	ASSERT_EQ(0, write_file("/etc/ld.so.cache", ""));
-	expect_same_as_plain(_metadata, "leader_loads_libgcc");
+	expect_same_as_plain(_metadata, "loads_gccs_helpers");
 	unlink("/etc/ld.so.cache");
 }
 
-SCENARIO(follower_loads_libgcc)
+TEST(the_follower_alone_may_load_gccs_helpers)
 {
-	MUST(puts("before") >= 0 && !fflush(stdout));
-	MUST(leads() || dlopen("libgcc_s.so.1", RTLD_NOW));
-	puts("after");
+	setenv("ODD", "follower", 1);
+	expect_same_as_plain(_metadata, "loads_gccs_helpers");
 }
-SAME_AS_PLAIN(follower_loads_libgcc)
 
 SCENARIO(loads_libgcc_as_nobody)
 {

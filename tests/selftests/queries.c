@@ -21,12 +21,6 @@
 
 #define PUBLIC_TEXT	"public effect"
 
-/* In a scenario: whether this is the variant that its test has chosen. */
-static bool is_odd(void)
-{
-	return leads() == !strcmp(setting("ODD"), "leader");
-}
-
 static void prepare(const char *odd)
 {
 	MUST(!write_file(PUBLIC, PUBLIC_TEXT) && !write_file(SECRET, "secret effect"));

@@ -104,6 +104,12 @@ static inline bool leads(void)
 	return !strcmp(setting("POPCORN_LEADER"), THIS_ISA);
 }
 
+/* In a scenario: whether this is the variant that its test has chosen. */
+static inline bool is_odd(void)
+{
+	return leads() == !strcmp(setting("ODD"), "leader");
+}
+
 static inline int write_file(const char *path, const char *text)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0755), err = 0;
