@@ -128,6 +128,9 @@ def test_set_id_program(leading, policy, openssl):
     # The caller's settings, which would load another provider, are ignored as they must be.
     assert "legacy" not in leading.run(*command, "list", "-providers").stdout
     assert len({leading.run(*command, "rand", "-hex", "16").stdout for _ in range(2)}) == 2
+    # The loader puts a device behind each standard descriptor that is closed.
+    closed = protected(policy, "sh", "-c", "exec openssl-set-id rand -hex 16 <&- 2>&-")
+    assert len(bytes.fromhex(leading.run(*closed).stdout)) == 16
 
 
 @matrix(sample=None)

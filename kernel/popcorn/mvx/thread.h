@@ -26,7 +26,7 @@
  * @loader_end: where it ends.
  * @heap_entry: in its auxiliary vector, until malloc() has answered there; see heap.c.
  * @heap: that answer, or 0.
- * @loading: the program has made no compared call yet, but for its loader's F_GETFD.
+ * @loading: the program has made no compared call yet, but for its loader's on descriptors 0 to 2.
  * @first: it is the program that the session was started for.
  * @jailed: the leader has changed its root.
  * @confined: the leader has a seccomp filter or Landlock rules.

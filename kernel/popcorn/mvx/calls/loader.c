@@ -171,13 +171,20 @@ static bool run_locally(struct mvx_thread *thread, struct pt_regs *regs, int nr,
 	return true;
 }
 
-/* The loader of a set-id program starts by asking whether the standard descriptors are open. */
+/*
+ * The loader of a set-id program starts by asking whether the standard descriptors are open. For
+ * one that is not, it opens a device and looks at that.
+ */
 static bool checks_descriptor(struct mvx_thread *thread, struct pt_regs *regs)
 {
 	const struct sc_call *call = &thread->call;
 
-	return thread->process->loading && mvx_in_loader(thread, regs) && call->nr == __NR_fcntl &&
-	       (u32)call->args[0] <= 2 && (int)call->args[1] == F_GETFD;
+	if (!thread->process->loading || !mvx_in_loader(thread, regs))
+		return false;
+	if (call->row->action == SC_DO_OPEN)
+		return ((int)call->args[2] & ~(O_WRONLY | O_LARGEFILE)) == O_NOFOLLOW;
+	return (u32)call->args[0] <= 2 && (call->row->action == SC_DO_STAT ||
+					   (call->nr == __NR_fcntl && (int)call->args[1] == F_GETFD));
 }
 
 /* Returns whether the call was the loader's or on a private file, and has run. */
