@@ -376,6 +376,100 @@ SCENARIO(moving_a_position)
 
 ATTACK(moving_a_position, "lseek")
 
+static sem_t started, tampered;
+static int lowest;
+
+static void compute(int millions)
+{
+	for (volatile int i = 0; i < millions * 1000 * 1000; i++)
+		continue;
+}
+
+/* The thread's next call waits for the follower, and runs while the other thread has the turn. */
+static void fall_behind(void)
+{
+	MUST(!sem_post(&started));
+	compute(leads() ? 0 : 60);
+}
+
+static void tamper_during(void *(*victim)(void *), void (*tamper)(void))
+{
+	pthread_t other;
+
+	lowest = dup(STDOUT_FILENO);
+	MUST(!close(lowest) && !sem_init(&started, 0, 0) && !sem_init(&tampered, 0, 0));
+	MUST(!pthread_create(&other, NULL, victim, NULL) && !sem_wait(&started));
+	usleep(20000);
+	if (leads())
+		tamper();
+	MUST(!sem_post(&tampered) && !pthread_join(other, NULL));
+}
+
+static void *overwrite_secret(void *unused)
+{
+	int fd;
+
+	fall_behind();
+	fd = open(SECRET, O_WRONLY);
+	MUST(!sem_wait(&tampered) && write(fd, "a", 1) == 1);
+	return NULL;
+}
+
+static void seek_after_closing(void)
+{
+	MUST(!close(open(PUBLIC, O_RDONLY)));
+	compute(250);
+	while (lseek(lowest, 1, SEEK_SET) < 0 && lseek(lowest + 1, 1, SEEK_SET) < 0)
+		continue;
+}
+
+SCENARIO(moving_a_file_at_a_reused_number)
+{
+	MUST(!write_file(SECRET, "--"));
+	tamper_during(overwrite_secret, seek_after_closing);
+	puts(strcmp(read_file(SECRET), "-a") ? "none" : "effect");
+}
+
+ATTACK(moving_a_file_at_a_reused_number, "lseek")
+
+static void *duplicate_inherited(void *unused)
+{
+	fall_behind();
+	MUST(dup2(atoi(setting("INHERITED")), lowest) == lowest);
+	return NULL;
+}
+
+static void read_after_opening(void)
+{
+	char byte;
+
+	MUST(open(PUBLIC, O_RDONLY) >= 0);
+	compute(250);
+	while (read(lowest, &byte, 1) == 1 && byte != 's')
+		usleep(100000);
+}
+
+SCENARIO(reading_a_duplicate)
+{
+	tamper_during(duplicate_inherited, read_after_opening);
+}
+
+TEST(a_shared_file_that_replaces_a_new_one_is_not_moved)
+{
+	char number[16];
+	struct run run;
+	int fd;
+
+	prepare("leader");
+	fd = open(SECRET, O_RDONLY);
+	snprintf(number, sizeof(number), "%d", fd);
+	setenv("INHERITED", number, 1);
+	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_scenario(&run, "reading_a_duplicate", "no-leak"));
+	EXPECT_EQ(0, lseek(fd, 0, SEEK_CUR));
+	EXPECT_EXIT(0, &run, run_scenario(&run, "reading_a_duplicate", NULL));
+	EXPECT_EQ(1, lseek(fd, 0, SEEK_CUR));
+}
+
 /* The program goes on to use a number that it has closed. */
 static int plant(void)
 {

@@ -276,6 +276,8 @@ static long leave(struct mvx_thread *thread, const struct mvx_plan *plan, long r
 		mvx_expect_greeting(ret);
 	if (call->row->action == SC_DO_OPEN && ret >= 0 && plan->atomic)
 		leader_of(thread)->opened = ret + 1;
+	else if (call->row->action == SC_DO_CLOSE)
+		leader_of(thread)->opened = 0;
 	if (plan->any_write)
 		flags |= MVX_ANY_WRITE | (ret == call->wanted ? MVX_WHOLE : 0);
 	if (call->len && plan->file && mvx_is_signalfd(plan->file))

@@ -114,6 +114,7 @@ struct mvx_stretch {
  * @last_reset: the connection that a divergence last cost, with a reference; or NULL.
  * @senders: those that it has read parcels from.
  * @unfinished: how many calls have been recorded and could still be redirected.
+ * @replacing: how many could still take the file from behind a descriptor that is opened later.
  * @turn: the thread that may run, or NULL.
  * @turn_queue: the threads that want to.
  * @nr_new: how many threads have yet to have their first turn.
@@ -166,6 +167,7 @@ struct mvx_outbox {
 	struct mvx_senders senders;
 
 	atomic_t unfinished;
+	atomic_t replacing;
 	struct mvx_thread *turn;
 	struct list_head turn_queue;
 	atomic_t nr_new;
@@ -211,6 +213,7 @@ struct mvx_outbox {
  * @source: the file that a sendfile() reads, if the module can copy from it.
  * @found: the file that an open() is to open, if that is known exactly.
  * @unfinished: the stream's count that the call is in, or NULL.
+ * @replacing: the same for its other count.
  * @appends: the same for the session's count of appends to @file.
  */
 struct mvx_plan {
@@ -241,6 +244,7 @@ struct mvx_plan {
 	struct file *source;
 	struct path found;
 	atomic_t *unfinished;
+	atomic_t *replacing;
 	atomic_t *appends;
 };
 
@@ -267,7 +271,8 @@ struct mvx_plan {
  * @yielded_at: when it last came back from a call in which others could run.
  * @quiet_draws: how many random draws it has made since.
  * @late_queries: how many queries, after its time was up.
- * @opened: 1 + the descriptor that it last opened, if it has had the turn from before that; or 0.
+ * @opened: 1 + the descriptor that it last opened, if it has since kept the turn and closed
+ *	nothing; or 0.
  * @epoll_fd: the epoll set that it last used.
  * @plan: for its call. Not on the stack, since a thread can exit from the middle of one.
  */

@@ -77,13 +77,14 @@ bool mvx_would_move(const struct mvx_passed *passed, const struct mvx_record *ca
 	return query.moves && !mvx_is_stray(&passed->strays, query.fd);
 }
 
+/* Once that is closed, another thread's call can put a file at its number. */
 static struct mvx_query *leaders_origin(struct mvx_passed *passed, int fd)
 {
 	struct mvx_query *query;
 
 	list_for_each_entry_reverse(query, &passed->list, node)
 		if (query->opened == fd)
-			return query;
+			return query->closed ? NULL : query;
 	return NULL;
 }
 

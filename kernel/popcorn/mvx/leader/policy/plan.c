@@ -61,8 +61,9 @@ static bool redirects(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
 
-	if ((call->row->flags & SC_QUERY) && plan->file && mvx_is_unshared(plan->file) &&
-	    leader_of(thread)->opened == (int)call->args[0] + 1ULL)
+	if ((call->row->flags & SC_QUERY) && plan->file &&
+	    leader_of(thread)->opened == (int)call->args[0] + 1ULL &&
+	    !atomic_read(&outbox_of(thread->stream)->replacing) && mvx_is_unshared(plan->file))
 		return false;
 	return mvx_redirects(call, plan->file);
 }
@@ -233,6 +234,11 @@ void mvx_plan_call(struct mvx_thread *thread)
 	}
 
 	plan->atomic |= plan->query && !plan->yields;
+	if (call->row->action == SC_DO_CLOSE_MANY ||
+	    (call->row->action == SC_DO_CLOSE && !plan->closes)) {
+		plan->replacing = &outbox_of(thread->stream)->replacing;
+		atomic_inc(plan->replacing);
+	}
 	if (must_not_be_redirected(call, plan, policy)) {
 		plan->unfinished = &outbox_of(thread->stream)->unfinished;
 		atomic_inc(plan->unfinished);
@@ -251,8 +257,11 @@ void mvx_plan_finish(struct mvx_plan *plan)
 {
 	if (plan->unfinished)
 		atomic_dec(plan->unfinished);
+	if (plan->replacing)
+		atomic_dec(plan->replacing);
 	mvx_plan_end_append(plan);
 	plan->unfinished = NULL;
+	plan->replacing = NULL;
 	if (plan->file)
 		fput(plan->file);
 	if (plan->source)
