@@ -16,7 +16,6 @@ from . import guide, image
 from .machine import PATIENCE, Machine
 
 BUILD_PATIENCE = 24 * 3600
-HEADER = b"Server: nginx"
 
 
 class Site:
@@ -79,7 +78,9 @@ class Site:
         """Change a header in the leader's memory, as an exploit for that ISA could."""
         nginx = image.archive(self.arm.isa).closure(["nginx"])
         binary = next(p for p in nginx if p.name == "nginx").tree() / "usr/sbin/nginx"
-        offset = binary.read_bytes().index(HEADER + b"/") + len(b"Server: ")
+        # It has one header with its version and one without, and Debian 13 turns the version off.
+        header = f"Server: {self.get()[0]['Server']}\r\n".encode()
+        offset = binary.read_bytes().index(header) + len(b"Server: ")
         pid = self.nginx()[-1]["pid"]
         # The header is in the last mapping, which is the writable data.
         data = self.arm.output(f"grep sbin/nginx /proc/{pid}/maps").splitlines()[-1].split()
