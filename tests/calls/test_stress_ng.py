@@ -44,7 +44,7 @@ def stress(node, prefix, name):
     command += [f"--{name}=1", f"--{name}-ops=2", *OPTIONS.get(name, [])]
     done = run(node, *isolated(), *prefix, *command, timeout=600)
     print(done.stdout, done.stderr)
-    said = done.stdout + done.stderr
+    said = (done.stdout + done.stderr).replace("skipped: 0\n", "")
     return done.returncode, f"dispatching hogs: 1 {name}" in said and "skipp" not in said
 
 

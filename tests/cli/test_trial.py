@@ -65,7 +65,10 @@ def test_explain(node):
     event = events.one("divergence")
     assert (event["likely_cause"], event["rule"]) == ("isa-name", "banner")
     text = node.run("popcorn", "explain").stdout
-    assert event["hint"] in text and "--tolerate banner" in text and "in write() of" in text
+    assert event["hint"] in text and "--tolerate banner" in text
+    # Debian 13's glibc makes the call from a function that has no symbol.
+    place = {"12": "in write() of {file}", "13": "at {file_offset} in {file}"}[node.lab.release]
+    assert place.format(**event["variants"][0]) in text
     assert node.run("popcorn", "explain", event["seq"]).stdout == text
 
 
