@@ -188,6 +188,34 @@ CASE(handles)
 	TRUE(holds(OK(open_by_handle_at(fd, &name.handle, O_RDONLY)), "found"));
 }
 
+/* A caller need only have room for what Linux writes. */
+CASE(handles_write_no_more)
+{
+	union {
+		struct file_handle handle;
+		unsigned char bytes[sizeof(struct file_handle) + MAX_HANDLE_SZ + 1];
+	} name;
+	int ids[2] = { -1, -1 };
+	size_t end;
+
+	file_with("file", "");
+	memset(&name, 0xff, sizeof(name));
+	name.handle.handle_bytes = MAX_HANDLE_SZ + 1;
+	FAILS(EINVAL, name_to_handle_at(AT_FDCWD, "file", &name.handle, ids, 0));
+	name.handle.handle_bytes = 1;
+	FAILS(EINVAL, name_to_handle_at(AT_FDCWD, "file", &name.handle, ids, ~0));
+	FAILS(ENOENT, name_to_handle_at(AT_FDCWD, "missing", &name.handle, ids, 0));
+	TRUE(ids[0] == -1 && name.handle.handle_bytes == 1 && name.handle.handle_type == -1);
+	FAILS(EOVERFLOW, name_to_handle_at(AT_FDCWD, "file", &name.handle, ids, 0));
+	EQ(0xff, name.bytes[sizeof(name.handle)]);
+
+	name.handle.handle_bytes = MAX_HANDLE_SZ;
+	OK(name_to_handle_at(AT_FDCWD, "file", &name.handle, ids, 0));
+	TRUE(ids[0] != -1 && ids[1] == -1);
+	for (end = sizeof(name.handle) + name.handle.handle_bytes; end < sizeof(name.bytes); end++)
+		EQ(0xff, name.bytes[end]);
+}
+
 CASE(memfd)
 {
 	char name[251] = "";

@@ -55,6 +55,10 @@ CASE(files)
 	*map = (struct fiemap){ .fm_length = 4, .fm_extent_count = 5000 };
 	FAILS(EOPNOTSUPP, ioctl(fd, FS_IOC_FIEMAP, map));
 	EQ(4, map->fm_length);
+	map->fm_extent_count = UINT32_MAX;
+	map->fm_extents[0].fe_length = 1;
+	FAILS(EOPNOTSUPP, ioctl(fd, FS_IOC_FIEMAP, map));
+	EQ(1, map->fm_extents[0].fe_length);
 }
 
 /* The lab has no block device. Tools ask these of a file too, to find out that it is none. */

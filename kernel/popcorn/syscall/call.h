@@ -62,7 +62,7 @@ struct sc_bytes {
  * @header: bytes that come before those elements.
  * @size: the most ISA-neutral bytes that it can take.
  * @buffer: where the handler writes.
- * @length: if not NULL, where the handler says how much it wrote.
+ * @length: if not NULL, where the handler says how much it wrote after @header.
  * @target: where the program wants it.
  * @nr_segs: for an iovec, how many entries @target has.
  */

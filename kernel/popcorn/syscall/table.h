@@ -193,6 +193,7 @@ enum sc_when {
 	SC_ON_SUCCESS,
 	SC_ON_POSITIVE,
 	SC_ON_INTERRUPT,
+	SC_ON_OVERFLOW,		/* or on success */
 	SC_ALWAYS,
 };
 

@@ -112,6 +112,7 @@ int sc_capture_prefixed(struct sc_call *call, int i)
 	const struct sc_arg *arg = sc_arg(call, i);
 	bool reads = arg->access & SC_READS;
 	sockptr_t user = sc_pointer(call, i);
+	struct sc_output *output;
 	u32 length, *object;
 	size_t size;
 
@@ -132,7 +133,10 @@ int sc_capture_prefixed(struct sc_call *call, int i)
 		memset(object, 0, size);
 		sc_add_field(call, i, 1ULL + length, NULL, 0);
 		/* A buffer that is too short comes back with the length needed. */
-		sc_add_output(call, object, size, user)->when = SC_ALWAYS;
+		output = sc_add_output(call, object, size, user);
+		output->when = SC_ON_OVERFLOW;
+		output->header = arg->header;
+		output->length = object;
 	}
 	*object = length;
 	sc_point_at(call, i, object);

@@ -21,6 +21,8 @@ static bool was_written(enum sc_when when, long ret)
 		return ret > 0;
 	case SC_ON_INTERRUPT:
 		return ret == -EINTR || sc_interrupted(ret);
+	case SC_ON_OVERFLOW:
+		return ret >= 0 || ret == -EOVERFLOW;
 	default:
 		return true;
 	}
@@ -48,8 +50,10 @@ static u32 written_length(const struct sc_call *call,
 {
 	if (!was_written(output->when, ret))
 		return 0;
+	if (output->length && output->header && ret < 0)
+		return output->header;
 	if (output->length)
-		return min(READ_ONCE(*output->length), output->size);
+		return min(output->header + READ_ONCE(*output->length), output->size);
 	if (!output->unit)
 		return output->size;
 	if (ret < 0 || discards_input(call))

@@ -31,9 +31,9 @@ static u64 by_mount_id_width(const u64 *args)
 
 static const struct sc_row handle_commands[] = {
 	ROW("default", 0, INPUT, 0,
-	    FD, PATH, FILE_HANDLE(SC_WRITES), OUT_IF(int, SC_ALWAYS), INT),
+	    FD, PATH, FILE_HANDLE(SC_WRITES), OUT_IF(int, SC_ON_OVERFLOW), INT),
 	COMMAND(AT_HANDLE_MNT_ID_UNIQUE, INPUT, 0,
-		FD, PATH, FILE_HANDLE(SC_WRITES), OUT_IF(u64, SC_ALWAYS), INT),
+		FD, PATH, FILE_HANDLE(SC_WRITES), OUT_IF(u64, SC_ON_OVERFLOW), INT),
 	{}
 };
 

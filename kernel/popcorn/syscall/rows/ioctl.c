@@ -108,6 +108,9 @@ static size_t room_for_extents(void *object)
 {
 	struct fiemap *map = object;
 
+	/* The handler refuses such a count, so the caller need not have the room. */
+	if (map->fm_extent_count > UINT_MAX / sizeof(*map->fm_extents))
+		return 0;
 	map->fm_extent_count = min_t(u32, map->fm_extent_count, SC_MAX_EXTENTS);
 	return map->fm_extent_count * sizeof(*map->fm_extents);
 }
