@@ -462,6 +462,7 @@ TEST(a_shared_file_that_replaces_a_new_one_is_not_moved)
 
 	prepare("leader");
 	fd = open(SECRET, O_RDONLY);
+	MUST(fd >= 0);
 	snprintf(number, sizeof(number), "%d", fd);
 	setenv("INHERITED", number, 1);
 	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_scenario(&run, "reading_a_duplicate", "no-leak"));
