@@ -444,7 +444,7 @@ static void read_after_opening(void)
 	char byte;
 
 	MUST(open(PUBLIC, O_RDONLY) >= 0);
-	compute(250);
+	compute(atoi(setting("PAUSE")));
 	while (read(lowest, &byte, 1) == 1 && byte != 's')
 		usleep(100000);
 }
@@ -465,8 +465,13 @@ TEST(a_shared_file_that_replaces_a_new_one_is_not_moved)
 	MUST(fd >= 0);
 	snprintf(number, sizeof(number), "%d", fd);
 	setenv("INHERITED", number, 1);
-	EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run, run_scenario(&run, "reading_a_duplicate", "no-leak"));
-	EXPECT_EQ(0, lseek(fd, 0, SEEK_CUR));
+	/* The read comes after the dup2() has run, or waits together with it. */
+	for (int i = 0; i < 2; i++) {
+		setenv("PAUSE", i ? "0" : "250", 1);
+		EXPECT_EXIT(POPCORN_EXIT_DIVERGED, &run,
+			    run_scenario(&run, "reading_a_duplicate", "no-leak"));
+		EXPECT_EQ(0, lseek(fd, 0, SEEK_CUR));
+	}
 	EXPECT_EXIT(0, &run, run_scenario(&run, "reading_a_duplicate", NULL));
 	EXPECT_EQ(1, lseek(fd, 0, SEEK_CUR));
 }

@@ -5,6 +5,7 @@
  * Under no-exec and relaxed, so does every output that grants nothing.
  */
 
+#include <linux/fdtable.h>
 #include <linux/file.h>
 #include <linux/poll.h>
 
@@ -165,6 +166,15 @@ static bool is_input_by_its_file(const struct sc_call *call)
 	       call->row->action == SC_DO_SET_BLOCKING;
 }
 
+/* Whether the call could close what another thread opens before it has run. */
+static bool may_replace_new_file(const struct sc_call *call, const struct mvx_plan *plan)
+{
+	bool closes_none = call->row->action == SC_DO_CLOSE && !plan->closes;
+
+	return (call->row->action == SC_DO_CLOSE_MANY || (closes_none && (int)call->args[0] >= 0)) &&
+	       atomic_read(&current->files->count) > 1;
+}
+
 /* Decide about the thread's captured call. It has the turn. */
 void mvx_plan_call(struct mvx_thread *thread)
 {
@@ -234,8 +244,7 @@ void mvx_plan_call(struct mvx_thread *thread)
 	}
 
 	plan->atomic |= plan->query && !plan->yields;
-	if (call->row->action == SC_DO_CLOSE_MANY ||
-	    (call->row->action == SC_DO_CLOSE && !plan->closes)) {
+	if (may_replace_new_file(call, plan)) {
 		plan->replacing = &outbox_of(thread->stream)->replacing;
 		atomic_inc(plan->replacing);
 	}

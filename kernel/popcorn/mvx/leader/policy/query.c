@@ -41,6 +41,9 @@ static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
 	/* Another thread could put anything behind a missing descriptor before it is read. */
 	if (plan->file ? !mvx_leaves_file_alone(call, plan->file) : call->row->flags & SC_STREAM)
 		return false;
+	/* Or a shared file behind this one, whose position the call would then move. */
+	if (atomic_read(&outbox_of(thread->stream)->replacing) && mvx_redirects(call, plan->file))
+		return false;
 	if (plan->strict)
 		return READ_ONCE(thread->stream->nr_threads) == 1 && mvx_is_public(call, plan->file);
 	return !plan->wait || mvx_is_input(call, plan->file);
