@@ -142,6 +142,7 @@ CASE(scheduling)
 	struct sched_param parameter = { 1 };
 	unsigned int cpu = -1, node = -1;
 	struct timespec slice;
+	uint32_t room[64];
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
@@ -169,6 +170,9 @@ CASE(scheduling)
 	OK(setpriority(PRIO_PROCESS, 0, 6));
 	OK(syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0));
 	TRUE(attributes.size == sizeof(attributes) && attributes.nice == 6);
+	memset(room, 0xff, sizeof(room));
+	OK(syscall(SYS_sched_getattr, 0, room, sizeof(room), 0));
+	EQ(UINT32_MAX, room[room[0] / sizeof(*room)]);
 	OK(syscall(SYS_ioprio_set, 1, 0, IOPRIO_BEST_EFFORT | 6));
 	EQ(IOPRIO_BEST_EFFORT | 6, syscall(SYS_ioprio_get, 1, 0));
 }

@@ -53,10 +53,10 @@ CASE(files)
 	FAILS(ENOTTY, ioctl(fd, GET_FS_SYSFS_PATH, room));
 	FAILS(EINVAL, ioctl(fd, FIBMAP, &(int){ 0 }));
 	*map = (struct fiemap){ .fm_length = 4, .fm_extent_count = 5000 };
-	FAILS(EOPNOTSUPP, ioctl(fd, FS_IOC_FIEMAP, map));
-	EQ(4, map->fm_length);
-	map->fm_extent_count = UINT32_MAX;
 	map->fm_extents[0].fe_length = 1;
+	FAILS(EOPNOTSUPP, ioctl(fd, FS_IOC_FIEMAP, map));
+	TRUE(map->fm_length == 4 && map->fm_extents[0].fe_length == 1);
+	map->fm_extent_count = UINT32_MAX;
 	FAILS(EOPNOTSUPP, ioctl(fd, FS_IOC_FIEMAP, map));
 	EQ(1, map->fm_extents[0].fe_length);
 }
@@ -251,8 +251,9 @@ CASE(answers_with_tails)
 	TRUE(link->speed == SPEED_10000 && !link->link_mode_masks[3 * words - 1]);
 
 	address->size = 8;
+	address->data[6] = 1;
 	OK(ask_interface("veth0", address));
-	TRUE(address->size == 6 && !address->data[5]);
+	TRUE(address->size == 6 && !address->data[5] && address->data[6] == 1);
 
 	sets->sset_mask = 1 << ETH_SS_STATS | 1 << ETH_SS_FEATURES;
 	OK(ask_interface("veth0", sets));

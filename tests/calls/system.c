@@ -80,7 +80,9 @@ CASE(mounting)
 	EQ(1, syscall(NR_LISTMOUNT, &request, children, 2L, 0));
 	TRUE(children[0] > request.id && !children[1]);
 	request.mask = STATMOUNT_SUPERBLOCK;
+	memset(facts, 0xff, sizeof(facts));
 	OK(syscall(NR_STATMOUNT, &request, facts, sizeof(facts), 0));
+	TRUE(!facts[(uint32_t)facts[0] / 8 - 1] && facts[(uint32_t)facts[0] / 8] == UINT64_MAX);
 	TRUE(facts[1] == STATMOUNT_SUPERBLOCK && facts[2] >> 32 == status.stx_dev_minor);
 
 	OK(umount2("one", MNT_DETACH));

@@ -63,6 +63,7 @@ struct sc_bytes {
  * @size: the most ISA-neutral bytes that it can take.
  * @buffer: where the handler writes.
  * @length: if not NULL, where the handler says how much it wrote after @header.
+ * @used: if not NULL, finds the same in @buffer.
  * @target: where the program wants it.
  * @nr_segs: for an iovec, how many entries @target has.
  */
@@ -74,6 +75,7 @@ struct sc_output {
 	u32 size;
 	void *buffer;
 	const u32 *length;
+	size_t (*used)(void *object);
 	sockptr_t target;
 	u32 nr_segs;
 };

@@ -217,6 +217,7 @@ struct sc_span {
  * @tidy: zeroes what the kernel ignores in an object, where that depends on
  *	  the object's contents.
  * @tail: how many bytes may be written after an object. It may lower the object's count.
+ * @used: how many bytes of that room, or of an array, the handler's answer says that it took.
  */
 struct sc_arg {
 	u8 kind;
@@ -229,6 +230,7 @@ struct sc_arg {
 	const struct sc_span *spans;
 	void (*tidy)(void *object);
 	size_t (*tail)(void *object);
+	size_t (*used)(void *object);
 };
 
 struct sc_call;

@@ -79,6 +79,8 @@ static int capture_objects(struct sc_call *call, int i, size_t count)
 	output->when = arg->when;
 	if (arg->access & SC_BY_RESULT)
 		output->unit = arg->size;
+	if (size >= sizeof(u32))
+		output->used = arg->used;
 	output->header = arg->header;
 	sc_point_at(call, i, out);
 	return 0;

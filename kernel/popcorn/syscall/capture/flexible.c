@@ -26,12 +26,17 @@ static void *add_answer(struct sc_call *call, int i, void *question, void __user
 	const struct sc_arg *arg = sc_arg(call, i);
 	size_t size = arg->size + (arg->tail ? arg->tail(question) : 0);
 	void *answer = sc_take_out(call, size);
+	struct sc_output *output;
 
 	if (!answer)
 		return NULL;
 	memcpy_and_pad(answer, size, question, arg->size, 0);
 	sc_add_field(call, i, 1 + size, question, arg->size);
-	sc_add_output(call, answer, size, USER_SOCKPTR(user))->when = arg->when;
+	output = sc_add_output(call, answer, size, USER_SOCKPTR(user));
+	output->when = arg->when;
+	output->header = arg->size;
+	/* Most handlers put the answer's count where the question's was. */
+	output->used = arg->used ?: arg->tail;
 	return answer;
 }
 

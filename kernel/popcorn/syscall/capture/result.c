@@ -54,6 +54,8 @@ static u32 written_length(const struct sc_call *call,
 		return output->header;
 	if (output->length)
 		return min(output->header + READ_ONCE(*output->length), output->size);
+	if (output->used)
+		return min_t(size_t, output->header + output->used(output->buffer), output->size);
 	if (!output->unit)
 		return output->size;
 	if (ret < 0 || discards_input(call))
@@ -125,7 +127,7 @@ int sc_check_outputs(const struct sc_call *call, const struct sc_bytes *bytes,
 		return -EPROTO;
 	for (i = 0; i < count; i++) {
 		const struct sc_output *output = &call->outputs[i];
-		u32 unit = output->length ? 1 : output->unit ?: output->size;
+		u32 unit = output->length || output->used ? 1 : output->unit ?: output->size;
 
 		if (bytes[i].len && (bytes[i].len > output->size || bytes[i].len % unit))
 			return -EPROTO;

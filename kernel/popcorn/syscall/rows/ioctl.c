@@ -115,6 +115,13 @@ static size_t room_for_extents(void *object)
 	return map->fm_extent_count * sizeof(*map->fm_extents);
 }
 
+static size_t used_by_extents(void *object)
+{
+	struct fiemap *map = object;
+
+	return map->fm_mapped_extents * sizeof(*map->fm_extents);
+}
+
 static const struct sc_span ethtool_fields[] = {
 	SPAN(struct ethtool_value, cmd),
 	{}
@@ -192,7 +199,7 @@ static const struct sc_row commands[] = {
 	IOCTL(FIBMAP, OUTPUT, SC_ATOMIC, INOUT(int, SC_ON_SUCCESS, NULL)),
 	IOCTL(FS_IOC_FIEMAP, OUTPUT, SC_ATOMIC,
 	      { .kind = SC_FLEXIBLE, .when = SC_ALWAYS, .size = sizeof(struct fiemap),
-		.spans = fiemap_fields, .tail = room_for_extents }),
+		.spans = fiemap_fields, .tail = room_for_extents, .used = used_by_extents }),
 
 	QUERY(BLKGETSIZE, unsigned long),
 	QUERY(BLKGETSIZE64, u64),

@@ -29,7 +29,7 @@ const struct sc_row sc_mount_rows[] = {
 	CALL(fspick, OUTPUT, 0, FD, PATH, INT),
 	MULTIPLEX(fsconfig, EOPNOTSUPP, by_arg1, fsconfig_commands),
 	CALL(fsmount, OUTPUT, 0, FD, INT, INT),
-	CALL(statmount, INPUT, 0, MOUNT_REQUEST, ARRAY(char, 2, SC_WRITES, NULL), LONG, INT),
+	CALL(statmount, INPUT, 0, MOUNT_REQUEST, OUT_SELF_SIZED(2), LONG, INT),
 	CALL(listmount, INPUT, 0,
 	     MOUNT_REQUEST, ARRAY(u64, 2, SC_WRITES | SC_BY_RESULT, NULL), LONG, INT),
 	REFUSE(pivot_root, EPERM, 0, "it would move the root of other processes; use chroot"),

@@ -121,6 +121,16 @@ static inline u64 by_arg2(const u64 *args)
 	{ .kind = SC_MEMORY, .access = SC_COUNTED | (acc), .ref = arg,	\
 	  .size = 1, .header = sizeof(long) }
 
+static inline size_t leading_size(void *object)
+{
+	return *(u32 *)object;
+}
+
+/* Room for an answer that starts with its own size, as a u32 */
+#define OUT_SELF_SIZED(arg)						\
+	{ .kind = SC_MEMORY, .access = SC_COUNTED | SC_WRITES, .ref = arg, \
+	  .size = 1, .used = leading_size }
+
 /* A u32 length, then more; the length leaves out the first @extra bytes. */
 #define PREFIXED(acc, extra, if_zero) \
 	{ .kind = SC_PREFIXED, .access = acc, .header = extra, .ref = if_zero }

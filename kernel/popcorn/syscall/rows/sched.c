@@ -56,7 +56,7 @@ const struct sc_row sc_sched_rows[] = {
 	CALL(sched_setparam, OUTPUT, 0, INT, IN(int)),
 	CALL(sched_getscheduler, INPUT, SC_QUERY, INT),
 	CALL(sched_setscheduler, OUTPUT, 0, INT, INT, IN(int)),
-	CALL(sched_getattr, INPUT, 0, INT, ARRAY(char, 2, SC_WRITES, NULL), INT, INT),
+	CALL(sched_getattr, INPUT, 0, INT, OUT_SELF_SIZED(2), INT, INT),
 	CALL(sched_setattr, OUTPUT, 0, INT, PREFIXED(SC_READS, 0, SCHED_ATTR_SIZE_VER0), INT),
 	CALL(sched_get_priority_max, INPUT, SC_QUERY, INT),
 	CALL(sched_get_priority_min, INPUT, SC_QUERY, INT),
