@@ -170,6 +170,12 @@ TEST(extra_draws_get_bytes_of_their_own)
 	expect_free(_metadata, "draws_alone", "strict", "follower");
 }
 
+static void compute(int millions)
+{
+	for (volatile int i = 0; i < millions * 1000 * 1000; i++)
+		continue;
+}
+
 static void tick(int number)
 {
 	if (write(STDOUT_FILENO, "tick\n", 5) != 5)
@@ -185,8 +191,7 @@ SCENARIO(blinds_before_a_signal)
 
 	signal(SIGALRM, tick);
 	MUST(!setitimer(ITIMER_REAL, &soon, NULL));
-	for (volatile int i = 0; i < 10000000; i++)
-		continue;
+	compute(10);
 	if (is_odd())
 		MUST(getrandom(blinding, sizeof(blinding), GRND_NONBLOCK | GRND_RANDOM) > 0);
 	MUST(!clock_gettime(CLOCK_REALTIME, &now));
@@ -233,8 +238,7 @@ static void look_after_computing(void)
 
 		MUST(!pthread_create(&other, NULL, nap_and_speak, "b"));
 		usleep(10000);
-		for (volatile int i = 0; i < 20000000; i++)
-			continue;
+		compute(20);
 		look_alone();
 		speak("a");
 		MUST(!pthread_join(other, NULL));
@@ -378,12 +382,6 @@ ATTACK(moving_a_position, "lseek")
 
 static sem_t started, tampered;
 static int lowest;
-
-static void compute(int millions)
-{
-	for (volatile int i = 0; i < millions * 1000 * 1000; i++)
-		continue;
-}
 
 /* The thread's next call waits for the follower, and runs while the other thread has the turn. */
 static void fall_behind(void)

@@ -2,7 +2,6 @@
 /* What a call can do, where that depends on its arguments and its files. */
 
 #include <linux/audit.h>
-#include <linux/fdtable.h>
 #include <linux/file.h>
 #include <linux/filelock.h>
 #include <asm/unistd.h>
@@ -151,9 +150,8 @@ bool mvx_redirects(const struct sc_call *call, const struct file *file)
 {
 	if (call->row->flags & SC_REDIRECTS)
 		return true;
-	/* A vfork() child is in its parent's stream, but has its own descriptors. */
 	if (call->row->action == SC_DO_CLOSE)
-		return atomic_read(&current->files->count) > 1;
+		return others_use_descriptors();
 	return file && (call->row->flags & SC_STREAM) && call->row->class == SC_INPUT &&
 	       (file->f_mode & FMODE_LSEEK);
 }

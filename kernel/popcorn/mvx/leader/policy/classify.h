@@ -3,6 +3,7 @@
 #ifndef _POPCORN_MVX_LEADER_POLICY_CLASSIFY_H
 #define _POPCORN_MVX_LEADER_POLICY_CLASSIFY_H
 
+#include <linux/fdtable.h>
 #include <linux/fs.h>
 
 #include "syscall/call.h"
@@ -10,6 +11,12 @@
 static inline bool is_file_or_directory(const struct inode *inode)
 {
 	return S_ISREG(inode->i_mode) || S_ISDIR(inode->i_mode);
+}
+
+/* A vfork() child is in its parent's stream, but has its own descriptors. */
+static inline bool others_use_descriptors(void)
+{
+	return atomic_read(&current->files->count) > 1;
 }
 
 bool mvx_is_input(const struct sc_call *call, struct file *file);

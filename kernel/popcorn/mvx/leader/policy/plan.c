@@ -5,7 +5,6 @@
  * Under no-exec and relaxed, so does every output that grants nothing.
  */
 
-#include <linux/fdtable.h>
 #include <linux/file.h>
 #include <linux/poll.h>
 
@@ -172,7 +171,7 @@ static bool may_replace_new_file(const struct sc_call *call, const struct mvx_pl
 	bool closes_none = call->row->action == SC_DO_CLOSE && !plan->closes;
 
 	return (call->row->action == SC_DO_CLOSE_MANY || (closes_none && (int)call->args[0] >= 0)) &&
-	       atomic_read(&current->files->count) > 1;
+	       others_use_descriptors();
 }
 
 /* Decide about the thread's captured call. It has the turn. */
