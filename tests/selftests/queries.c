@@ -474,6 +474,36 @@ TEST(a_shared_file_that_replaces_a_new_one_is_not_moved)
 	EXPECT_EQ(1, lseek(fd, 0, SEEK_CUR));
 }
 
+static void *replace_another(void *unused)
+{
+	fall_behind();
+	MUST(dup2(STDOUT_FILENO, lowest + 10) == lowest + 10);
+	return NULL;
+}
+
+static void *mark_all(void *unused)
+{
+	fall_behind();
+	MUST(!close_range(lowest, ~0U, CLOSE_RANGE_CLOEXEC));
+	return NULL;
+}
+
+SCENARIO(looks_during_a_dup2)
+{
+	tamper_during(replace_another, look_alone);
+}
+
+SCENARIO(looks_during_a_close_range)
+{
+	tamper_during(mark_all, look_alone);
+}
+
+TEST(a_query_is_free_while_its_file_is_not_being_replaced)
+{
+	expect_free(_metadata, "looks_during_a_dup2", "no-leak", "leader");
+	expect_free(_metadata, "looks_during_a_close_range", "no-leak", "leader");
+}
+
 /* The program goes on to use a number that it has closed. */
 static int plant(void)
 {

@@ -115,6 +115,8 @@ struct mvx_stretch {
  * @senders: those that it has read parcels from.
  * @unfinished: how many calls have been recorded and could still be redirected.
  * @replacing: how many could still take the file from behind a descriptor that is opened later.
+ * @first_replaced: the lowest of those descriptors. Under the turn.
+ * @last_replaced: the highest.
  * @turn: the thread that may run, or NULL.
  * @turn_queue: the threads that want to.
  * @nr_new: how many threads have yet to have their first turn.
@@ -168,6 +170,8 @@ struct mvx_outbox {
 
 	atomic_t unfinished;
 	atomic_t replacing;
+	u32 first_replaced;
+	u32 last_replaced;
 	struct mvx_thread *turn;
 	struct list_head turn_queue;
 	atomic_t nr_new;

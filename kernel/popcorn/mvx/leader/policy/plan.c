@@ -16,6 +16,7 @@
 #include "mvx/leader/policy/classify.h"
 #include "mvx/leader/policy/plan.h"
 #include "mvx/leader/policy/query.h"
+#include "mvx/leader/policy/replacing.h"
 #include "mvx/leader/share/channel.h"
 #include "mvx/leader/share/parcel.h"
 #include "mvx/leader/share/replica.h"
@@ -63,7 +64,7 @@ static bool redirects(struct mvx_thread *thread, const struct mvx_plan *plan)
 
 	if ((call->row->flags & SC_QUERY) && plan->file &&
 	    leader_of(thread)->opened == (int)call->args[0] + 1ULL &&
-	    !atomic_read(&outbox_of(thread->stream)->replacing) && mvx_is_unshared(plan->file))
+	    !mvx_may_be_replaced(thread) && mvx_is_unshared(plan->file))
 		return false;
 	return mvx_redirects(call, plan->file);
 }
@@ -165,15 +166,6 @@ static bool is_input_by_its_file(const struct sc_call *call)
 	       call->row->action == SC_DO_SET_BLOCKING;
 }
 
-/* Whether the call could close what another thread opens before it has run. */
-static bool may_replace_new_file(const struct sc_call *call, const struct mvx_plan *plan)
-{
-	bool closes_none = call->row->action == SC_DO_CLOSE && !plan->closes;
-
-	return (call->row->action == SC_DO_CLOSE_MANY || (closes_none && (int)call->args[0] >= 0)) &&
-	       others_use_descriptors();
-}
-
 /* Decide about the thread's captured call. It has the turn. */
 void mvx_plan_call(struct mvx_thread *thread)
 {
@@ -243,10 +235,8 @@ void mvx_plan_call(struct mvx_thread *thread)
 	}
 
 	plan->atomic |= plan->query && !plan->yields;
-	if (may_replace_new_file(call, plan)) {
-		plan->replacing = &outbox_of(thread->stream)->replacing;
-		atomic_inc(plan->replacing);
-	}
+	if (call->row->action == SC_DO_CLOSE_MANY || call->row->action == SC_DO_CLOSE)
+		mvx_plan_replacing(thread, plan);
 	if (must_not_be_redirected(call, plan, policy)) {
 		plan->unfinished = &outbox_of(thread->stream)->unfinished;
 		atomic_inc(plan->unfinished);

@@ -12,6 +12,7 @@
 #include "mvx/leader/memory/order.h"
 #include "mvx/leader/policy/classify.h"
 #include "mvx/leader/policy/query.h"
+#include "mvx/leader/policy/replacing.h"
 #include "mvx/leader/turn.h"
 #include "mvx/tolerate/rules.h"
 
@@ -32,6 +33,7 @@ static bool polls_one_child(const struct sc_call *call)
 static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
 {
 	const struct sc_call *call = &thread->call;
+	bool reads = (call->row->flags & SC_STREAM) || call->row->action == SC_DO_LIST;
 
 	if (!mvx_has_rule(thread->session, POPCORN_RULE_QUERIES) || plan->hold || plan->replica ||
 	    plan->flushes || shares_descriptors())
@@ -39,10 +41,10 @@ static bool is_query(struct mvx_thread *thread, const struct mvx_plan *plan)
 	if (call->row->action == SC_DO_REAP && !polls_one_child(call))
 		return false;
 	/* Another thread could put anything behind a missing descriptor before it is read. */
-	if (plan->file ? !mvx_leaves_file_alone(call, plan->file) : call->row->flags & SC_STREAM)
+	if (plan->file ? !mvx_leaves_file_alone(call, plan->file) : reads)
 		return false;
 	/* Or a shared file behind this one, whose position the call would then move. */
-	if (atomic_read(&outbox_of(thread->stream)->replacing) && mvx_redirects(call, plan->file))
+	if (mvx_may_be_replaced(thread) && (reads || mvx_redirects(call, plan->file)))
 		return false;
 	if (plan->strict)
 		return READ_ONCE(thread->stream->nr_threads) == 1 && mvx_is_public(call, plan->file);
