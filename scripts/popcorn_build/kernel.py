@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from . import cache, debian, files, series
-from .isa import Isa, host
+from .isa import ARM64, Isa, host
 from .lists import TOP
 from .release import DEFAULT, Release
 from .steps import Error, run, step
@@ -24,7 +24,7 @@ PATCHES = TOP / "kernel/patches"
 CONFIGS = TOP / "kernel/configs"
 RESULTS_KEPT = 4
 # Change this when _export() changes what a result holds.
-RESULT_LAYOUT = "1"
+RESULT_LAYOUT = "2"
 
 
 def source_package(release: Release = DEFAULT) -> debian.Package:
@@ -82,13 +82,16 @@ def lacking(actual: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in required.items() if actual.get(name) not in (value, "y")}
 
 
-def export_for_package(make: Sequence[str], objects: Path, into: Path) -> None:
-    """Add "System.map", and the kernel's own modules under "lib/". MAKE runs Kbuild."""
+def export_for_package(isa: Isa, make: Sequence[str], objects: Path, into: Path) -> None:
+    """Add "System.map", the kernel's own modules under "lib/", and any "dtbs/". MAKE is Kbuild."""
     shutil.copy2(objects / "System.map", into)
     where = [f"INSTALL_MOD_PATH={into}", "INSTALL_MOD_STRIP=1", "DEPMOD=true"]
     run([*make, *where, "modules_install"], env=make_environment())
     for link in into.glob("lib/modules/*/build"):
         link.unlink()
+    if isa == ARM64:
+        run([*make, "dtbs"], env=make_environment())
+        run([*make, f"INSTALL_DTBS_PATH={into / 'dtbs'}", "dtbs_install"], env=make_environment())
 
 
 class Kernel:

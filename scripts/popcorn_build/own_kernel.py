@@ -96,4 +96,4 @@ def build(tree: Path, objects: Path, into: Path) -> None:
     shutil.copy2(objects / f"arch/{target.kernel_arch}/boot" / target.kernel_image, into / "image")
     shutil.copy2(config, into / "config")
     files.symlink(into / "build", objects)
-    kernel.export_for_package(make, objects, into)
+    kernel.export_for_package(target, make, objects, into)

@@ -68,6 +68,8 @@ def kernel_and_module(built: Path, module: Path, into: Path, source: debian.Pack
         files.write(image.root / f"boot/{name}-{release}", (built / name).read_bytes())
     files.write(image.root / f"boot/vmlinuz-{release}", secure_boot.signed_image(built / "image"))
     image.add(built / "lib", "lib")
+    if (built / "dtbs").exists():
+        image.add(built / "dtbs", f"usr/lib/linux-image-{release}")
     files.write(image.root / "usr/share/popcorn/kernels" / release, origin(built, sources))
     image.finish(into / target.debian, values, map(notice, sources))
 

@@ -51,7 +51,7 @@ def check_differences(debians: dict[str, str], ours: dict[str, str], allowed: st
 
 
 class ServerKernel(kernel.Kernel):
-    """Its result also has "System.map", and signed modules under "lib/"."""
+    """Its result also has "System.map", signed modules under "lib/", and ARM64's "dtbs/"."""
 
     def __init__(self, isa: Isa, version: release.Release, flavour: str) -> None:
         super().__init__(isa, flavour)
@@ -99,4 +99,4 @@ class ServerKernel(kernel.Kernel):
         super()._export(into)
         with secure_boot.signer() as key:
             signing = ["CONFIG_MODULE_SIG_ALL=y", f"CONFIG_MODULE_SIG_KEY={key}"]
-            kernel.export_for_package([*self._kbuild, *signing], self._objects, into)
+            kernel.export_for_package(self.isa, [*self._kbuild, *signing], self._objects, into)

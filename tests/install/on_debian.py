@@ -17,7 +17,7 @@ from harness.lab import run
 from install import guide, image, pair
 from install.machine import PATIENCE
 from install.pair import BUILD_PATIENCE
-from popcorn_build import deb, release
+from popcorn_build import deb, release, server_kernel
 
 STEPS = ("Build the packages", "Install them", "Pair the nodes", "Trial the service", "Protect it")
 DEFENCES = Path(__file__).with_name("defences")
@@ -67,10 +67,29 @@ def test_the_packages_install_and_their_kernel_boots(site):
     site.on_both(lambda m: m.reboot(reboot.text, ENROLMENT if m is site.x86 else ()))
     for machine in site.both:
         assert machine.output("uname -r").endswith("-popcorn")
+        assert machine.output("readlink /vmlinuz").endswith("-popcorn")
         machine.run("ls /sys/firmware/efi/efivars /sys/firmware/acpi/tables/FACP")
         assert machine.output("systemctl is-system-running --wait") == "running"
         assert "set it up with 'popcorn pair'" in machine.output("popcorn status")
         machine.run("modprobe ena && ip link add wg0 type wireguard && ip link del wg0")
+
+
+def debians_kernel(target):
+    series = "6.12-" if image.RELEASE == release.BOOKWORM else ""
+    flavour = server_kernel.FLAVOURS[server_kernel.chosen_flavour()]
+    needed = image.archive(target).closure([f"linux-image-{series}{flavour}{target.debian}"])
+    return next(p for p in needed if re.match(r"linux-image-6\.12\.\d", p.name)).tree()
+
+
+def test_the_kernel_has_debians_modules_and_device_trees(site):
+    def listed(find):
+        return set(re.findall(r"/(?:modules/|linux-image-)[^/]+/(.*\.(?:ko|dtbo?))\b", find))
+
+    for machine in site.both:
+        debians = listed(run(["find", debians_kernel(machine.isa), "-printf", "/%P\n"]).stdout)
+        ours = listed(machine.output("dpkg -L linux-image-$(uname -r)"))
+        assert len(debians) > 1000
+        assert debians ^ ours == set()
 
 
 @pytest.mark.skipif(image.RELEASE == release.BOOKWORM, reason="its kernels are older than ours")
@@ -234,6 +253,7 @@ def test_a_purge_leaves_nothing(site):
     for machine in site.both:
         places = "/boot /etc /usr /var/lib"
         assert machine.output(f"find {places} -iname '*popcorn*'; dpkg --audit") == ""
+        assert "-cloud-" in machine.output("readlink -e /vmlinuz")
         assert machine.run("grep popcorn /boot/grub/grub.cfg", check=False).returncode == 1
     site.arm.run("systemctl restart nginx")
     assert b"Welcome to nginx" in site.get()[1]

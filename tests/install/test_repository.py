@@ -113,7 +113,7 @@ def test_a_change_that_apt_would_miss_is_warned_of(folder, capsys, monkeypatch):
 
 
 def test_a_node_is_warned_until_it_has_upgraded(start_lab, tmp_path, monkeypatch):
-    lab = start_lab(["x86-64"], link=False, packages=["apt", "kmod"])
+    lab = start_lab(["x86-64"], link=False, packages=["apt", "kmod", "linux-base"])
     node, ours, debians = lab[0], lab.share / "deb", lab.share / "debian"
     booted, build = node.run("uname -r; uname -v").stdout.splitlines()
     source = kernel.source_package()
@@ -147,7 +147,7 @@ def test_a_node_is_warned_until_it_has_upgraded(start_lab, tmp_path, monkeypatch
         return [text.split(";")[0] for text in listed]
 
     # apt holds a new package back if what that recommends is nowhere to be had.
-    others = "kmod, linux-base, initramfs-tools, popcorn-tools"
+    others = "kmod, linux-base (= 4.12), initramfs-tools, popcorn-tools"
     small_package(debians, "base", "1", f"Provides: {others}\n")
     debian_has(OLD.partition("~")[0])
     publish(booted, OLD)
