@@ -179,6 +179,12 @@ static inline const struct sc_field *sc_payload(const struct sc_call *call)
 	return call->payload;
 }
 
+/* As dup3() does, which closes its second. */
+static inline bool sc_replaces_fd(const struct sc_call *call)
+{
+	return call->row->action == SC_DO_CLOSE_MANY && call->row->args[0].kind == SC_FD;
+}
+
 static inline unsigned int sc_msg_flags(const struct sc_call *call)
 {
 	return call->msg_flags;

@@ -74,17 +74,11 @@ static bool is_passed_stray(void *strays, int fd)
 	return mvx_is_stray(strays, fd);
 }
 
-/* As dup3() does, which closes its second. */
-static bool replaces(const struct sc_call *call)
-{
-	return call->row->action == SC_DO_CLOSE_MANY && call->row->args[0].kind == SC_FD;
-}
-
 static bool names(struct mvx_strays *strays, const struct sc_call *call,
 		  const struct sc_field *field)
 {
 	if (field->kind == SC_FD)
-		return !(replaces(call) && field->arg) && mvx_is_stray(strays, field->value);
+		return !(sc_replaces_fd(call) && field->arg) && mvx_is_stray(strays, field->value);
 	if (field->kind == SC_PATH)
 		return field->len && path_names(strays, field->data);
 	return call->control.len && field->data == call->control.data &&
@@ -102,7 +96,7 @@ const struct sc_field *mvx_strays_screen(struct mvx_strays *strays, const struct
 	for (int i = 0; i < point->nr_fields; i++)
 		if (names(strays, call, &point->fields[i]))
 			return &point->fields[i];
-	if (replaces(call))
+	if (sc_replaces_fd(call))
 		mvx_stray_remove(strays, call->args[1]);
 	else if (call->row->action == SC_DO_CLOSE_MANY)
 		close_range(strays, call->args[0], call->args[1], call->args[2] & CLOSE_RANGE_CLOEXEC);

@@ -7,7 +7,6 @@
 #define _POPCORN_MVX_LEADER_POLICY_REPLACING_H
 
 #include <linux/close_range.h>
-#include <asm/unistd.h>
 
 #include "mvx/leader/policy/classify.h"
 #include "mvx/leader/state.h"
@@ -17,9 +16,9 @@ static inline void mvx_plan_replacing(struct mvx_thread *thread, struct mvx_plan
 {
 	struct mvx_outbox *outbox = outbox_of(thread->stream);
 	const struct sc_call *call = &thread->call;
-	u32 first = call->nr == __NR_dup3 ? call->args[1] : call->args[0], last = first;
+	u32 first = sc_replaces_fd(call) ? call->args[1] : call->args[0], last = first;
 
-	if (call->nr == __NR_close_range) {
+	if (call->row->action == SC_DO_CLOSE_MANY && !sc_replaces_fd(call)) {
 		if (call->args[2] & CLOSE_RANGE_CLOEXEC)
 			return;
 		last = call->args[1];
