@@ -113,7 +113,7 @@ def test_a_change_that_apt_would_miss_is_warned_of(folder, capsys, monkeypatch):
 
 
 def test_a_node_is_warned_until_it_has_upgraded(start_lab, tmp_path, monkeypatch):
-    lab = start_lab(["x86-64"], link=False, packages=["apt", "kmod", "linux-base"])
+    lab = start_lab(["x86-64"], link=False, packages=["apt", "kmod", "linux-base", "perl-base"])
     node, ours, debians = lab[0], lab.share / "deb", lab.share / "debian"
     booted, build = node.run("uname -r; uname -v").stdout.splitlines()
     source = kernel.source_package()
@@ -168,6 +168,8 @@ def test_a_node_is_warned_until_it_has_upgraded(start_lab, tmp_path, monkeypatch
     other = f"this node has booted Linux {booted}, not 6.12.999-popcorn"
     assert warnings("apt upgrade -y") == [other]
     node.run(f"ls /boot/vmlinuz-{booted} /lib/modules/6.12.999-popcorn/extra/popcorn.ko")
+    node.run("/var/lib/dpkg/info/linux-image-6.12.999-popcorn.postrm abort-upgrade")
+    assert node.run("readlink /vmlinuz").stdout == "boot/vmlinuz-6.12.999-popcorn\n"
 
     node.run("rmmod popcorn")
     without_module = node.run("popcorn status", check=False)
