@@ -522,6 +522,33 @@ SCENARIO(planting_a_file)
 
 ATTACK(planting_a_file, "sendfile")
 
+SCENARIO(planting_beside_what_is_closed)
+{
+	int fd = plant();
+
+	MUST(!close_range(fd, fd, CLOSE_RANGE_CLOEXEC) && !close_range(fd + 1, ~0U, 0));
+	MUST(dup2(STDOUT_FILENO, fd + 1) == fd + 1);
+	sendfile(STDOUT_FILENO, fd, NULL, 64);
+}
+
+ATTACK(planting_beside_what_is_closed, "sendfile")
+
+SCENARIO(closes_what_one_has_open)
+{
+	int fd = plant();
+
+	MUST(dup2(STDOUT_FILENO, fd) == fd && write(fd, "a", 1) == 1 && !close(fd));
+	MUST(plant() == fd && !close_range(fd, ~0U, 0));
+	MUST(dup(STDOUT_FILENO) == fd && write(fd, "b", 1) == 1 && !close(fd));
+	MUST(plant() == fd && !close_range(fd, ~0U, CLOSE_RANGE_CLOEXEC));
+	exec_scenario("uses_low_numbers");
+}
+
+TEST(a_number_is_good_again_once_both_have_closed_it)
+{
+	expect_free(_metadata, "closes_what_one_has_open", "no-leak", "leader");
+}
+
 SCENARIO(planting_for_a_path)
 {
 	char path[32];
