@@ -13,6 +13,7 @@
 #ifndef _POPCORN_SYSCALL_CALL_H
 #define _POPCORN_SYSCALL_CALL_H
 
+#include <linux/close_range.h>
 #include <linux/signal_types.h>
 #include <linux/sockptr.h>
 #include <linux/time_types.h>
@@ -183,6 +184,25 @@ static inline const struct sc_field *sc_payload(const struct sc_call *call)
 static inline bool sc_replaces_fd(const struct sc_call *call)
 {
 	return call->row->action == SC_DO_CLOSE_MANY && call->row->args[0].kind == SC_FD;
+}
+
+/* Descriptors to be closed: now, or at the next exec. */
+struct sc_closing {
+	u32 first;
+	u32 last;
+	bool on_exec;
+};
+
+/* For close(), dup3() and close_range(). */
+static inline struct sc_closing sc_closed_fds(const struct sc_call *call)
+{
+	const u64 *args = call->args;
+
+	if (call->row->action == SC_DO_CLOSE)
+		return (struct sc_closing){ args[0], args[0] };
+	if (sc_replaces_fd(call))
+		return (struct sc_closing){ args[1], args[1] };
+	return (struct sc_closing){ args[0], args[1], args[2] & CLOSE_RANGE_CLOEXEC };
 }
 
 static inline unsigned int sc_msg_flags(const struct sc_call *call)

@@ -5,7 +5,6 @@
  * equal it looks.
  */
 
-#include <linux/close_range.h>
 #include <linux/socket.h>
 #include <linux/string.h>
 
@@ -30,12 +29,12 @@ bool mvx_stray_add(struct mvx_strays *strays, int fd, bool closes_on_exec)
 	return true;
 }
 
-static void close_range(struct mvx_strays *strays, u32 first, u32 last, bool on_exec)
+static void close_strays(struct mvx_strays *strays, struct sc_closing fds)
 {
 	for (int i = strays->count; i--;) {
-		if (strays->entries[i].fd < first || strays->entries[i].fd > last)
+		if (strays->entries[i].fd < fds.first || strays->entries[i].fd > fds.last)
 			continue;
-		if (on_exec)
+		if (fds.on_exec)
 			strays->entries[i].closes_on_exec = true;
 		else
 			strays->entries[i] = strays->entries[--strays->count];
@@ -44,7 +43,7 @@ static void close_range(struct mvx_strays *strays, u32 first, u32 last, bool on_
 
 void mvx_stray_remove(struct mvx_strays *strays, int fd)
 {
-	close_range(strays, fd, fd, false);
+	close_strays(strays, (struct sc_closing){ fd, fd });
 }
 
 void mvx_strays_exec(struct mvx_strays *strays)
@@ -96,9 +95,7 @@ const struct sc_field *mvx_strays_screen(struct mvx_strays *strays, const struct
 	for (int i = 0; i < point->nr_fields; i++)
 		if (names(strays, call, &point->fields[i]))
 			return &point->fields[i];
-	if (sc_replaces_fd(call))
-		mvx_stray_remove(strays, call->args[1]);
-	else if (call->row->action == SC_DO_CLOSE_MANY)
-		close_range(strays, call->args[0], call->args[1], call->args[2] & CLOSE_RANGE_CLOEXEC);
+	if (call->row->action == SC_DO_CLOSE_MANY)
+		close_strays(strays, sc_closed_fds(call));
 	return NULL;
 }

@@ -6,8 +6,6 @@
 #ifndef _POPCORN_MVX_LEADER_POLICY_REPLACING_H
 #define _POPCORN_MVX_LEADER_POLICY_REPLACING_H
 
-#include <linux/close_range.h>
-
 #include "mvx/leader/policy/classify.h"
 #include "mvx/leader/state.h"
 
@@ -15,25 +13,19 @@
 static inline void mvx_plan_replacing(struct mvx_thread *thread, struct mvx_plan *plan)
 {
 	struct mvx_outbox *outbox = outbox_of(thread->stream);
-	const struct sc_call *call = &thread->call;
-	u32 first = sc_replaces_fd(call) ? call->args[1] : call->args[0], last = first;
+	struct sc_closing fds = sc_closed_fds(&thread->call);
 
-	if (call->row->action == SC_DO_CLOSE_MANY && !sc_replaces_fd(call)) {
-		if (call->args[2] & CLOSE_RANGE_CLOEXEC)
-			return;
-		last = call->args[1];
-	}
 	/* While a descriptor has its file, no other is opened there. */
-	if (plan->closes || first > INT_MAX || !others_use_descriptors())
+	if (plan->closes || fds.on_exec || fds.first > INT_MAX || !others_use_descriptors())
 		return;
 
 	plan->replacing = &outbox->replacing;
 	if (atomic_inc_return(plan->replacing) > 1) {
-		first = min(first, outbox->first_replaced);
-		last = max(last, outbox->last_replaced);
+		fds.first = min(fds.first, outbox->first_replaced);
+		fds.last = max(fds.last, outbox->last_replaced);
 	}
-	outbox->first_replaced = first;
-	outbox->last_replaced = last;
+	outbox->first_replaced = fds.first;
+	outbox->last_replaced = fds.last;
 }
 
 /* Whether such a call could hit the first descriptor of the thread's own. */
