@@ -63,8 +63,8 @@ struct sc_bytes {
  * @header: bytes that come before those elements.
  * @size: the most ISA-neutral bytes that it can take.
  * @buffer: where the handler writes.
- * @length: if not NULL, where the handler says how much it wrote after @header.
- * @used: if not NULL, finds the same in @buffer.
+ * @length: if not NULL, the argument in which the handler says how much it wrote.
+ * @used: if not NULL, finds in @buffer how much it wrote after @header.
  * @target: where the program wants it.
  * @nr_segs: for an iovec, how many entries @target has.
  */

@@ -138,7 +138,7 @@ int sc_capture_prefixed(struct sc_call *call, int i)
 		output = sc_add_output(call, object, size, user);
 		output->when = SC_ON_OVERFLOW;
 		output->header = arg->header;
-		output->length = object;
+		output->used = arg->used;
 	}
 	*object = length;
 	sc_point_at(call, i, object);

@@ -50,10 +50,10 @@ static u32 written_length(const struct sc_call *call,
 {
 	if (!was_written(output->when, ret))
 		return 0;
-	if (output->length && output->header && ret < 0)
-		return output->header;
 	if (output->length)
-		return min(output->header + READ_ONCE(*output->length), output->size);
+		return min(READ_ONCE(*output->length), output->size);
+	if (output->used && output->when == SC_ON_OVERFLOW && ret < 0)
+		return output->header;
 	if (output->used)
 		return min_t(size_t, output->header + output->used(output->buffer), output->size);
 	if (!output->unit)

@@ -132,8 +132,9 @@ static inline size_t leading_size(void *object)
 	  .size = 1, .used = leading_size }
 
 /* A u32 length, then more; the length leaves out the first @extra bytes. */
-#define PREFIXED(acc, extra, if_zero) \
-	{ .kind = SC_PREFIXED, .access = acc, .header = extra, .ref = if_zero }
+#define PREFIXED(acc, extra, if_zero)					\
+	{ .kind = SC_PREFIXED, .access = acc, .header = extra,		\
+	  .ref = if_zero, .used = leading_size }
 
 #define IN_IOVEC(arg)	{ .kind = SC_IOVEC, .access = SC_READS, .ref = arg }
 #define OUT_IOVEC(arg)	{ .kind = SC_IOVEC, .access = SC_WRITES, .ref = arg }
