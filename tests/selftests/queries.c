@@ -509,7 +509,7 @@ static int plant(void)
 {
 	int fd = dup(STDOUT_FILENO);
 
-	MUST(!close(fd));
+	MUST(fd >= 0 && !close(fd));
 	if (leads())
 		MUST(open(SECRET, O_RDONLY) == fd);
 	return fd;
