@@ -25,6 +25,7 @@ from . import (
     server_kernel,
     toolchain,
 )
+from .kernel_packages import KernelPackages
 from .steps import Error, say
 
 LINUX_HEADERS = ("kselftest.h", "kselftest_harness.h")
@@ -109,14 +110,15 @@ def make_own_kernel(args: argparse.Namespace) -> None:
 
 def pack_kernel(args: argparse.Namespace) -> None:
     """Make the packages of a server's KERNEL and its MODULE, under PATH."""
-    source = kernel.source_package(server_kernel.chosen_release())
-    packages.kernel_and_module(args.kernel, args.module, args.path, source)
+    version = server_kernel.chosen_release()
+    source = kernel.source_package(version)
+    KernelPackages(args.kernel, args.path, source).write(args.module, headers_for=version)
 
 
 def pack_own_kernel(args: argparse.Namespace) -> None:
     """The same for what own-kernel left in OBJECTS."""
     built, ours = args.objects / "kernel", args.objects / "module/popcorn.ko"
-    packages.kernel_and_module(built, ours, args.path, None)
+    KernelPackages(built, args.path).write(ours)
 
 
 def pack_tools(args: argparse.Namespace) -> None:

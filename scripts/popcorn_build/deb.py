@@ -10,7 +10,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from . import cache, files
+from . import cache, debian, files
 from .isa import Isa
 from .lists import TOP
 from .steps import Error, run, step
@@ -32,6 +32,15 @@ def version(linux: str = "") -> str:
     if not re.fullmatch(r"[0-9][A-Za-z0-9.+~]*", chosen):
         raise Error(f"DEB_VERSION={chosen!r} is not a version without a hyphen; write {own}+local1")
     return chosen
+
+
+def built_using(package: debian.Package) -> str:
+    fields = "${source:Package} (= ${source:Version})"
+    return run(["dpkg-deb", "--show", f"--showformat={fields}", package.path])
+
+
+def notice(package: debian.Package) -> Path:
+    return package.tree() / "usr/share/doc" / package.name / "copyright"
 
 
 def compressed(data: bytes) -> bytes:

@@ -72,6 +72,15 @@ class Archive:
         """One binary package, without what it depends on."""
         return self._remembered("binary", [name], lambda: [self._newest(name, "Packages")])[0]
 
+    def starting_with(self, prefix: str) -> Package:
+        """The same, for a package whose name holds a version: the last that has PREFIX."""
+
+        def fetch() -> list[Package]:
+            names = self._apt("apt-cache", "pkgnames", prefix).split()
+            return [self._newest(max(names, default=prefix), "Packages")]
+
+        return self._remembered("prefix", [prefix], fetch)[0]
+
     def source(self, name: str) -> Package:
         """One source package."""
         return self._remembered("source", [name], lambda: [self._newest(name, "Sources")])[0]
@@ -111,7 +120,8 @@ class Archive:
             self._prepare()
             packages = fetch()
             files.write(answer, json.dumps(packages))
-        say("    " + ", ".join(f"{p.name} {p.version}" for p in packages if p.name in names))
+        asked_for = [p for p in packages if p.name in names] or packages
+        say("    " + ", ".join(f"{p.name} {p.version}" for p in asked_for))
         return packages
 
     def _apt(self, tool: str, *args: str, cwd: Path | None = None) -> str:

@@ -1,87 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What is in each of our Debian packages."""
+"""What is in the Debian packages of our tools and our compiler."""
 
 import json
 import shutil
 import tempfile
 from pathlib import Path
 
-from . import debian, files, isa, kernel, options, own_kernel, secure_boot
-from .deb import Package
+from . import debian, files, isa, options
+from .deb import Package, built_using, notice
 from .lists import TOP
-from .steps import Error, run
+from .steps import run
 
 BUILD = TOP / "build"
 PACKAGING = TOP / "userspace-tools/packaging"
 NODE_PAGES = ("popcorn.1", "popcorn-nodes.5", "popcorn-events.7", "popcornd.8")
-CERTIFICATE = "usr/share/popcorn/secure-boot.der"
 SWITCHING_SELFTEST = "usr/lib/popcorn/selftest-switch"
-
-
-def built_using(package: debian.Package) -> str:
-    fields = "${source:Package} (= ${source:Version})"
-    return run(["dpkg-deb", "--show", f"--showformat={fields}", package.path])
-
-
-def notice(package: debian.Package) -> Path:
-    return package.tree() / "usr/share/doc" / package.name / "copyright"
 
 
 def add_pages(package: Package, *names: str) -> None:
     for name in names:
         package.add(BUILD / "man" / name, f"usr/share/man/man{name[-1]}/{name}")
-
-
-def origin(built: Path, sources: list[debian.Package]) -> str:
-    """What "popcorn status" holds against the running kernel and apt. See its kernels.h."""
-    header = (built / "build/include/generated/utsversion.h").read_text()
-    lines = [header.split('"')[1], *(f"{source.name}\n{source.version}" for source in sources)]
-    return "".join(f"{line}\n" for line in lines)
-
-
-def sign_module(built: Path, module: Path) -> None:
-    """With the key that the kernel's own modules have, if it checks signatures at all."""
-    settings = kernel.settings([(built / "config").read_text()])
-    if settings.get("CONFIG_MODULE_SIG") != "y":
-        return
-    objects = built / "build"
-    with secure_boot.signer() as key:
-        keys: list[str | Path] = [key, key]
-        if settings.get("CONFIG_MODULE_SIG_ALL") == "y":
-            keys = [settings["CONFIG_MODULE_SIG_KEY"].strip('"'), "certs/signing_key.x509"]
-        digest = settings["CONFIG_MODULE_SIG_HASH"].strip('"')
-        run([objects / "scripts/sign-file", digest, *keys, module], cwd=objects)
-
-
-def kernel_and_module(built: Path, module: Path, into: Path, source: debian.Package | None) -> None:
-    """BUILT is a kernel from Debian's SOURCE, or else the user's own."""
-    target = own_kernel.isa_of(built / "config")
-    release = (built / "build/include/config/kernel.release").read_text().strip()
-    if not debian.PACKAGE_NAME.fullmatch(release):
-        raise Error(f"{release} cannot be in a package's name; change CONFIG_LOCALVERSION")
-    sources = [source] if source else []
-    values = {"RELEASE": release, "BUILT_USING": ", ".join(map(built_using, sources))}
-    linux = sources[0].version if sources else release.partition("-")[0]
-
-    image = Package(f"linux-image-{release}", "linux-image", target, linux)
-    for name in ("config", "System.map"):
-        files.write(image.root / f"boot/{name}-{release}", (built / name).read_bytes())
-    files.write(image.root / f"boot/vmlinuz-{release}", secure_boot.signed_image(built / "image"))
-    image.add(built / "lib", "lib")
-    if (built / "dtbs").exists():
-        image.add(built / "dtbs", f"usr/lib/linux-image-{release}")
-    files.write(image.root / "usr/share/popcorn/kernels" / release, origin(built, sources))
-    image.finish(into / target.debian, values, map(notice, sources))
-
-    package = Package(f"popcorn-modules-{release}", "popcorn-modules", target, linux)
-    package.add(module, f"lib/modules/{release}/extra/popcorn.ko")
-    package.strip(f"lib/modules/{release}/extra/popcorn.ko", option="--strip-debug")
-    sign_module(built, package.root / f"lib/modules/{release}/extra/popcorn.ko")
-    package.finish(into / target.debian, values)
-
-    newest = Package("popcorn-kernel", "popcorn-kernel", target, linux)
-    files.write(newest.root / CERTIFICATE, secure_boot.certificate_to_enrol())
-    newest.finish(into / target.debian, values)
 
 
 def compilers_libraries() -> tuple[str, list[Path]]:

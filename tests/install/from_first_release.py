@@ -69,4 +69,5 @@ def test_an_upgrade_keeps_what_was_stored_and_the_protection(tmp_path_factory):
         assert site.events("divergence") == []
         for machine in site.both:
             assert "landlock" in machine.output("cat /sys/kernel/security/lsm")
+            machine.run("ls /lib/modules/$(uname -r)/build/Module.symvers")
             assert machine.complaint() is None

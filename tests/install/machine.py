@@ -144,12 +144,12 @@ class Machine:
     def captured(self):
         return (self.path / "link.pcap").read_bytes()
 
-    def publish(self, *more):
-        """Stand in for Debian's mirror, with the packages that the manual installs, and MORE."""
+    def publish(self, *more, names=MIRRORED):
+        """Stand in for Debian's mirror, with its packages NAMES and the files MORE."""
         mirror = self.path / "mirror"
         shutil.rmtree(mirror, ignore_errors=True)
         mirror.mkdir()
-        packages = {*image.archive(self.isa).closure(MIRRORED)} - {*image.packages(self.isa)}
+        packages = {*image.archive(self.isa).closure(names)} - {*image.packages(self.isa)}
         for path in [*(package.path for package in packages), *more]:
             files.link_or_copy(path, mirror / path.name.replace("%", "_"))
         index = run(["dpkg-scanpackages", "--multiversion", "."], cwd=mirror).stdout

@@ -15,7 +15,7 @@ import pytest
 from harness import TOP, wait_until
 from harness.lab import run
 from install import guide, image, pair
-from install.machine import PATIENCE
+from install.machine import MIRRORED, PATIENCE
 from install.pair import BUILD_PATIENCE
 from popcorn_build import deb, release, server_kernel
 
@@ -25,7 +25,7 @@ PASSWORD, DOWN = "password", "\x1b[B"
 ENROLMENT = [
     ("Press any key to perform MOK management", " "),
     ("Enroll MOK", f"{DOWN}\r"),
-    ("View key 0", f"{DOWN}\r"),
+    ("View key 1", f"{DOWN}{DOWN}\r"),
     ("Enroll the key(s)?", f"{DOWN}\r"),
     ("Password:", f"{PASSWORD}\r"),
     ("Reboot", "\r"),
@@ -45,10 +45,15 @@ def site(running):
 
 
 def test_the_machines_have_defences_of_their_own(site):
-    for machine in site.both:
-        assert "-cloud-" in machine.output("uname -r")
-        machine.publish()
+    def prepare(machine):
+        debians = machine.output("uname -r")
+        assert "-cloud-" in debians
+        dkms = [f"linux-headers-{debians}", "acpi-call-dkms", "openssl"]
+        machine.publish(names=[*MIRRORED, *dkms])
+        machine.run(f"apt-get install -y {' '.join(dkms)} && modinfo acpi_call")
         machine.copy(DEFENCES, "defences")
+
+    site.on_both(prepare)
     site.x86.run("apt-get install -y nftables && cp defences/nftables.conf /etc")
     site.x86.run("systemctl enable --now nftables")
     site.on_both(lambda m: m.run("apt-get install -y apparmor && cp defences/usr* /etc/apparmor.d"))
@@ -63,7 +68,7 @@ def test_the_packages_install_and_their_kernel_boots(site):
     said = site.on_both(lambda machine: machine.run(install.text, input="y\n").stdout)
     assert ["mokutil --import" in text for text in said] == [m is site.x86 for m in site.both]
     (enrol,) = guide.commands("install", "Secure Boot")
-    site.x86.run(enrol.text, input=f"{PASSWORD}\n" * 2)
+    site.x86.run(f"{enrol.text} /var/lib/dkms/mok.pub", input=f"{PASSWORD}\n" * 2)
     site.on_both(lambda m: m.reboot(reboot.text, ENROLMENT if m is site.x86 else ()))
     for machine in site.both:
         assert machine.output("uname -r").endswith("-popcorn")
@@ -72,6 +77,11 @@ def test_the_packages_install_and_their_kernel_boots(site):
         assert machine.output("systemctl is-system-running --wait") == "running"
         assert "set it up with 'popcorn pair'" in machine.output("popcorn status")
         machine.run("modprobe ena && ip link add wg0 type wireguard && ip link del wg0")
+
+
+def test_dkms_has_built_its_module_for_our_kernel(site):
+    for machine in site.both:
+        machine.run("modprobe acpi_call && ls /proc/acpi/call")
 
 
 def debians_kernel(target):
@@ -241,7 +251,7 @@ def test_upgrading_our_packages_leaves_the_service_running(site, tmp_path):
         machine.copy(tmp_path / machine.isa.debian, "popcorn")
         machine.run("apt install -y ./popcorn/*.deb")
         installed = machine.output("dpkg-query -Wf '${db:Status-Abbrev}${Version}\n' '*popcorn*'")
-        assert installed.splitlines() == [f"ii {version}"] * 4
+        assert installed.splitlines() == [f"ii {version}"] * 6
         assert machine.output("systemctl show -p MainPID popcornd") not in (daemon, "MainPID=0")
 
     site.on_both(upgrade)

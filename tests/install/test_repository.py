@@ -12,7 +12,7 @@ import pytest
 
 from harness import BUILD
 from harness.lab import MODULE, run
-from popcorn_build import debian, files, isa, kernel, packages, repository
+from popcorn_build import debian, files, isa, kernel, kernel_packages, repository
 from popcorn_build.steps import Error
 
 pytestmark = pytest.mark.full
@@ -117,9 +117,9 @@ def test_a_node_is_warned_until_it_has_upgraded(start_lab, tmp_path, monkeypatch
     node, ours, debians = lab[0], lab.share / "deb", lab.share / "debian"
     booted, build = node.run("uname -r; uname -v").stdout.splitlines()
     source = kernel.source_package()
-    real = {name: getattr(packages, name)(source) for name in ("built_using", "notice")}
+    real = {name: getattr(kernel_packages, name)(source) for name in ("built_using", "notice")}
     for name, value in real.items():
-        monkeypatch.setattr(packages, name, lambda _, value=value: value)
+        monkeypatch.setattr(kernel_packages, name, lambda _, value=value: value)
     monkeypatch.setenv("DEB_URL", "file:/share/deb")
 
     def publish(release, version, uts=None):
@@ -132,7 +132,7 @@ def test_a_node_is_warned_until_it_has_upgraded(start_lab, tmp_path, monkeypatch
         files.write(built / header, uts or (BUILD / "x86-64/kernel" / header).read_text())
         stand_in = debian.Package(source.name, version, "all")
         module = BUILD / isa.X86_64.name / "root/usr/lib/popcorn/preload.so"
-        packages.kernel_and_module(built, module, ours, stand_in)
+        kernel_packages.KernelPackages(built, ours, stand_in).write(module)
         repository.write(ours)
 
     def debian_has(version):
