@@ -7,7 +7,7 @@ from . import debian, files, kernel, own_kernel, secure_boot
 from .deb import Package, built_using, notice
 from .release import Release
 from .server_kernel import ServerKernel
-from .steps import Error, run
+from .steps import Error, run, say
 
 CERTIFICATE = "usr/share/popcorn/secure-boot.der"
 HEADERS = "popcorn-headers"
@@ -27,6 +27,10 @@ def sign_module(built: Path, module: Path) -> None:
         run([objects / "scripts/sign-file", digest, *keys, module], cwd=objects)
 
 
+def gcc_major(settings: dict[str, str]) -> int:
+    return int(settings["CONFIG_GCC_VERSION"]) // 10000
+
+
 class KernelPackages:
     """BUILT is a kernel from Debian's SOURCE, or else the user's own. They go under INTO."""
 
@@ -44,15 +48,18 @@ class KernelPackages:
     def write(self, module: Path, headers_for: Release | None = None) -> None:
         self._image()
         self._module(module)
-        if headers_for:
-            self._headers(headers_for)
+        server = ServerKernel(self._isa, headers_for, "full") if headers_for else None
+        if server and self._builds_modules_on(server):
+            self._headers(server)
             self._finish(Package(HEADERS, HEADERS, self._isa, self._linux), [])
+            recommended = HEADERS
         else:
+            recommended = ""
             for old in [*self._into.glob("linux-headers-*"), *self._into.glob(f"{HEADERS}_*")]:
                 old.unlink()
         newest = Package("popcorn-kernel", "popcorn-kernel", self._isa, self._linux)
         files.write(newest.root / CERTIFICATE, secure_boot.certificate_to_enrol())
-        self._finish(newest, [], HEADERS=HEADERS if headers_for else "")
+        self._finish(newest, [], HEADERS=recommended)
 
     def _package(self, kind: str) -> Package:
         return Package(f"{kind}-{self._release}", kind, self._isa, self._linux)
@@ -88,27 +95,32 @@ class KernelPackages:
         sign_module(self._built, package.root / name)
         self._finish(package, [])
 
-    def _headers(self, release: Release) -> None:
-        package = self._package("linux-headers")
+    def _builds_modules_on(self, server: ServerKernel) -> bool:
+        """The configuration has options for the build host's gcc, which an older one refuses."""
+        ours = kernel.settings([(self._built / "config").read_text()])
+        if gcc_major(ours) <= gcc_major(server.debians):
+            return True
+        advice = f"if the nodes use DKMS, build on {server.release}"
+        say(f"warning: no package of headers, as this host's gcc is newer than a node's; {advice}")
+        return False
+
+    def _headers(self, server: ServerKernel) -> None:
+        package, kbuild = self._package("linux-headers"), server.debians_kbuild()
         top = f"usr/src/{package.name}"
         for name in ("arch", "include"):
             package.add(self._built / "build" / name, f"{top}/{name}")
-        for hidden in list(package.root.rglob(".*")):
-            hidden.unlink()
+        # These have the build host's paths.
+        for path in {*package.root.rglob(".*"), *package.root.rglob("*.cmd")}:
+            path.unlink()
         for name in (".config", "Makefile", "Module.symvers", "scripts/module.lds"):
             package.add(self._built / "build" / name, f"{top}/{name}")
+        package.add(kbuild.tree() / "usr/lib" / kbuild.name, top)
         files.symlink(package.root / f"lib/modules/{self._release}/build", f"/{top}")
 
         # A node has the compiler that Debian's headers depend on, and perhaps no plain "gcc".
-        debians = ServerKernel(self._isa, release, "full").debians
-        compiler = debians["CONFIG_CC_VERSION_TEXT"].strip('"').split()[0]
+        compiler = f"gcc-{gcc_major(server.debians)}"
         files.write(package.root / top / ".kernelvariables", f"CC = {compiler}\n")
-
-        # The programs of Kbuild that made the kernel are for the build host.
-        prefix = f"linux-kbuild-{self._linux.partition('-')[0]}+"
-        kbuild = debian.Archive(self._isa, release).starting_with(prefix)
-        package.add(kbuild.tree() / "usr/lib" / kbuild.name, top)
         # pahole is for a module's BTF, which also takes a vmlinux.
         needed = run(["dpkg-deb", "--field", kbuild.path, "Depends"]).strip().split(", ")
         libraries = ", ".join(name for name in needed if name != "pahole")
-        self._finish(package, [*self._sources, kbuild], LIBRARIES=libraries)
+        self._finish(package, [*self._sources, kbuild], LIBRARIES=libraries, COMPILER=compiler)

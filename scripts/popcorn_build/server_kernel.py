@@ -4,6 +4,7 @@
 import fnmatch
 import lzma
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import cache, debian, files, host, kernel, release, secure_boot
@@ -70,6 +71,15 @@ class ServerKernel(kernel.Kernel):
     def wanted(self) -> dict[str, str]:
         return {**kernel.lacking(self.debians), **kernel.fragments(["server"])}
 
+    def debians_kbuild(self) -> debian.Package:
+        """Kbuild's programs for a node. Those that make the kernel are for the build host."""
+        linux = kernel.source_package(self.release).version.partition("-")[0]
+        try:
+            return debian.Archive(self.isa, self.release).starting_with(f"linux-kbuild-{linux}+")
+        except Error as error:
+            advice = f"if Debian has replaced Linux {linux}, run 'make update'"
+            raise Error(f"{error}\n{advice}") from None
+
     def configuration(self) -> dict[str, str]:
         """Configure and check, and build nothing."""
         with cache.lock(self._tree_name):
@@ -94,6 +104,11 @@ class ServerKernel(kernel.Kernel):
         host.install(TOOLS)
         super()._configure()
         files.write(self._objects / CERTIFICATE, secure_boot.certificate())
+
+    def _compile(self, targets: Sequence[str]) -> None:
+        # Hours later, the mirror may have only the next version.
+        self.debians_kbuild()
+        super()._compile(targets)
 
     def _export(self, into: Path) -> None:
         super()._export(into)

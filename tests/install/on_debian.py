@@ -250,6 +250,7 @@ def test_upgrading_our_packages_leaves_the_service_running(site, tmp_path):
         daemon = machine.output("systemctl show -p MainPID popcornd && rm -r popcorn")
         machine.copy(tmp_path / machine.isa.debian, "popcorn")
         machine.run("apt install -y ./popcorn/*.deb")
+        assert machine.output("find $(modinfo -n acpi_call) -newer popcorn") != ""
         installed = machine.output("dpkg-query -Wf '${db:Status-Abbrev}${Version}\n' '*popcorn*'")
         assert installed.splitlines() == [f"ii {version}"] * 6
         assert machine.output("systemctl show -p MainPID popcornd") not in (daemon, "MainPID=0")

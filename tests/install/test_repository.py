@@ -12,7 +12,7 @@ import pytest
 
 from harness import BUILD
 from harness.lab import MODULE, run
-from popcorn_build import debian, files, isa, kernel, kernel_packages, repository
+from popcorn_build import debian, files, isa, kernel, kernel_packages, release, repository
 from popcorn_build.steps import Error
 
 pytestmark = pytest.mark.full
@@ -110,6 +110,21 @@ def test_a_change_that_apt_would_miss_is_warned_of(folder, capsys, monkeypatch):
     monkeypatch.setenv("DEB_URL", "/srv/my debs")
     with pytest.raises(Error, match="is not a URL"):
         repository.write(folder)
+
+
+def test_there_are_no_headers_that_a_nodes_compiler_would_refuse(tmp_path, capsys):
+    built, into = tmp_path / "built", tmp_path / "deb"
+    lab = BUILD / "x86-64/kernel"
+    for name in ("image", "System.map", "lib/modules/empty"):
+        files.write(built / name, "")
+    files.symlink(built / "build", lab / "build")
+    module = BUILD / "x86-64/root/usr/lib/popcorn/preload.so"
+    for gcc, count in ((120200, 2), (140200, 0)):
+        files.write(built / "config", f"CONFIG_X86_64=y\nCONFIG_GCC_VERSION={gcc}\n")
+        packed = kernel_packages.KernelPackages(built, into, kernel.source_package())
+        packed.write(module, headers_for=release.BOOKWORM)
+        assert len(list(into.glob("amd64/*headers*"))) == count
+        assert ("no package of headers" in capsys.readouterr().err) == (not count)
 
 
 def test_a_node_is_warned_until_it_has_upgraded(start_lab, tmp_path, monkeypatch):
