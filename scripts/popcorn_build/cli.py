@@ -75,8 +75,7 @@ def make_kernel(args: argparse.Namespace) -> None:
 
 def make_server_kernel(args: argparse.Namespace) -> None:
     """Build the kernel of DEB_RELEASE and DEB_FLAVOUR, and link PATH to it."""
-    choice = server_kernel.chosen_release(), server_kernel.chosen_flavour()
-    files.symlink(args.path, server_kernel.ServerKernel(isa.named(args.isa), *choice).build())
+    files.symlink(args.path, server_kernel.chosen(isa.named(args.isa)).build())
 
 
 def make_server_boot(args: argparse.Namespace) -> None:
@@ -110,9 +109,8 @@ def make_own_kernel(args: argparse.Namespace) -> None:
 
 def pack_kernel(args: argparse.Namespace) -> None:
     """Make the packages of a server's KERNEL and its MODULE, under PATH."""
-    version = server_kernel.chosen_release()
-    source = kernel.source_package(version)
-    KernelPackages(args.kernel, args.path, source).write(args.module, headers_for=version)
+    server = server_kernel.chosen(own_kernel.isa_of(args.kernel / "config"))
+    KernelPackages(args.kernel, args.path, server).write(args.module)
 
 
 def pack_own_kernel(args: argparse.Namespace) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from . import debian, files, kernel, own_kernel, secure_boot
 from .deb import Package, built_using, notice
-from .release import Release
 from .server_kernel import ServerKernel
 from .steps import Error, run, say
 
@@ -13,12 +12,10 @@ CERTIFICATE = "usr/share/popcorn/secure-boot.der"
 HEADERS = "popcorn-headers"
 
 
-def sign_module(built: Path, module: Path) -> None:
+def sign_module(objects: Path, settings: dict[str, str], module: Path) -> None:
     """With the key that the kernel's own modules have, if it checks signatures at all."""
-    settings = kernel.settings([(built / "config").read_text()])
     if settings.get("CONFIG_MODULE_SIG") != "y":
         return
-    objects = built / "build"
     with secure_boot.signer() as key:
         keys: list[str | Path] = [key, key]
         if settings.get("CONFIG_MODULE_SIG_ALL") == "y":
@@ -32,25 +29,27 @@ def gcc_major(settings: dict[str, str]) -> int:
 
 
 class KernelPackages:
-    """BUILT is a kernel from Debian's SOURCE, or else the user's own. They go under INTO."""
+    """BUILT is the result of SERVER, or else the user's own kernel. They go under INTO."""
 
-    def __init__(self, built: Path, into: Path, source: debian.Package | None = None) -> None:
+    def __init__(self, built: Path, into: Path, server: ServerKernel | None = None) -> None:
         self._built = built
+        self._server = server
+        self._settings = kernel.settings([(built / "config").read_text()])
         self._isa = own_kernel.isa_of(built / "config")
         self._into = into / self._isa.debian
         self._release = (built / "build/include/config/kernel.release").read_text().strip()
         if not debian.PACKAGE_NAME.fullmatch(self._release):
             advice = "change CONFIG_LOCALVERSION"
             raise Error(f"{self._release} cannot be in a package's name; {advice}")
+        source = kernel.source_package(server.release) if server else None
         self._sources = [source] if source else []
         self._linux = source.version if source else self._release.partition("-")[0]
 
-    def write(self, module: Path, headers_for: Release | None = None) -> None:
+    def write(self, module: Path) -> None:
         self._image()
         self._module(module)
-        server = ServerKernel(self._isa, headers_for, "full") if headers_for else None
-        if server and self._builds_modules_on(server):
-            self._headers(server)
+        if self._server and self._builds_modules_on(self._server):
+            self._headers(self._server)
             self._finish(Package(HEADERS, HEADERS, self._isa, self._linux), [])
             recommended = HEADERS
         else:
@@ -92,13 +91,12 @@ class KernelPackages:
         name = f"lib/modules/{self._release}/extra/popcorn.ko"
         package.add(module, name)
         package.strip(name, option="--strip-debug")
-        sign_module(self._built, package.root / name)
+        sign_module(self._built / "build", self._settings, package.root / name)
         self._finish(package, [])
 
     def _builds_modules_on(self, server: ServerKernel) -> bool:
         """The configuration has options for the build host's gcc, which an older one refuses."""
-        ours = kernel.settings([(self._built / "config").read_text()])
-        if gcc_major(ours) <= gcc_major(server.debians):
+        if gcc_major(self._settings) <= gcc_major(server.debians):
             return True
         advice = f"if the nodes use DKMS, build on {server.release}"
         say(f"warning: no package of headers, as this host's gcc is newer than a node's; {advice}")

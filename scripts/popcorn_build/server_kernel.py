@@ -2,6 +2,7 @@
 """The kernels that are packaged: Debian's configuration, our patches and our few lines."""
 
 import fnmatch
+import functools
 import lzma
 import os
 from collections.abc import Sequence
@@ -60,7 +61,7 @@ class ServerKernel(kernel.Kernel):
         self.name = f"{isa.name}-{version.suite}-{flavour}"
         self._tree_name = tree_name(version)
 
-    @property
+    @functools.cached_property
     def debians(self) -> dict[str, str]:
         package = debian.Archive(self.isa, self.release).binary(CONFIG_PACKAGE)
         name = f"config.{self.isa.debian}_none_{FLAVOURS[self.flavour]}{self.isa.debian}.xz"
@@ -115,3 +116,7 @@ class ServerKernel(kernel.Kernel):
         with secure_boot.signer() as key:
             signing = ["CONFIG_MODULE_SIG_ALL=y", f"CONFIG_MODULE_SIG_KEY={key}"]
             kernel.export_for_package(self.isa, [*self._kbuild, *signing], self._objects, into)
+
+
+def chosen(isa: Isa) -> ServerKernel:
+    return ServerKernel(isa, chosen_release(), chosen_flavour())

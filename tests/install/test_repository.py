@@ -13,11 +13,13 @@ import pytest
 from harness import BUILD
 from harness.lab import MODULE, run
 from popcorn_build import debian, files, isa, kernel, kernel_packages, release, repository
+from popcorn_build.server_kernel import ServerKernel
 from popcorn_build.steps import Error
 
 pytestmark = pytest.mark.full
 
 OLD, NEW = "6.12.9-1~deb12u1", "6.12.999-1~deb12u1"
+SERVER = ServerKernel(isa.X86_64, release.BOOKWORM, "full")
 
 
 @pytest.fixture(autouse=True)
@@ -121,8 +123,7 @@ def test_there_are_no_headers_that_a_nodes_compiler_would_refuse(tmp_path, capsy
     module = BUILD / "x86-64/root/usr/lib/popcorn/preload.so"
     for gcc, count in ((120200, 2), (140200, 0)):
         files.write(built / "config", f"CONFIG_X86_64=y\nCONFIG_GCC_VERSION={gcc}\n")
-        packed = kernel_packages.KernelPackages(built, into, kernel.source_package())
-        packed.write(module, headers_for=release.BOOKWORM)
+        kernel_packages.KernelPackages(built, into, SERVER).write(module)
         assert len(list(into.glob("amd64/*headers*"))) == count
         assert ("no package of headers" in capsys.readouterr().err) == (not count)
 
@@ -142,12 +143,14 @@ def test_a_node_is_warned_until_it_has_upgraded(start_lab, tmp_path, monkeypatch
         shutil.rmtree(built, ignore_errors=True)
         for name in ("image", "System.map", f"lib/modules/{release}/modules.order"):
             files.write(built / name, "")
-        files.write(built / "config", "CONFIG_X86_64=y\n")
+        # A compiler too new for a package of headers, which would need real ones.
+        files.write(built / "config", "CONFIG_X86_64=y\nCONFIG_GCC_VERSION=990000\n")
         files.write(built / "build/include/config/kernel.release", release)
         files.write(built / header, uts or (BUILD / "x86-64/kernel" / header).read_text())
         stand_in = debian.Package(source.name, version, "all")
+        monkeypatch.setattr(kernel, "source_package", lambda _: stand_in)
         module = BUILD / isa.X86_64.name / "root/usr/lib/popcorn/preload.so"
-        kernel_packages.KernelPackages(built, ours, stand_in).write(module)
+        kernel_packages.KernelPackages(built, ours, SERVER).write(module)
         repository.write(ours)
 
     def debian_has(version):
